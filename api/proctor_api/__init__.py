@@ -1,0 +1,1 @@
+"""The resources, the stored documents and the store that every other package shares."""

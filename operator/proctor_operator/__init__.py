@@ -1,0 +1,1 @@
+"""The controller: watches the resources and runs their Pods and Jobs."""

@@ -1,0 +1,1 @@
+"""What runs in attempt Pods and in the Jobs that prepare for them."""
