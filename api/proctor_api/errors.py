@@ -1,0 +1,26 @@
+"""Errors that are meant for a person to read."""
+
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+
+class ProctorError(Exception):
+    """A failure whose text names the cause and the remedy, and needs no traceback."""
+
+
+def field_path(location: Sequence[str | int]) -> str:
+    """Spell a position as kubectl does: `benchmarks[0].source`."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+
+
+def describe_invalid(error: ValidationError, root: str = "") -> list[str]:
+    """One line for each invalid field."""
+    return [
+        f"{field_path((root, *item['loc']))}: {item['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+        for item in error.errors()
+    ]
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

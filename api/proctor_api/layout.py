@@ -1,0 +1,56 @@
+"""Where everything lies in the bucket."""
+
+from proctor_api.plan import RunId, TryId
+
+
+def task_bundle(digest: str) -> str:
+    return f"tasks/{digest}.tar.gz"
+
+
+def prepared_suite(digest: str) -> str:
+    return f"suites/{digest}.json"
+
+
+def job_request(job_key: str) -> str:
+    return f"jobs/{job_key}/request.json"
+
+
+def job_reply(job_key: str) -> str:
+    return f"jobs/{job_key}/reply.json"
+
+
+def run_folder(run: RunId) -> str:
+    return f"runs/{run.namespace}/{run.name}/{run.uid}"
+
+
+def plan(run: RunId) -> str:
+    return f"{run_folder(run)}/plan.json"
+
+
+def results(run: RunId) -> str:
+    return f"{run_folder(run)}/results.json"
+
+
+def try_folder(run: RunId, try_id: TryId) -> str:
+    return f"{run_folder(run)}/attempts/{try_id}"
+
+
+def claim(run: RunId, try_id: TryId) -> str:
+    return f"{try_folder(run, try_id)}/claim.json"
+
+
+def trial_folder(run: RunId, try_id: TryId) -> str:
+    return f"{try_folder(run, try_id)}/trial"
+
+
+def trial_remainder(run: RunId, try_id: TryId) -> str:
+    """The part of the trial folder that objects cannot hold one by one: links, odd names, very many files."""
+    return f"{try_folder(run, try_id)}/trial-remainder.tar.gz"
+
+
+def handover(run: RunId, try_id: TryId) -> str:
+    return f"{try_folder(run, try_id)}/handover.json"
+
+
+def record(run: RunId, try_id: TryId) -> str:
+    return f"{try_folder(run, try_id)}/record.json"

@@ -1,0 +1,117 @@
+"""A run's frozen plan: all that defines the experiment, written once when the run starts."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from pydantic import Field
+
+from proctor_api.base import Document, Model, digest_of
+from proctor_api.prepared import PreparedBenchmark, PreparedTask
+from proctor_api.resources.run import Fit, PodSettings, TaskSelection
+from proctor_api.resources.variant import AgentVariantSpec
+
+# Harbor lets such an agent run for ever, but every Pod needs a deadline.
+DEFAULT_AGENT_TIMEOUT_SECONDS = 8 * 3600
+
+
+class RunId(Model):
+    namespace: str
+    name: str
+    uid: str
+
+
+class AttemptId(NamedTuple):
+    variant: str
+    benchmark: str
+    task: str
+    number: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.variant}/{self.benchmark}/{self.task}/{self.number}"
+
+
+class TryId(NamedTuple):
+    attempt: AttemptId
+    number: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.attempt}/{self.number}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        variant, benchmark, task, attempt, number = text.split("/")
+        return cls(AttemptId(variant, benchmark, task, int(attempt)), int(number))
+
+
+class PlannedBenchmark(PreparedBenchmark):
+    """`tasks` holds only those chosen for the run, and may be empty."""
+
+    suite_tasks: int
+    skipped_as_oversized: list[str] = Field(default_factory=list)
+
+
+class PlannedVariant(Model):
+    name: str
+    digest: str
+    spec: AgentVariantSpec
+
+    @classmethod
+    def of(cls, name: str, spec: AgentVariantSpec) -> Self:
+        # Defaults are left out, so that a release which adds a field changes nobody's identity.
+        return cls(name=name, spec=spec, digest=digest_of(spec.model_dump(mode="json", exclude_defaults=True)))
+
+
+class WallSettings(Model):
+    enabled: bool = True
+    denied_cidrs: list[str] = Field(default_factory=list)
+    allowed_cidrs: list[str] = Field(default_factory=list)
+
+
+class Plan(Document):
+    run: RunId
+    created_at: datetime
+    proctor_version: str
+    runner_image: str
+    suite: str
+    suite_digest: str
+    suite_attempts_per_task: int
+    attempts_per_task: int
+    benchmarks: list[PlannedBenchmark]
+    variants: list[PlannedVariant]
+    max_tries: int
+    selection: TaskSelection = Field(default_factory=TaskSelection)
+    fit: Fit = Field(default_factory=Fit)
+    pod: PodSettings = Field(default_factory=PodSettings)
+    wall: WallSettings = Field(default_factory=WallSettings)
+
+    @cached_property
+    def _tasks(self) -> dict[tuple[str, str], PreparedTask]:
+        return {(benchmark.name, task.name): task for benchmark in self.benchmarks for task in benchmark.tasks}
+
+    @property
+    def attempt_count(self) -> int:
+        return len(self._tasks) * len(self.variants) * self.attempts_per_task
+
+    def task_of(self, attempt: AttemptId) -> PreparedTask:
+        return self._tasks[attempt.benchmark, attempt.task]
+
+    def variant_of(self, attempt: AttemptId) -> PlannedVariant:
+        return next(variant for variant in self.variants if variant.name == attempt.variant)
+
+    def attempts(self) -> Iterator[AttemptId]:
+        """Every attempt, in launch order.
+
+        Variants alternate and each benchmark is spread over the whole run, so that all meet the same conditions.
+        Every task gets its first attempt before any gets a second.
+        """
+        spread = sorted(
+            ((position + 0.5) / len(benchmark.tasks), benchmark.name, task.name)
+            for benchmark in self.benchmarks
+            for position, task in enumerate(benchmark.tasks)
+        )
+        for number in range(1, self.attempts_per_task + 1):
+            for _, benchmark_name, task_name in spread:
+                for variant in self.variants:
+                    yield AttemptId(variant.name, benchmark_name, task_name, number)

@@ -1,0 +1,101 @@
+"""A suite as the prepare Job leaves it: checked, with every task and image pinned by digest."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from proctor_api.base import Document, Model, digest_of
+from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Scoring
+
+
+class Image(Model):
+    """An image, with the parts of its configuration that the supervisor takes the place of."""
+
+    reference: str  # as the task names it
+    pinned: str  # repository@digest, after rewrites
+    user: str = ""
+    workdir: str = ""
+    env: dict[str, str] = Field(default_factory=dict)
+    entrypoint: list[str] = Field(default_factory=list)
+    cmd: list[str] = Field(default_factory=list)
+
+
+class Needs(Model):
+    cpus: float | None = None
+    memory_mb: int | None = None
+    storage_mb: int | None = None
+
+
+class Sandbox(Model):
+    image: Image
+    needs: Needs = Field(default_factory=Needs)
+
+
+class CopyStep(Model):
+    """Copies a file, or a folder's contents, from the task's tests/ into the verifier."""
+
+    step: Literal["copy"] = "copy"
+    source: str  # relative to tests/
+    target: str  # absolute; ends in / if it must be a folder
+
+
+class ChmodStep(Model):
+    step: Literal["chmod"] = "chmod"
+    command: str  # nothing but chmod calls, for a shell to run in the image's working directory
+
+
+class PreparedTask(Model):
+    name: str
+    digest: str
+    main: Sandbox
+    verifier: Sandbox | None = None  # None when the verifier shares the agent's sandbox
+    verifier_steps: list[CopyStep | ChmodStep] = Field(default_factory=list)
+    # The Pod's deadline follows from these three.
+    setup_timeout_seconds: float
+    agent_timeout_seconds: float | None
+    verifier_timeout_seconds: float  # with the collect hooks'
+    needs_wall: bool
+    has_solution: bool
+
+
+class PreparedBenchmark(Model):
+    name: str
+    weight: float
+    scoring: Scoring
+    origin: str  # the source as it was resolved, without credentials
+    excluded: list[Exclusion] = Field(default_factory=list)
+    tasks: list[PreparedTask]  # by name
+
+
+class PreparedSuite(Document):
+    attempts_per_task: int
+    benchmarks: list[PreparedBenchmark]
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.to_json_data())
+
+    @property
+    def task_count(self) -> int:
+        return sum(len(benchmark.tasks) for benchmark in self.benchmarks)
+
+
+class SuiteRequest(Document):
+    """What the operator asks of a prepare Job."""
+
+    spec: BenchmarkSuiteSpec
+    image_rewrites: list[ImageRewrite] = Field(default_factory=list)  # the chart's
+    insecure_registries: list[str] = Field(default_factory=list)
+
+
+class Reply(Document):
+    """A Job's answer. Each problem starts with the field at fault and ends with the remedy."""
+
+    problems: list[str] = Field(default_factory=list)
+
+
+class SuiteReply(Reply):
+    suite_digest: str | None = None
+    tasks: int = 0
+    # True when sources and images are all named by digest, so that preparing again would give the same.
+    reproducible: bool = False

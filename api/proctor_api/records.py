@@ -1,0 +1,103 @@
+"""The ledger's entries: a try's claim, and the one record that ends it."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from proctor_api.base import Document, Model
+from proctor_api.plan import AttemptId, TryId
+
+
+class Outcome(StrEnum):
+    GRADED = "Graded"
+    AGENT_ERROR = "AgentError"
+    VERIFIER_ERROR = "VerifierError"
+    INFRASTRUCTURE_ERROR = "InfrastructureError"
+    CONFIGURATION_ERROR = "ConfigurationError"
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the agent has had its chance, and so is never run again."""
+        return self not in (Outcome.INFRASTRUCTURE_ERROR, Outcome.CONFIGURATION_ERROR)
+
+
+class Usage(Model):
+    """None means not measured, never zero. The five token counts do not overlap."""
+
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Timing(Model):
+    setup_seconds: float | None = None  # from the Pod's creation to the agent's start
+    agent_seconds: float | None = None
+    task_seconds: float | None = None  # from the agent's start to the verifier's end
+
+
+class PodId(Model):
+    name: str
+    uid: str
+    node: str | None = None
+
+
+class Claim(Document):
+    pod: PodId
+    claimed_at: datetime
+
+
+type AgentEnding = Literal["Finished", "TimedOut", "Crashed"]
+
+
+class Measurements(Model):
+    """What was seen of a try, whatever its outcome."""
+
+    agent_ending: AgentEnding | None = None
+    rewards: dict[str, float] = Field(default_factory=dict)  # all that the verifier reported; not all are scores
+    usage: Usage = Field(default_factory=Usage)
+    usage_source: Literal["Gateway", "Trajectory"] | None = None
+    timing: Timing = Field(default_factory=Timing)
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Record(Measurements, Document):
+    variant: str
+    benchmark: str
+    task: str
+    attempt: int
+    try_: int = Field(alias="try")
+    outcome: Outcome
+    cause: str | None = None  # CamelCase, and None when graded
+    message: str = ""
+    reward: float | None = None  # only when graded
+    task_digest: str
+    variant_digest: str
+    pod: PodId | None = None
+    written_by: Literal["Runner", "Operator"]
+    finished_at: datetime
+
+    @property
+    def try_id(self) -> TryId:
+        return TryId(AttemptId(self.variant, self.benchmark, self.task, self.attempt), self.try_)
+
+
+def valid_reward(rewards: object) -> float | None:
+    """The score among a verifier's rewards: the one named `reward`, or else the only one. It lies from 0 to 1."""
+    if not isinstance(rewards, dict):
+        return None
+    value = next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward")
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 <= value <= 1 and math.isfinite(value) else None
+
+
+def is_settled(outcomes: Sequence[Outcome], max_tries: int) -> bool:
+    """Whether an attempt whose tries ended so needs no further one. A configuration error uses no try."""
+    return any(outcome.is_final for outcome in outcomes) or outcomes.count(Outcome.INFRASTRUCTURE_ERROR) >= max_tries

@@ -1,0 +1,131 @@
+"""EvalRun: one experiment, of some variants on one suite."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from proctor_api.base import Model, Name, ObjectName
+from proctor_api.resources import GROUP
+from proctor_api.resources.rules import UNIQUE, Rule, Spec, unchangeable
+from proctor_api.resources.status import Status
+
+
+class Toleration(Spec):
+    key: str | None = Field(default=None, max_length=317, description="The taint's key. None matches all.")
+    operator: Literal["Equal", "Exists"] = Field(default="Equal", description="How the value is matched.")
+    value: str | None = Field(default=None, max_length=63, description="The taint's value, for Equal.")
+    effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = Field(
+        default=None, description="The taint's effect. None matches all."
+    )
+    toleration_seconds: int | None = Field(default=None, description="How long a NoExecute taint is tolerated.")
+
+
+class SecretName(Spec):
+    name: ObjectName = Field(description="A Secret in the same namespace.")
+
+
+class PodSettings(Spec):
+    node_selector: dict[str, str] = Field(default_factory=dict, max_length=64, description="As in a Pod.")
+    tolerations: list[Toleration] = Field(default_factory=list, max_length=64, description="As in a Pod.")
+    affinity: dict[str, Any] | None = Field(default=None, description="As in a Pod.")
+    priority_class_name: ObjectName | None = Field(default=None, description="As in a Pod.")
+    runtime_class_name: ObjectName | None = Field(default=None, description="As in a Pod.")
+    image_pull_secrets: list[SecretName] = Field(default_factory=list, max_length=16, description="As in a Pod.")
+    labels: dict[str, str] = Field(
+        default_factory=dict, max_length=64, description=f"Added to each Pod. Those under {GROUP}/ are Proctor's."
+    )
+    annotations: dict[str, str] = Field(default_factory=dict, max_length=64, description="Added to each Pod.")
+
+
+class Fit(Spec):
+    request_multiplier: float = Field(
+        default=1, gt=0, le=100, description="Scales the CPU, memory and disk that a sandbox reserves."
+    )
+    limit_multiplier: float = Field(
+        default=1, gt=0, le=100, description="Scales the CPU, memory and disk that a sandbox may use."
+    )
+    max_cpus: float | None = Field(default=None, gt=0, description="Caps a sandbox's CPU request and limit.")
+    max_memory_mb: int | None = Field(default=None, ge=16, description="Caps its memory request and limit, in MiB.")
+    max_storage_mb: int | None = Field(default=None, ge=16, description="Caps its disk request and limit, in MiB.")
+    skip_oversized: bool = Field(
+        default=False, description="Leave out the tasks that need more than the caps, instead of squeezing them."
+    )
+    timeout_multiplier: float = Field(default=1, gt=0, le=100, description="Scales all of a task's timeouts.")
+
+    rules = (
+        Rule(
+            "double(self.requestMultiplier) <= double(self.limitMultiplier)",
+            "requestMultiplier must not exceed limitMultiplier: lower the first or raise the second",
+            lambda fit: fit.request_multiplier <= fit.limit_multiplier,
+        ),
+    )
+
+
+class TaskSelection(Spec):
+    names: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
+        default_factory=list,
+        max_length=1000,
+        description="Run only these: `task` or `benchmark/task`, in which * matches anything.",
+    )
+    sample: int | None = Field(default=None, ge=1, description="Run at most this many tasks of each benchmark.")
+    seed: int = Field(default=0, description="The same seed draws the same sample.")
+
+
+class EvalRunSpec(Spec):
+    suite: Name = Field(description="The BenchmarkSuite to run, in the same namespace.")
+    variants: list[Name] = Field(
+        min_length=1, max_length=50, description="The AgentVariants to compare.", json_schema_extra=UNIQUE
+    )
+    parallelism: int = Field(default=4, ge=1, le=100_000, description="The most attempt Pods at once. Editable.")
+    suspend: bool = Field(default=False, description="Start nothing more; attempts under way finish. Editable.")
+    attempts_per_task: int | None = Field(default=None, ge=1, le=100, description="Overrides the suite's number.")
+    tasks: TaskSelection = Field(default_factory=TaskSelection, description="Run a part of the suite, as a pilot.")
+    max_tries: int = Field(
+        default=3, ge=1, le=20, description="How many tries an attempt may lose to the infrastructure before it is 0."
+    )
+    start_deadline_seconds: int = Field(
+        default=1800, ge=10, description="How long a Pod may take to be scheduled and to pull its images. Editable."
+    )
+    fit: Fit = Field(default_factory=Fit, description="Fits the tasks to the cluster. Disclosed with the results.")
+    pod: PodSettings = Field(default_factory=PodSettings, description="Steers the run's Pods.")
+
+    rules = tuple(
+        unchangeable(field, "it defines the experiment, so create a new EvalRun")
+        for field in ("suite", "variants", "attempts_per_task", "tasks", "max_tries", "fit", "pod")
+    )
+
+
+class Phase(StrEnum):
+    PENDING = "Pending"
+    PREPARING = "Preparing"
+    RUNNING = "Running"
+    SUSPENDED = "Suspended"
+    STALLED = "Stalled"
+    SCORING = "Scoring"
+    COMPLETE = "Complete"
+    FAILED = "Failed"
+
+
+class AttemptCounts(Model):
+    planned: int = Field(description="Attempts in the plan.")
+    active: int = Field(description="Attempts that have a Pod now.")
+    graded: int = Field(description="Attempts with a valid reward.")
+    agent_errors: int = Field(description="Attempts that scored 0 because the agent broke its sandbox.")
+    verifier_errors: int = Field(description="Attempts that scored 0 because the verifier gave no valid reward.")
+    infrastructure_errors: int = Field(description="Attempts that scored 0 because their tries were used up.")
+    discarded_tries: int = Field(description="Tries that were lost to the infrastructure or the configuration.")
+
+
+class EvalRunStatus(Status):
+    phase: Phase | None = Field(default=None, description="The state in one word. The conditions say more.")
+    progress: str | None = Field(default=None, description="Finished attempts out of those planned.")
+    attempts: AttemptCounts | None = Field(default=None, description="Totals, derived from the records.")
+    evidence: str | None = Field(default=None, description="The run's folder in the store, once its plan is frozen.")
+    started_at: datetime | None = Field(default=None, description="When the plan was frozen.")
+    finished_at: datetime | None = Field(default=None, description="When the run ended.")
+    index_summary: str | None = Field(default=None, description="Each variant's index, for people to read.")
+    results: list[dict[str, Any]] | None = Field(
+        default=None, description="Each variant's entry in results.json, written by the scorer Job."
+    )

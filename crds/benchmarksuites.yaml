@@ -1,0 +1,249 @@
+# Generated from api/proctor_api/resources by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: benchmarksuites.evals.proctor.dev
+spec:
+  group: evals.proctor.dev
+  scope: Namespaced
+  names:
+    kind: BenchmarkSuite
+    plural: benchmarksuites
+    singular: benchmarksuite
+    categories:
+    - proctor
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Tasks
+      type: integer
+      jsonPath: .status.tasks
+      priority: 0
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 0
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    - name: Status
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: Benchmarks of Harbor-format tasks, and how they add up to an index.
+        required:
+        - spec
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: 'metadata.name becomes a label value: shorten it to 63 characters'
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              attemptsPerTask:
+                default: 3
+                description: How often each variant attempts each task.
+                maximum: 100
+                minimum: 1
+                type: integer
+              benchmarks:
+                description: The components of the index.
+                items:
+                  properties:
+                    name:
+                      description: The benchmark's name in results and in the store.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    weight:
+                      default: 1
+                      description: Its weight in the index, relative to the others.
+                      exclusiveMinimum: true
+                      maximum: 1000000.0
+                      type: number
+                      minimum: 0
+                    source:
+                      properties:
+                        git:
+                          properties:
+                            url:
+                              description: The repository's address.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            ref:
+                              default: HEAD
+                              description: A branch, tag or full commit hash. A branch or tag is resolved afresh for each
+                                run.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            path:
+                              default: ''
+                              description: The folder that holds the task folders.
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - url
+                          type: object
+                          description: Tasks in a git repository.
+                        s3:
+                          properties:
+                            bucket:
+                              maxLength: 63
+                              type: string
+                              description: The bucket. Proctor's own if left out.
+                            prefix:
+                              description: The folder that holds the task folders.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                          required:
+                          - prefix
+                          type: object
+                          description: Tasks in an S3 bucket, one object for each file.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'give exactly one of: git, s3'
+                        rule: '[has(self.git), has(self.s3)].exists_one(given, given)'
+                      description: Where its Harbor-format tasks come from.
+                    expectedTasks:
+                      minimum: 1
+                      type: integer
+                      description: How many tasks there must be after exclusions. Any other count stalls.
+                    exclude:
+                      description: Tasks to leave out.
+                      items:
+                        properties:
+                          task:
+                            description: The name of the task's folder.
+                            maxLength: 128
+                            pattern: ^[A-Za-z0-9_][-A-Za-z0-9_.+]*$
+                            type: string
+                          reason:
+                            description: Why it is left out. Shown with the results.
+                            maxLength: 500
+                            minLength: 1
+                            type: string
+                        required:
+                        - task
+                        - reason
+                        type: object
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - task
+                      x-kubernetes-list-type: map
+                    scoring:
+                      properties:
+                        rule:
+                          enum:
+                          - Binary
+                          - Reward
+                          type: string
+                          default: Binary
+                          description: Binary scores 1 when the reward is 1, otherwise 0. Reward scores the reward itself.
+                      type: object
+                      default: {}
+                      description: How a reward becomes an attempt's score.
+                  required:
+                  - name
+                  - source
+                  type: object
+                maxItems: 50
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              imageRewrites:
+                description: Maps the tasks' images to a mirror. The first match wins, and the chart's own list comes after.
+                items:
+                  properties:
+                    from:
+                      description: A registry, a repository or a whole reference. It matches whole parts of a name.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    to:
+                      description: What takes the place of the matched part.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                  required:
+                  - from
+                  - to
+                  type: object
+                maxItems: 500
+                type: array
+            required:
+            - benchmarks
+            type: object
+            description: What is asked for.
+          status:
+            properties:
+              observedGeneration:
+                default: -1
+                description: The last generation that the operator acted on.
+                type: integer
+              conditions:
+                description: The state, in kstatus's terms.
+                items:
+                  properties:
+                    type:
+                      description: The aspect that this condition reports on.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: A stable CamelCase name for why.
+                      type: string
+                    message:
+                      description: The cause and, where a person is needed, the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that it describes.
+                      type: integer
+                    lastTransitionTime:
+                      description: When its status last changed.
+                      format: date-time
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - observedGeneration
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              tasks:
+                type: integer
+                description: How many tasks passed the checks.
+              digest:
+                type: string
+                description: Names the prepared suite in the store.
+            type: object
+            description: What has happened.
+            default: {}

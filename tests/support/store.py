@@ -1,0 +1,47 @@
+"""A store in memory, for unit tests."""
+
+from proctor_api.store import StoreError
+
+
+class MemoryStore:
+    def __init__(self):
+        self.objects = {}
+        self.down = False
+
+    def _answer(self):
+        if self.down:
+            raise StoreError("The store is down. Check store.endpoint.")
+
+    def url(self, key):
+        return f"s3://memory/{key}"
+
+    def get(self, key):
+        self._answer()
+        return self.objects.get(key)
+
+    def put(self, key, data):
+        self._answer()
+        self.objects[key] = data
+
+    def create(self, key, data):
+        if self.exists(key):
+            return False
+        self.put(key, data)
+        return True
+
+    def exists(self, key):
+        return self.get(key) is not None
+
+    def sizes(self, prefix):
+        self._answer()
+        return [(key, len(data)) for key, data in sorted(self.objects.items()) if key.startswith(prefix)]
+
+    def upload(self, key, path):
+        self.put(key, path.read_bytes())
+
+    def download(self, key, path):
+        path.write_bytes(self.get(key))
+
+    def delete(self, key):
+        self._answer()
+        self.objects.pop(key, None)
