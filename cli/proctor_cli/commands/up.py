@@ -1,0 +1,23 @@
+"""`proctor up`"""
+
+from typing import Annotated
+
+import typer
+
+
+def up(
+    allow_egress: Annotated[
+        bool | None,
+        typer.Option(
+            "--allow-egress/--no-egress",
+            help="Let Pods reach whatever this machine can, as real agents need. A new cluster has no route out.",
+        ),
+    ] = None,
+) -> None:
+    """Start a one-node cluster on this machine and install Proctor in it, or bring a running one up to date."""
+    from proctor_cli.local import LocalCluster
+
+    cluster = LocalCluster(report=lambda step: typer.echo(step, err=True))
+    cluster.up(allow_egress=allow_egress)
+    typer.echo(f"Proctor is running. To use kubectl and helm with it:\n  source {cluster.env_file}")
+    typer.echo(f"or set only:\n  export KUBECONFIG={cluster.kubeconfig}")
