@@ -96,6 +96,11 @@ spec:
                               description: The folder that holds the task folders.
                               maxLength: 1024
                               type: string
+                            secretName:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                              description: A Secret with the keys username and password (a token), for a private repository.
                           required:
                           - url
                           type: object
@@ -111,9 +116,27 @@ spec:
                               maxLength: 1024
                               minLength: 1
                               type: string
+                            endpoint:
+                              maxLength: 2048
+                              type: string
+                              description: The S3 server's address, if it is not that of Proctor's store.
+                            region:
+                              maxLength: 63
+                              type: string
+                              description: The bucket's region, if not the store's.
+                            secretName:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                              description: A Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The store's
+                                if left out.
                           required:
                           - prefix
                           type: object
+                          x-kubernetes-validations:
+                          - message: 'with endpoint, give bucket and secretName too: the store''s credentials go to no other
+                              server'
+                            rule: '!has(self.endpoint) || (has(self.bucket) && has(self.secretName))'
                           description: Tasks in an S3 bucket, one object for each file.
                       type: object
                       x-kubernetes-validations:
@@ -153,12 +176,29 @@ spec:
                           enum:
                           - Binary
                           - Reward
+                          - RubricMean
+                          - AllRubrics
+                          - ResolveRate
                           type: string
                           default: Binary
                           description: Binary scores 1 when the reward is 1, otherwise 0. Reward scores the reward itself.
+                            RubricMean scores the share of rubric items met. AllRubrics scores 1 when every item is met. ResolveRate
+                            scores 1 when every item is met and no tracked file of the repository was changed.
                       type: object
                       default: {}
                       description: How a reward becomes an attempt's score.
+                    review:
+                      properties:
+                        agentVariant:
+                          description: The AgentVariant that is to judge each passed attempt.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - agentVariant
+                      type: object
+                      description: Requires a reward-hacking review of every passed attempt. Proctor does not run reviews
+                        yet, so the result is shown but is not publishable.
                   required:
                   - name
                   - source
@@ -188,6 +228,20 @@ spec:
                   - to
                   type: object
                 maxItems: 500
+                type: array
+              imagePullSecrets:
+                description: Secrets of type kubernetes.io/dockerconfigjson, for the registries of the tasks' images.
+                items:
+                  properties:
+                    name:
+                      description: A Secret in the same namespace.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
                 type: array
             required:
             - benchmarks

@@ -5,7 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from proctor_api.base import Document, Model, digest_of
-from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Scoring
+from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Review, Scoring
+
+
+# Where a prepare Job finds Secrets: <folder>/<the Secret's name>/<key>.
+SECRETS_FOLDER = "/var/run/proctor/secrets"
+PULL_SECRETS_FOLDER = "/var/run/proctor/pull-secrets"
 
 
 class Image(Model):
@@ -32,11 +37,15 @@ class Sandbox(Model):
 
 
 class CopyStep(Model):
-    """Copies a file, or a folder's contents, from the task's tests/ into the verifier."""
+    """Copies a file, or a folder's contents, from the task's tests/ into the verifier, to be owned by root.
+
+    A file goes inside `target` when that is a folder already. Missing folders are made.
+    """
 
     step: Literal["copy"] = "copy"
     source: str  # relative to tests/
     target: str  # absolute; ends in / if it must be a folder
+    mode: str | None = None  # octal, for all that is copied; without it, the modes in the task's bundle
 
 
 class ChmodStep(Model):
@@ -62,6 +71,7 @@ class PreparedBenchmark(Model):
     name: str
     weight: float
     scoring: Scoring
+    review: Review | None = None
     origin: str  # the source as it was resolved, without credentials
     excluded: list[Exclusion] = Field(default_factory=list)
     tasks: list[PreparedTask]  # by name
@@ -73,7 +83,8 @@ class PreparedSuite(Document):
 
     @property
     def digest(self) -> str:
-        return digest_of(self.to_json_data())
+        # Defaults are left out, so that a release which adds a field changes no suite's identity.
+        return digest_of(self.model_dump(mode="json", exclude_defaults=True))
 
     @property
     def task_count(self) -> int:

@@ -4,8 +4,9 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from proctor_api.base import Name, TaskName
-from proctor_api.resources.rules import Spec, exactly_one_of, keyed_by
+from proctor_api.base import Name, ObjectName, TaskName
+from proctor_api.resources.rules import Rule, Spec, exactly_one_of, keyed_by
+from proctor_api.resources.run import SecretName
 from proctor_api.resources.status import Status
 
 
@@ -18,11 +19,30 @@ class GitSource(Spec):
         description="A branch, tag or full commit hash. A branch or tag is resolved afresh for each run.",
     )
     path: str = Field(default="", max_length=1024, description="The folder that holds the task folders.")
+    secret_name: ObjectName | None = Field(
+        default=None, description="A Secret with the keys username and password (a token), for a private repository."
+    )
 
 
 class S3Source(Spec):
     bucket: str | None = Field(default=None, max_length=63, description="The bucket. Proctor's own if left out.")
     prefix: str = Field(min_length=1, max_length=1024, description="The folder that holds the task folders.")
+    endpoint: str | None = Field(
+        default=None, max_length=2048, description="The S3 server's address, if it is not that of Proctor's store."
+    )
+    region: str | None = Field(default=None, max_length=63, description="The bucket's region, if not the store's.")
+    secret_name: ObjectName | None = Field(
+        default=None,
+        description="A Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The store's if left out.",
+    )
+
+    rules = (
+        Rule(
+            cel="!has(self.endpoint) || (has(self.bucket) && has(self.secretName))",
+            message="with endpoint, give bucket and secretName too: the store's credentials go to no other server",
+            holds=lambda source: source.endpoint is None or None not in (source.bucket, source.secret_name),
+        ),
+    )
 
 
 class Source(Spec):
@@ -40,13 +60,24 @@ class Exclusion(Spec):
 class ScoringRule(StrEnum):
     BINARY = "Binary"
     REWARD = "Reward"
+    RUBRIC_MEAN = "RubricMean"
+    ALL_RUBRICS = "AllRubrics"
+    RESOLVE_RATE = "ResolveRate"
 
 
 class Scoring(Spec):
     rule: ScoringRule = Field(
         default=ScoringRule.BINARY,
-        description="Binary scores 1 when the reward is 1, otherwise 0. Reward scores the reward itself.",
+        description=(
+            "Binary scores 1 when the reward is 1, otherwise 0. Reward scores the reward itself. "
+            "RubricMean scores the share of rubric items met. AllRubrics scores 1 when every item is met. "
+            "ResolveRate scores 1 when every item is met and no tracked file of the repository was changed."
+        ),
     )
+
+
+class Review(Spec):
+    agent_variant: Name = Field(description="The AgentVariant that is to judge each passed attempt.")
 
 
 class Benchmark(Spec):
@@ -60,6 +91,13 @@ class Benchmark(Spec):
         default_factory=list, max_length=1000, description="Tasks to leave out.", json_schema_extra=keyed_by("task")
     )
     scoring: Scoring = Field(default_factory=Scoring, description="How a reward becomes an attempt's score.")
+    review: Review | None = Field(
+        default=None,
+        description=(
+            "Requires a reward-hacking review of every passed attempt. "
+            "Proctor does not run reviews yet, so the result is shown but is not publishable."
+        ),
+    )
 
 
 class ImageRewrite(Spec):
@@ -82,6 +120,16 @@ class BenchmarkSuiteSpec(Spec):
         max_length=500,
         description="Maps the tasks' images to a mirror. The first match wins, and the chart's own list comes after.",
     )
+    image_pull_secrets: list[SecretName] = Field(
+        default_factory=list,
+        max_length=16,
+        description="Secrets of type kubernetes.io/dockerconfigjson, for the registries of the tasks' images.",
+    )
+
+    def secret_names(self) -> list[str]:
+        """The Secrets that the sources name."""
+        sources = [source for item in self.benchmarks for source in (item.source.git, item.source.s3) if source]
+        return sorted({source.secret_name for source in sources if source.secret_name})
 
 
 class BenchmarkSuiteStatus(Status):
