@@ -11,6 +11,15 @@ def prepared_suite(digest: str) -> str:
     return f"suites/{digest}.json"
 
 
+def kit(recipe_digest: str) -> str:
+    """Says which archive was built from a recipe."""
+    return f"kits/{recipe_digest}.json"
+
+
+def kit_archive(digest: str) -> str:
+    return f"kits/{digest}.tar.zst"
+
+
 def job_request(job_key: str) -> str:
     return f"jobs/{job_key}/request.json"
 

@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 
 from pydantic import Field
 
-from proctor_api.base import Document, Model, digest_of
+from proctor_api.base import Document, Model
 from proctor_api.prepared import PreparedBenchmark, PreparedTask
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
-from proctor_api.resources.variant import AgentVariantSpec
+from proctor_api.variants import PlannedVariant
 
 # Harbor lets such an agent run for ever, but every Pod needs a deadline.
 DEFAULT_AGENT_TIMEOUT_SECONDS = 8 * 3600
@@ -50,17 +50,6 @@ class PlannedBenchmark(PreparedBenchmark):
 
     suite_tasks: int
     skipped_as_oversized: list[str] = Field(default_factory=list)
-
-
-class PlannedVariant(Model):
-    name: str
-    digest: str
-    spec: AgentVariantSpec
-
-    @classmethod
-    def of(cls, name: str, spec: AgentVariantSpec) -> Self:
-        # Defaults are left out, so that a release which adds a field changes nobody's identity.
-        return cls(name=name, spec=spec, digest=digest_of(spec.model_dump(mode="json", exclude_defaults=True)))
 
 
 class WallSettings(Model):
