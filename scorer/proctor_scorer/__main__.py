@@ -1,0 +1,45 @@
+"""The scorer Job: `python -m proctor_scorer NAMESPACE NAME UID`."""
+
+import asyncio
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from proctor_api.errors import ProctorError
+from proctor_api.kube import ApiServer
+from proctor_api.plan import RunId
+from proctor_api.results import Results
+from proctor_api.store import Store, StoreSettings
+from proctor_scorer.job import write_results, write_status
+from proctor_scorer.status import index_summary
+
+TERMINATION_LOG = Path("/dev/termination-log")
+
+
+async def _report(run: RunId, results: Results) -> None:
+    cluster = ApiServer.in_cluster()
+    try:
+        await write_status(cluster, run, results)
+    finally:
+        await cluster.close()
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        if len(arguments) != 3:
+            raise ProctorError("Name the run: python -m proctor_scorer NAMESPACE NAME UID")
+        run = RunId(namespace=arguments[0], name=arguments[1], uid=arguments[2])
+        results = write_results(Store(StoreSettings.from_env()), run)
+        asyncio.run(_report(run, results))
+    except ProctorError as error:
+        print(error, file=sys.stderr)
+        # Only the kubelet makes this file.
+        with suppress(OSError), TERMINATION_LOG.open("r+") as log:
+            log.write(str(error))
+        return 1
+    print(index_summary(results))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

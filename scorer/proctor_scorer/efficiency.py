@@ -1,0 +1,63 @@
+"""Cost, tokens and time, pooled over attempts. What is missing is left out, never taken as zero."""
+
+from collections.abc import Iterable, Sequence
+from math import fsum
+
+from proctor_api.records import Usage
+from proctor_api.results import Efficiency, Mean, Spend
+from proctor_scorer.evidence import Attempt, Try
+
+
+def efficiency_of(scored: Sequence[tuple[Try, float]]) -> Efficiency:
+    """From each attempt's deciding try and its score."""
+    usages = [deciding.seen.usage for deciding, _ in scored]
+    timings = [deciding.seen.timing for deciding, _ in scored]
+    return Efficiency(
+        cost_usd=_mean(usage.cost_usd for usage in usages),
+        agent_seconds=_mean(timing.agent_seconds for timing in timings),
+        task_seconds=_mean(timing.task_seconds for timing in timings),
+        setup_seconds=_mean(timing.setup_seconds for timing in timings),
+        input_tokens=_mean(usage.input_tokens for usage in usages),
+        cache_read_tokens=_mean(usage.cache_read_tokens for usage in usages),
+        cache_write_tokens=_mean(usage.cache_write_tokens for usage in usages),
+        reasoning_tokens=_mean(usage.reasoning_tokens for usage in usages),
+        output_tokens=_mean(usage.output_tokens for usage in usages),
+        cache_hit_rate=_ratio((usage.cache_read_tokens, _prompt_tokens(usage)) for usage in usages),
+        cost_per_solved_task_usd=_ratio((deciding.seen.usage.cost_usd, score) for deciding, score in scored),
+    )
+
+
+def spend_of(attempts: Sequence[Attempt]) -> Spend:
+    deciding = [attempt.deciding.seen.usage.cost_usd for attempt in attempts]
+    discarded = [try_.seen.usage.cost_usd for attempt in attempts for try_ in attempt.discarded]
+    verifier: list[float | None] = []
+    return Spend(
+        total_usd=_total(deciding + discarded + verifier),
+        attempts_usd=_total(deciding),
+        discarded_tries_usd=_total(discarded),
+        verifier_usd=_total(verifier),
+        tries_without_cost=(deciding + discarded).count(None),
+    )
+
+
+def _prompt_tokens(usage: Usage) -> int | None:
+    if usage.input_tokens is None or usage.cache_read_tokens is None:
+        return None
+    # Where cache writes are not split out, they are part of the input.
+    return usage.input_tokens + usage.cache_read_tokens + (usage.cache_write_tokens or 0)
+
+
+def _mean(values: Iterable[float | None]) -> Mean:
+    known = [value for value in values if value is not None]
+    return Mean(mean=fsum(known) / len(known) if known else None, attempts=len(known))
+
+
+def _ratio(pairs: Iterable[tuple[float | None, float | None]]) -> Mean:
+    known = [(above, below) for above, below in pairs if above is not None and below is not None]
+    divisor = fsum(below for _, below in known)
+    return Mean(mean=fsum(above for above, _ in known) / divisor if divisor else None, attempts=len(known))
+
+
+def _total(costs: Iterable[float | None]) -> float | None:
+    known = [cost for cost in costs if cost is not None]
+    return fsum(known) if known else None

@@ -1,0 +1,57 @@
+"""What is scored, in one form whether it came from a run or from a Harbor job."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from proctor_api.records import Measurements, Outcome
+from proctor_api.resources.suite import ScoringRule
+from proctor_api.results import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Try:
+    outcome: Outcome
+    cause: str | None = None
+    reward: float | None = None
+    seen: Measurements = field(default_factory=Measurements)
+    location: str = ""  # the trial's folder, as a key in the run's store or as a path
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    benchmark: str
+    task: str
+    name: str
+    deciding: Try
+    discarded: Sequence[Try] = ()
+    problem: str | None = None  # what is wrong with its evidence
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    tasks: Mapping[str, str]  # each one's digest, which is empty where it is not known
+    suite_tasks: int
+    weight: float = 1
+    rule: ScoringRule = ScoringRule.BINARY
+    needs_review: bool = False
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One row of the results. Every task of its benchmarks has at least one attempt."""
+
+    name: str
+    digest: str
+    agent: str
+    benchmarks: Sequence[Benchmark]
+    attempts: Sequence[Attempt]
+    sources: Sequence[Source] = ()
+    agent_versions: Sequence[str] = ()
+    model: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    conditions: Mapping[str, str] = field(default_factory=dict)  # what must be equal for a fair comparison
+    attempts_asked: int | None = None  # for each task, by the suite
+    objections: Sequence[str] = ()  # reasons not to publish that only its source can tell
+    notes: Sequence[str] = ()

@@ -1,0 +1,110 @@
+"""What two or more variants have in common, and how they differ."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import fsum, isclose
+
+from proctor_api.results import Difference, SharedScore, SharedTasks
+from proctor_scorer.intervals import Stratum, difference_interval, score_interval
+from proctor_scorer.scores import Scored, TaskKey
+from proctor_scorer.wording import counted, some_of
+
+
+def shared_tasks(variants: Sequence[Scored]) -> list[TaskKey]:
+    """The tasks that all of them ran, with the same digest and under the same rule."""
+    first, *others = variants
+    shared = sorted(first.digests)
+    for other in others:
+        alike = {name for name, item in other.benchmarks.items() if _rule(first, name) == item.rule}
+        shared = [key for key in shared if key[0] in alike and _agree(first.digests[key], other.digests.get(key))]
+    return shared
+
+
+def strata_of(values: Mapping[TaskKey, float], variants: Sequence[Scored]) -> list[Stratum]:
+    """Values by benchmark. Where the variants weigh those differently, all weigh the same."""
+    by_benchmark: dict[str, list[float]] = defaultdict(list)
+    for (benchmark, _), value in values.items():
+        by_benchmark[benchmark].append(value)
+    agreed = all(_weigh_alike(variants[0], other, by_benchmark) for other in variants[1:])
+    return [Stratum(variants[0].benchmarks[name].weight if agreed else 1, own) for name, own in by_benchmark.items()]
+
+
+def difference_of(variant: Scored, baseline: Scored) -> Difference:
+    gains = {key: variant.task_scores[key] - baseline.task_scores[key] for key in shared_tasks([variant, baseline])}
+    index = difference_interval(strata_of(gains, [variant, baseline]))
+    return Difference(
+        variant=variant.variant.name,
+        baseline=baseline.variant.name,
+        tasks=len(gains),
+        index=index,
+        distinguishable=index.low is not None and index.high is not None and (index.low > 0 or index.high < 0),
+    )
+
+
+def on_shared_tasks(variants: Sequence[Scored]) -> SharedTasks:
+    shared = shared_tasks(variants)
+    scores = [
+        SharedScore(
+            name=scored.variant.name,
+            index=score_interval(strata_of({key: scored.task_scores[key] for key in shared}, variants)),
+        )
+        for scored in variants
+    ]
+    return SharedTasks(tasks=len(shared), benchmarks=sorted({name for name, _ in shared}), variants=scores)
+
+
+def ran_the_same(variants: Sequence[Scored]) -> bool:
+    """Whether their indexes measure the same thing."""
+    return not any(any(_suite_differences(variants[0], other)) for other in variants[1:])
+
+
+def mismatches(variants: Sequence[Scored]) -> list[str]:
+    """How each differs from the first in its tasks and conditions. Those that differ alike share a sentence."""
+    first, *others = variants
+    names: dict[str, list[str]] = defaultdict(list)
+    for other in others:
+        for difference in (*_suite_differences(first, other), *_condition_differences(first, other)):
+            names[difference].append(other.variant.name)
+    return [f"Against {first.variant.name}, {some_of(who)} {difference}." for difference, who in names.items()]
+
+
+def _suite_differences(first: Scored, other: Scored) -> Iterator[str]:
+    if missing := first.digests.keys() - other.digests.keys():
+        yield f"did not run {_tasks(missing)}"
+    if added := other.digests.keys() - first.digests.keys():
+        yield f"also ran {_tasks(added)}"
+    if changed := [key for key, digest in first.digests.items() if not _agree(digest, other.digests.get(key, digest))]:
+        yield f"ran another version (the digests differ) of {_tasks(changed)}"
+    common = sorted(first.benchmarks.keys() & other.benchmarks.keys())
+    for name in common:
+        if _rule(first, name) != _rule(other, name):
+            yield f"scored {name} by {_rule(other, name)}, not {_rule(first, name)}"
+    if not _weigh_alike(first, other, common):
+        yield "weighed the benchmarks differently, so in comparisons they weigh the same"
+
+
+def _condition_differences(first: Scored, other: Scored) -> Iterator[str]:
+    ours, theirs = first.variant.conditions, other.variant.conditions
+    for name in sorted(ours.keys() & theirs.keys()):
+        if ours[name] != theirs[name]:
+            yield f"had as {name} {theirs[name]}, not {ours[name]}"
+
+
+def _agree(digest: str, other: str | None) -> bool:
+    # Only a damaged or unfinished trial has no digest, and the gate reports that.
+    return other is not None and (digest == other or "" in (digest, other))
+
+
+def _rule(scored: Scored, benchmark: str) -> str | None:
+    return scored.benchmarks[benchmark].rule if benchmark in scored.benchmarks else None
+
+
+def _weigh_alike(first: Scored, other: Scored, benchmarks: Iterable[str]) -> bool:
+    pairs = [(first.benchmarks[name].weight, other.benchmarks[name].weight) for name in benchmarks]
+    our_total, their_total = fsum(ours for ours, _ in pairs), fsum(theirs for _, theirs in pairs)
+    return all(isclose(ours / our_total, theirs / their_total) for ours, theirs in pairs)
+
+
+def _tasks(keys: Iterable[TaskKey]) -> str:
+    names = ["/".join(key) for key in keys]
+    return f"{counted(len(names), 'task')}: {some_of(names)}"

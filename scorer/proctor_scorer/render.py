@@ -1,0 +1,104 @@
+"""Writes tables and sentences for a terminal, as Markdown or as CSV. Users' text stays text in all three."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rich import box
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as RichTable
+from rich.text import Text
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&~$#@]|(?<=:)/(?=/)|(?<=www)\.")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+# A pipe has no width, and a folded cell cannot be searched for.
+_PIPE_WIDTH = 1000
+
+
+class Table(NamedTuple):
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    name_columns: int = 1  # these come first and are set left; the rest are figures
+
+
+class Remarks(NamedTuple):
+    title: str
+    sentences: Sequence[str]
+
+
+type Section = Table | Remarks
+type Cell = str | float | bool | None
+
+
+def print_sections(sections: Iterable[Section], console: Console | None = None) -> None:
+    if console is None:
+        console = Console() if Console().is_terminal else Console(width=_PIPE_WIDTH)
+    for section in filter(_has_content, sections):
+        console.print(Text(_printable(section.title), style="bold"))
+        if isinstance(section, Table):
+            console.print(_rich_table(section))
+        else:
+            for sentence in section.sentences:
+                console.print(Text(f"- {_printable(sentence)}"))
+        console.print()
+
+
+def markdown(sections: Iterable[Section]) -> str:
+    lines: list[str] = []
+    for section in filter(_has_content, sections):
+        lines += [f"### {_escaped(section.title)}", ""]
+        if isinstance(section, Table):
+            rule = ["---" if column < section.name_columns else "---:" for column in range(len(section.headers))]
+            cells = [map(_escaped, section.headers), rule, *(map(_escaped, row) for row in section.rows)]
+            lines += [f"| {' | '.join(row)} |" for row in cells]
+        else:
+            lines += [f"- {_escaped(sentence)}" for sentence in section.sentences]
+        lines.append("")
+    return "\n".join(lines)
+
+
+def csv_text(rows: Sequence[dict[str, Cell]]) -> str:
+    """A header and a line for each row. What is missing is an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(rows[0] if rows else ())
+    writer.writerows(map(_csv_cell, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _has_content(section: Section) -> bool:
+    return bool(section.rows if isinstance(section, Table) else section.sentences)
+
+
+def _rich_table(table: Table) -> RichTable:
+    columns = [
+        Column(Text(_printable(header)), justify="left" if index < table.name_columns else "right", overflow="fold")
+        for index, header in enumerate(table.headers)
+    ]
+    result = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in table.rows:
+        result.add_row(*(Text(_printable(cell)) for cell in row))
+    return result
+
+
+def _printable(text: str) -> str:
+    """Spell out line breaks, escape sequences and the like, which would otherwise act."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", _printable(text))
+
+
+def _csv_cell(value: Cell) -> str | float | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return value
+    text = _printable(value)
+    # A spreadsheet would run it.
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,39 @@
+"""Small pieces of sentences."""
+
+from collections.abc import Iterable
+
+from proctor_api.errors import shorten
+
+_NAMED = 5
+_NAME_LIMIT = 200
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def some_of(names: Iterable[str]) -> str:
+    """The first few names, in order, and how many more there are."""
+    ordered = sorted(set(names))
+    more = f" and {len(ordered) - _NAMED:,} more" if len(ordered) > _NAMED else ""
+    return ", ".join(shorten(name, _NAME_LIMIT) for name in ordered[:_NAMED]) + more
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "n/a"
+    # Only all is shown as 100.0%, and only nothing as 0.0%.
+    return f"{share if share in (0, 1) else min(max(share, 0.001), 0.999):.1%}"
+
+
+def points(difference: float | None) -> str:
+    return "n/a" if difference is None else f"{difference * 100:+.1f}"
+
+
+def dollars(usd: float) -> str:
+    # A small cost must not read as none.
+    return f"${usd:,.2f}" if usd >= 0.1 or usd == 0 else f"${max(usd, 0.0001):.4f}"
+
+
+def seconds(duration: float) -> str:
+    return f"{duration:,.1f} s"
