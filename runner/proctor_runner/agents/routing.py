@@ -1,0 +1,54 @@
+"""Points an adapter at the gateway, and makes sure that it will go there."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from harbor.agents.base import BaseAgent
+from harbor.models.model_api_format import ModelApiFormat
+
+from proctor_api.errors import ProctorError
+from proctor_api.resources.model import ModelProtocol, ModelSpec
+from proctor_runner.agents.access import PROTOCOL_PROVIDERS, Access
+
+_PROTOCOLS = {
+    ModelApiFormat.ANTHROPIC_MESSAGES: ModelProtocol.ANTHROPIC,
+    ModelApiFormat.OPENAI_CHAT_COMPLETIONS: ModelProtocol.OPENAI,
+    ModelApiFormat.OPENAI_RESPONSES: ModelProtocol.OPENAI,
+    ModelApiFormat.GOOGLE_GENERATE_CONTENT: ModelProtocol.GEMINI,
+}
+
+
+def route(name: str, adapter: type[BaseAgent], model: ModelSpec, access: Access) -> dict[str, Any]:
+    """Fields of Harbor's AgentConfig. Every agent also gets `access.env`."""
+    if model.direct:
+        return {"model_name": model.name}
+    protocol = model.effective_protocol
+    provider = PROTOCOL_PROVIDERS[protocol]
+    fields: dict[str, Any] = {"model_name": f"{provider}/{model.model_id}"}
+    connection = adapter.MODEL_CONNECTION
+    # mini-swe-agent's adapter refuses a base URL beside a `config` setting, but takes one from the environment.
+    if connection is None or not adapter.capabilities.base_url or name == "mini-swe-agent":
+        return fields
+    if name == "opencode" and protocol == ModelProtocol.OPENAI and model.provider != provider:
+        # Told `openai`, it would use Responses, which few other servers have.
+        fields = {"model_name": model.name, "model_api_format": ModelApiFormat.OPENAI_CHAT_COMPLETIONS}
+    # The adapter's own default shows whether its client expects the API version in the base URL.
+    default = connection.default_base_url(provider) or ""
+    return fields | {"base_url": access.root + urlsplit(default).path}
+
+
+def check_route(agent: BaseAgent, model: ModelSpec, access: Access) -> None:
+    """An agent that went round the gateway would fail at the wall, or be counted as free."""
+    if model.direct:
+        return
+    connection = agent.model_connection
+    if not (connection.execution_base_url or "").startswith(access.root):
+        raise ProctorError(
+            f"spec.model: {agent.name()} cannot be pointed at the gateway. Give its credentials in spec.model.direct."
+        )
+    spoken = _PROTOCOLS.get(connection.model_api_format) if connection.model_api_format else None
+    if spoken and spoken != model.effective_protocol:
+        raise ProctorError(
+            f"spec.model: {agent.name()} speaks the {spoken} protocol, and {model.name} is served over "
+            f"{model.effective_protocol}. Choose another model, or set baseUrl and protocol to a server that speaks it."
+        )

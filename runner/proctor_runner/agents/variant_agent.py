@@ -1,0 +1,81 @@
+"""What a variant adds to any of Harbor's agent classes."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar, override
+
+from harbor.agents.agent_auth_resolution import ResolvedModelConnection
+from harbor.agents.base import BaseAgent
+from harbor.environments.base import BaseEnvironment
+from harbor.models.agent.context import AgentContext
+
+from proctor_api.variants import PlannedVariant
+from proctor_runner.agents.files import place_files
+from proctor_runner.agents.settings import refusal
+
+
+class _UnadvertisedConnection(ResolvedModelConnection):
+    """Harbor's Trial opens the wall to this host, even a guessed one. Only the task and allowedHosts may open it."""
+
+    @property
+    @override
+    def inference_base_url(self) -> None:
+        return None
+
+
+def _is_not_about_inference_hosts(record: logging.LogRecord) -> bool:
+    return "no inference hosts were automatically added" not in str(record.msg)
+
+
+class VariantAgent(BaseAgent):
+    """Comes before the adapter among a class's bases.
+
+    The environment does not go through AgentConfig.env. There Harbor would expand `${VAR}`, write the values to
+    config.json, and blank out of the evidence every value whose name has KEY, TOKEN or AUTH in it.
+    """
+
+    variant: ClassVar[PlannedVariant]
+    literal_env: ClassVar[Mapping[str, str]]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if logger := kwargs.get("logger"):
+            logger.addFilter(_is_not_about_inference_hosts)
+        self._at_work = True
+        try:
+            super().__init__(*args, **kwargs | {"extra_env": dict(self.literal_env)})
+        except (ValueError, TypeError, OSError) as error:
+            raise refusal(error) from error
+        self._at_work = False
+
+    @property
+    @override
+    def extra_env(self) -> dict[str, str]:
+        """Empty for the Trial, which asks between the phases."""
+        return super().extra_env if self._at_work else {}
+
+    @property
+    @override
+    def model_connection(self) -> ResolvedModelConnection:
+        return _UnadvertisedConnection(**vars(super().model_connection))
+
+    @override
+    async def setup(self, environment: BaseEnvironment) -> None:
+        with self._working_in(environment):
+            await super().setup(environment)  # type: ignore[safe-super]
+            # Afterwards, so that an installer's defaults do not replace them.
+            await place_files(environment, self.variant.files)
+
+    @override
+    async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
+        with self._working_in(environment):
+            await super().run(instruction, environment, context)  # type: ignore[safe-super]
+
+    @contextmanager
+    def _working_in(self, environment: BaseEnvironment) -> Iterator[None]:
+        self._at_work = True
+        try:
+            with environment.scoped_exec_env(self.extra_env):
+                yield
+        finally:
+            self._at_work = False
