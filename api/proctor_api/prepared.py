@@ -8,8 +8,7 @@ from proctor_api.base import Document, Model, digest_of
 from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Review, Scoring
 
 
-# Where a prepare Job finds Secrets: <folder>/<the Secret's name>/<key>.
-SECRETS_FOLDER = "/var/run/proctor/secrets"
+# Where a prepare Job finds the suite's imagePullSecrets: <folder>/<the Secret's name>/.dockerconfigjson.
 PULL_SECRETS_FOLDER = "/var/run/proctor/pull-secrets"
 
 

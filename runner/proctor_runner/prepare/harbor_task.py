@@ -1,0 +1,75 @@
+"""Loading a task with Harbor's own model. The rest of this package takes Harbor's names from here."""
+
+import re
+import tomllib
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from harbor.models.task.config import EnvironmentConfig, HealthcheckConfig, NetworkMode, StepConfig, TaskConfig
+from harbor.models.task.paths import TaskPaths
+from harbor.models.task.task import Task
+from harbor.models.task.verifier_mode import VerifierEnvironmentDefinition, resolve_verifier_environment_definition
+from harbor.utils.env import embedded_env_var_templates, get_required_host_vars
+from pydantic import ValidationError
+
+from proctor_api.errors import describe_invalid
+from proctor_runner.prepare.problems import RefusedError, noted
+from proctor_runner.prepare.text import read_text
+
+__all__ = ["EnvironmentConfig", "HealthcheckConfig", "StepConfig", "TaskConfig", "VerifierEnvironmentDefinition"]
+
+
+def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
+    if not (folder / "task.toml").exists():
+        near = sorted(path.name for path in folder.iterdir() if path.name.lower().startswith(("task.toml", "task.y")))
+        remedy = f"Turn {near[0]} into one" if near else "Add one"
+        problems.append(f"looks like a task but has no task.toml. {remedy}, or exclude the folder.")
+        return None
+    try:
+        with noted(problems), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return TaskConfig.model_validate_toml(read_text(folder, "task.toml"))
+    except tomllib.TOMLDecodeError as error:
+        match = re.fullmatch(r"(.*) \(at (line \d+|end)[^)]*\)", str(error))
+        place, cause = (f" {match[2]}", match[1]) if match else ("", str(error))
+        problems.append(f"task.toml{place}: {cause}. Correct the TOML.")
+    except ValidationError as error:
+        problems.extend(f"task.toml: {line.rstrip('.')}. Correct the value." for line in describe_invalid(error))
+    except (ArithmeticError, TypeError) as error:
+        problems.append(f"task.toml: Harbor cannot read it ({error}). Check the sizes and numbers in it.")
+    return None
+
+
+def check_loads(folder: Path) -> None:
+    """The test that an attempt's Trial will make."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            Task(folder)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = str(error).replace(f"Task directory {folder}", "the folder").replace(f"{folder}/", "")
+        cause = re.sub(r"declares \[environment\]\.os = 'linux' but ", "", cause)
+        raise RefusedError(f"{cause.rstrip('.')}. Complete the task, or exclude it.") from None
+
+
+def verifier_of(folder: Path, config: TaskConfig, step: StepConfig | None) -> VerifierEnvironmentDefinition | None:
+    """None when the verifier shares the agent's sandbox."""
+    return resolve_verifier_environment_definition(config, TaskPaths(folder), step, validate_inputs=False)
+
+
+def needs_wall(config: TaskConfig, verifiers: list[VerifierEnvironmentDefinition]) -> bool:
+    modes: list[NetworkMode | None] = [config.environment.network_mode]
+    modes += [verifier.config.network_mode for verifier in verifiers]
+    steps: Sequence[StepConfig | TaskConfig] = config.steps or []
+    for step in steps or [config]:
+        modes.append(step.agent.network_mode or config.agent.network_mode)
+        modes.append(step.verifier.network_mode or config.verifier.network_mode)
+    return any(mode not in (None, NetworkMode.PUBLIC) for mode in modes)
+
+
+def unfilled_variable(value: str) -> str | None:
+    """The variable that an env value asks of the host, if it gives no default."""
+    return next((name for name, default in get_required_host_vars({"": value}) if default is None), None)
+
+
+def unfilled_header_variable(value: str) -> str | None:
+    return next((name for name, default in embedded_env_var_templates(value) if default is None), None)

@@ -1,0 +1,141 @@
+"""The prepare Job's work: from a suite's spec to a stored PreparedSuite, or to everything that is wrong with it."""
+
+import tempfile
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from proctor_api import layout
+from proctor_api.prepared import (
+    PULL_SECRETS_FOLDER,
+    PreparedBenchmark,
+    PreparedSuite,
+    PreparedTask,
+    SuiteReply,
+    SuiteRequest,
+)
+from proctor_api.resources.model import SECRETS_FOLDER
+from proctor_api.resources.suite import Benchmark
+from proctor_api.store import Store, write_once
+from proctor_runner import bundles
+from proctor_runner.prepare import benchmarks, pinning, references
+from proctor_runner.prepare.checks import Checked
+from proctor_runner.prepare.discovery import find_tasks
+from proctor_runner.prepare.problems import RefusedError, noted, printable
+from proctor_runner.prepare.references import Reference
+from proctor_runner.prepare.registries import Registries, Resolved, read_pull_secret
+
+
+@dataclass(frozen=True)
+class _Read:
+    """A benchmark whose source could be fetched."""
+
+    field: str
+    spec: Benchmark
+    origin: str
+    pinned: bool
+    tasks: list[Checked]
+
+
+def prepare_suite(
+    request: SuiteRequest,
+    store: Store,
+    *,
+    secrets: Path = SECRETS_FOLDER,
+    pull_secrets: Path = Path(PULL_SECRETS_FOLDER),
+) -> SuiteReply:
+    problems = references.rewrite_problems(request.spec.image_rewrites, "spec.imageRewrites")
+    problems += references.rewrite_problems(request.image_rewrites, "the chart's imageRewrites")
+    credentials: dict[str, str] = {}
+    for index, secret in enumerate(request.spec.image_pull_secrets):
+        with noted(problems, f"spec.imagePullSecrets[{index}].name: "):
+            credentials = read_pull_secret(pull_secrets / secret.name / ".dockerconfigjson") | credentials
+    # With either of those wrong, what a registry said would only mislead.
+    can_ask_registries = not problems
+
+    read = []
+    for index, benchmark in enumerate(request.spec.benchmarks):
+        field = f"spec.benchmarks[{index}]"
+        with noted(problems, f"{field}."):
+            read.append(_read(field, benchmark, store, secrets, problems))
+
+    targets = _targets(read, request) if can_ask_registries else {}
+    images = _resolve(targets, credentials, request.insecure_registries)
+    prepared = [_prepared(benchmark, images, problems) for benchmark in read]
+    if problems:
+        return SuiteReply(problems=[printable(problem) for problem in problems])
+
+    suite = PreparedSuite(attempts_per_task=request.spec.attempts_per_task, benchmarks=prepared)
+    write_once(store, layout.prepared_suite(suite.digest), suite)
+    images_are_pinned = all(isinstance(target, Reference) and target.digest for target in targets.values())
+    reproducible = images_are_pinned and all(benchmark.pinned for benchmark in read)
+    return SuiteReply(suite_digest=suite.digest, tasks=suite.task_count, reproducible=reproducible)
+
+
+def _read(field: str, benchmark: Benchmark, store: Store, secrets: Path, problems: list[str]) -> _Read:
+    # One source at a time is on disk.
+    with tempfile.TemporaryDirectory(prefix="proctor-") as work:
+        fetched = benchmarks.fetch(benchmark.source, Path(work), secrets, store)
+        chosen, wrong = benchmarks.choose(benchmark, find_tasks(fetched.folder), fetched.origin)
+        problems += [f"{field}.{problem}" for problem in wrong]
+        tasks = benchmarks.check_tasks(chosen, partial(_store_bundle, store))
+    return _Read(field, benchmark, fetched.origin, fetched.pinned, tasks)
+
+
+def _store_bundle(store: Store, checked: Checked, copy: Path) -> None:
+    if checked.task and not checked.problems and not store.exists(key := layout.task_bundle(checked.task.digest)):
+        file = copy.with_name("bundle.tar.gz")
+        bundles.pack(copy, file)
+        store.upload(key, file)
+
+
+def _targets(read: list[_Read], request: SuiteRequest) -> dict[str, Reference | RefusedError]:
+    """Where each image is to be found, by the name that tasks give it."""
+    rewrites = [*request.spec.image_rewrites, *request.image_rewrites]
+    tasks = [checked.task for benchmark in read for checked in benchmark.tasks if checked.task]
+    targets: dict[str, Reference | RefusedError] = {}
+    for name in dict.fromkeys(name for task in tasks for name in pinning.images_of(task)):
+        try:
+            targets[name] = references.rewrite(name, rewrites)
+        except RefusedError as error:
+            targets[name] = RefusedError(f"image {name}: after imageRewrites, {error}")
+    return targets
+
+
+def _resolve(
+    targets: dict[str, Reference | RefusedError], credentials: dict[str, str], insecure: list[str]
+) -> dict[str, Resolved | RefusedError]:
+    with tempfile.TemporaryDirectory(prefix="proctor-") as work:
+        registries = Registries(Path(work), credentials, insecure)
+        answers = registries.resolve_all(target for target in targets.values() if isinstance(target, Reference))
+
+    def answer(name: str, target: Reference | RefusedError) -> Resolved | RefusedError:
+        if isinstance(target, RefusedError):
+            return target
+        if isinstance(found := answers[target], Resolved):
+            return found
+        rewritten = "" if target == references.parse(name) else f", rewritten to {target}"
+        return RefusedError(f"image {name}{rewritten}: {found}")
+
+    return {name: answer(name, target) for name, target in targets.items()}
+
+
+def _prepared(read: _Read, images: dict[str, Resolved | RefusedError], problems: list[str]) -> PreparedBenchmark:
+    resolved = {name: image for name, image in images.items() if isinstance(image, Resolved)}
+    tasks: list[PreparedTask] = []
+    for checked in read.tasks:
+        names = pinning.images_of(checked.task) if checked.task else []
+        wrong = checked.problems + [str(images[name]) for name in names if isinstance(images.get(name), RefusedError)]
+        if checked.task and all(name in resolved for name in names):
+            with noted(wrong):
+                tasks.append(pinning.pin(checked.task, resolved))
+        problems += [f'{read.field} task "{checked.name}": {problem}' for problem in wrong]
+    return PreparedBenchmark(
+        name=read.spec.name,
+        weight=read.spec.weight,
+        scoring=read.spec.scoring,
+        review=read.spec.review,
+        origin=read.origin,
+        excluded=read.spec.exclude,
+        tasks=tasks,
+    )

@@ -1,0 +1,13 @@
+"""How much a source and a task may hold. The manual states the same figures."""
+
+GIB = 1 << 30
+
+SOURCE_BYTES = 8 * GIB
+SOURCE_FILES = 500_000
+TASK_BYTES = 1 * GIB
+TASK_FILES = 50_000
+# A run's plan lists every task, and each attempt reads the plan.
+BENCHMARK_TASKS = 5_000
+
+FETCH_SECONDS = 1800
+IMAGE_SECONDS = 120

@@ -1,0 +1,46 @@
+"""Filling in what a checked task left open until its images were known."""
+
+import posixpath
+from collections.abc import Mapping
+
+from proctor_api.prepared import CopyStep, Image, PreparedTask, Sandbox
+from proctor_runner.prepare.problems import RefusedError
+from proctor_runner.prepare.registries import Resolved
+
+
+def images_of(task: PreparedTask) -> list[str]:
+    """Each once, as the task names them."""
+    return list(dict.fromkeys(sandbox.image.reference for sandbox in (task.main, task.verifier) if sandbox))
+
+
+def pin(task: PreparedTask, images: Mapping[str, Resolved]) -> PreparedTask:
+    verifier = task.verifier and _pinned(task.verifier, images)
+    steps = task.verifier_steps
+    if verifier and steps:
+        if images[verifier.image.reference].config.get("OnBuild"):
+            raise RefusedError(
+                f"{verifier.image.reference} has ONBUILD steps, which need an image build. "
+                "Build the verifier's image, and name it in [verifier.environment] docker_image."
+            )
+        steps = [_absolute(step, verifier.image.workdir) if isinstance(step, CopyStep) else step for step in steps]
+    return task.model_copy(update={"main": _pinned(task.main, images), "verifier": verifier, "verifier_steps": steps})
+
+
+def _pinned[S: Sandbox](sandbox: S, images: Mapping[str, Resolved]) -> S:
+    resolved = images[sandbox.image.reference]
+    config = resolved.config
+    image = Image(
+        reference=sandbox.image.reference,
+        pinned=resolved.pinned,
+        user=config.get("User") or "",
+        workdir=config.get("WorkingDir") or "",
+        env=dict(entry.split("=", 1) for entry in config.get("Env") or [] if "=" in entry),
+        entrypoint=config.get("Entrypoint") or [],
+        cmd=config.get("Cmd") or [],
+    )
+    return sandbox.model_copy(update={"image": image})
+
+
+def _absolute(step: CopyStep, workdir: str) -> CopyStep:
+    path = "/" + posixpath.normpath(posixpath.join("/", workdir, step.target)).strip("/")
+    return step.model_copy(update={"target": path.rstrip("/") + "/" if step.target.endswith("/") else path})

@@ -1,0 +1,37 @@
+"""Running git and skopeo."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+
+from proctor_api.errors import ProctorError
+
+
+class ProgramError(Exception):
+    """A program failed. The text is what it said."""
+
+
+def run(arguments: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None) -> bytes:
+    try:
+        process = subprocess.Popen(
+            arguments,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=env,
+            start_new_session=True,  # so that it cannot ask at a terminal, and its helpers can be ended with it
+        )
+    except FileNotFoundError:
+        raise ProctorError(f"{arguments[0]} is not on the PATH. Install it.") from None
+    with process:
+        try:
+            output, complaint = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            raise ProgramError(f"no answer in {timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        raise ProgramError(" ".join(complaint.decode(errors="replace").split()) or f"exit code {process.returncode}")
+    return output

@@ -1,0 +1,1 @@
+"""Each kind of source brings its files into a local folder."""

@@ -1,0 +1,124 @@
+"""A verifier's Dockerfile of FROM, COPY and chmod, as steps that need no builder."""
+
+import io
+import json
+import posixpath
+import re
+import shlex
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from dockerfile_parse import DockerfileParser  # type: ignore[import-untyped]
+
+from proctor_api.prepared import ChmodStep, CopyStep
+from proctor_runner.prepare.problems import RefusedError
+from proctor_runner.prepare.text import read_text
+
+type Step = CopyStep | ChmodStep
+
+_FROM = re.compile(r"(?P<image>[^\s$-][^\s$]*)(\s+as\s+\S+)?", re.IGNORECASE)
+# Words with nothing in them that a shell would run, substitute or redirect.
+_WORD = r"""(?:[\w@%+=:,./*?\[\]-]|"[\w@%+=:,./ -]*"|'[\w@%+=:,./ -]*')+"""
+_CHMOD = rf"chmod(?:[ \t]+{_WORD}){{2,}}"
+_CHMODS = re.compile(rf"{_CHMOD}(?:[ \t]*(?:&&|;)[ \t]*{_CHMOD})*")
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+class NeedsBuildError(RefusedError):
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} needs an image build, which Proctor cannot do yet. Keep to one FROM, COPY and RUN chmod, "
+            "or build the image and name it in [verifier.environment] docker_image."
+        )
+
+
+def read_steps(task: Path, context: str) -> tuple[str, list[Step]]:
+    """The base image and the steps. A relative target is left so, since it depends on the image."""
+    name = f"{context}/Dockerfile"
+    structure = DockerfileParser(fileobj=io.BytesIO(read_text(task, name).encode())).structure
+    base, steps = None, list[Step]()
+    for item in (item for item in structure if item["instruction"] != "COMMENT"):
+        keyword, value = item["instruction"], item["value"].strip()
+        try:
+            if base is not None:
+                steps += _steps(task / context, keyword, value)
+            elif keyword == "FROM" and (match := _FROM.fullmatch(value)) and match["image"] != "scratch":
+                base = match["image"]
+            else:
+                raise NeedsBuildError(f"this {keyword}")
+        except RefusedError as error:
+            error.args = (f"{name} line {item['startline'] + 1}: {error}",)
+            raise
+    if base is None:
+        raise RefusedError(f"{name} has no FROM. Add one.")
+    return base, steps
+
+
+def _steps(context: Path, keyword: str, value: str) -> list[Step]:
+    if keyword == "COPY":
+        return list(_copies(context, value))
+    if keyword == "RUN":
+        words = _json_words(value)
+        command = shlex.join(words) if words else value
+        if _CHMODS.fullmatch(command):
+            return [ChmodStep(command=command)]
+    raise NeedsBuildError(f"this {keyword}")
+
+
+def _json_words(value: str) -> list[str] | None:
+    try:
+        words = json.loads(value)
+    except ValueError:
+        return None
+    return words if isinstance(words, list) and all(isinstance(word, str) for word in words) else None
+
+
+def _copies(context: Path, value: str) -> list[CopyStep]:
+    mode = None
+    while flag := re.match(r"(--\S+)\s+", value):
+        octal = re.fullmatch(r"--chmod=([0-7]{3,4})", flag[1])
+        if not octal:
+            raise NeedsBuildError(f"COPY {flag[1]}")
+        mode, value = octal[1].zfill(4), value[flag.end() :]
+    words = _json_words(value) or value.split()
+    if any(re.search(r"""[$\\"']|<<""", word) for word in words):
+        raise NeedsBuildError("a COPY with variables, quotes or a here-document")
+    if len(words) < 2:
+        raise RefusedError("COPY needs a source and a target. Give both.")
+    *patterns, target = words
+    sources = [source for pattern in patterns for source in _matches(context, pattern)]
+    into_folder = target.endswith(("/", "/.")) or target == "."
+    if len(sources) > 1 and not into_folder:
+        raise RefusedError(f"COPY has several sources, so {target} must be a folder. End it with /.")
+    ignoring = any((context / name).exists() for name in (".dockerignore", "Dockerfile.dockerignore"))
+    if ignoring and any(_WILDCARD.search(pattern) or (context / _within(pattern)).is_dir() for pattern in patterns):
+        raise NeedsBuildError("a COPY that .dockerignore may thin out")
+    target = posixpath.normpath(target).rstrip("/")
+    return [
+        CopyStep(source=source, target=target + ("/" if into_folder or (context / source).is_dir() else ""), mode=mode)
+        for source in sources
+    ]
+
+
+def _within(pattern: str) -> str:
+    """As Docker reads a source: from the context's root, which .. cannot leave."""
+    return posixpath.normpath("/" + pattern.lstrip("/")).lstrip("/")
+
+
+def _matches(context: Path, pattern: str) -> list[str]:
+    """A wildcard matches within one part of a path, hidden files included."""
+    paths = [context]
+    for part in filter(None, _within(pattern).split("/")):
+        wanted = part.replace("[!", "[\\!").replace("[^", "[!")
+        paths = [
+            child
+            for path in paths
+            if path.is_dir()
+            for child in sorted(path.iterdir())
+            if fnmatchcase(child.name, wanted)
+        ]
+        if any(path.is_symlink() for path in paths):
+            raise NeedsBuildError(f"a COPY through a link ({pattern})")
+    if not paths:
+        raise RefusedError(f"COPY finds no {pattern} in {context.name}/. Add the file, or correct the name.")
+    return [path.relative_to(context).as_posix() for path in paths]
