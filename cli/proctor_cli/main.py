@@ -5,10 +5,12 @@ import sys
 
 import typer
 
-# In the order of `proctor --help`. A name is a module of proctor_cli.commands and the function in it.
+# In the order of `proctor --help`. A name is a module of proctor_cli.commands and the function or group in it.
 COMMANDS = (
     "up",
     "down",
+    "build_image",
+    "tasks",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -20,7 +22,11 @@ def proctor() -> None:
 
 
 for _name in COMMANDS:
-    app.command(_name.replace("_", "-"))(getattr(importlib.import_module(f"proctor_cli.commands.{_name}"), _name))
+    _command = getattr(importlib.import_module(f"proctor_cli.commands.{_name}"), _name)
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name.replace("_", "-"))(_command)
 
 
 def main() -> None:

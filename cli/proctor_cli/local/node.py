@@ -1,0 +1,116 @@
+"""The cluster's processes. They are known by their network namespace, never by a saved process id."""
+
+import os
+import select
+import signal
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from proctor_api.errors import ProctorError
+from proctor_cli.local import network, programs, shell
+from proctor_cli.local.instance import Instance
+
+_FIRST_PROCESS = "proctor-node"
+
+
+def _is_member(instance: Instance, pid: int) -> bool:
+    try:
+        return instance.netns.samefile(f"/proc/{pid}/ns/net")
+    except OSError:
+        return False
+
+
+def processes(instance: Instance) -> dict[int, str]:
+    """The name of each process in the node's network namespace. Pods have their own."""
+    found = {}
+    for pid in (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit()):
+        if _is_member(instance, pid):
+            with suppress(OSError):
+                found[pid] = Path(os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")[0])).name
+    return found
+
+
+def first_process(instance: Instance) -> int | None:
+    return next((pid for pid, name in processes(instance).items() if name == _FIRST_PROCESS), None)
+
+
+def start(instance: Instance) -> None:
+    script = Path(__file__).with_name("node.sh")
+    rename = ("bash", "-c", f'exec -a {_FIRST_PROCESS} bash "$@"', "-")
+    namespaces = (*network.inside(instance), *shell.CONTAINED, "--propagation=slave")
+    _detach(instance, "node", [*namespaces, *rename, script, instance.home])
+    if not shell.eventually((instance.run / "node-ready").exists, seconds=20):
+        raise failure(instance, "node", "did not start")
+
+
+def spawn(instance: Instance, argv: Sequence[shell.Argument]) -> None:
+    enter = ("nsenter", f"--target={first_process(instance)}", "--net", "--mount", "--pid")
+    _detach(instance, str(argv[0]), [*enter, "setsid", "--fork", *argv])
+
+
+def _detach(instance: Instance, log: str, argv: Sequence[shell.Argument]) -> None:
+    with (instance.logs / f"{log}.log").open("a") as output:
+        subprocess.run(
+            ["setsid", "--fork", *argv],
+            env={"PATH": programs.PATH, "HOME": "/tmp"},
+            cwd="/",
+            umask=0o022,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            check=True,
+        )
+
+
+def wait_for(instance: Instance, daemon: str, is_ready: Callable[[], object], seconds: float = 180) -> None:
+    """Wait until a daemon is ready, and give up at once if it ends."""
+
+    def ready() -> bool:
+        if is_ready():
+            return True
+        if not shell.eventually(lambda: daemon in processes(instance).values(), seconds=5):
+            raise failure(instance, daemon, "ended")
+        return False
+
+    if not shell.eventually(ready, seconds):
+        raise failure(instance, daemon, f"was not ready within {seconds:.0f} s")
+
+
+def failure(instance: Instance, daemon: str, what: str) -> ProctorError:
+    log = instance.logs / f"{daemon}.log"
+    return ProctorError(
+        f"The local cluster's {daemon} {what}. Mend what its log reports, then run `proctor up` again.\n"
+        f"The end of {log}:\n{shell.tail(log.read_text(errors='replace'), 8)}"
+    )
+
+
+def stop(instance: Instance) -> None:
+    # The store alone holds something worth keeping, so it alone gets time to write it down.
+    for pid, name in processes(instance).items():
+        if name == "weed":
+            _end(instance, pid, signal.SIGTERM)
+    # Process 1 is the last of its namespace to end, so once it has, no Pod is left.
+    if first := first_process(instance):
+        _end(instance, first, signal.SIGKILL)
+
+    def all_ended() -> bool:
+        for pid in processes(instance):
+            _end(instance, pid, signal.SIGKILL)
+        return not processes(instance)
+
+    if not shell.eventually(all_ended, seconds=30):
+        raise ProctorError(f"Processes {sorted(processes(instance))} outlive SIGKILL. Check `dmesg`, then try again.")
+
+
+def _end(instance: Instance, pid: int, how: signal.Signals) -> None:
+    with suppress(ProcessLookupError):
+        # The handle is taken before the check, so the signal cannot reach a later owner of the id.
+        handle = os.pidfd_open(pid)
+        try:
+            if _is_member(instance, pid):
+                signal.pidfd_send_signal(handle, how)
+                select.select([handle], [], [], 30)
+        finally:
+            os.close(handle)

@@ -1,0 +1,123 @@
+"""Fetches the programs that the cluster is made of."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from proctor_api.errors import ProctorError
+from proctor_cli.local import shell
+from proctor_cli.local.instance import CACHE
+
+CONDA_PACKAGES = (
+    "coredns",
+    "etcd",
+    "kubernetes-client 1.34.*",
+    "kubernetes-helm 4.*",
+    "kubernetes-node 1.34.*",
+    "kubernetes-server 1.34.*",
+    "seaweedfs 4.*",
+)
+# Only unpacked into the cache. Installed, they would start services and displace Docker's containerd and runc.
+UNPACKED_PACKAGES = ("busybox-static", "containerd", "containernetworking-plugins", "docker-registry", "runc")
+# Installed when the program on the left is missing. None brings a service.
+INSTALLED_PACKAGES = {
+    "buildah": ("buildah",),
+    "ip": ("iproute2",),
+    "iptables": ("iptables",),
+    "mmdebstrap": ("mmdebstrap", "debian-archive-keyring"),
+}
+_APT_REMEDY = "Check that `apt-get update` works on this machine, then try again."
+
+
+def _folder(kind: str, packages: tuple[str, ...]) -> Path:
+    return CACHE / f"{kind}-{hashlib.sha256(repr(packages).encode()).hexdigest()[:8]}"
+
+
+CONDA = _folder("conda", CONDA_PACKAGES)
+DEBIAN = _folder("debian", UNPACKED_PACKAGES)
+BUSYBOX_PLACES = (DEBIAN / "bin/busybox", DEBIAN / "usr/bin/busybox")
+PATH = f"{CONDA}/bin:{DEBIAN}/usr/bin:{DEBIAN}/usr/sbin:{shell.SYSTEM_PATH}"
+
+
+def fetch_from_debian(report: shell.Report) -> None:
+    with shell.locked("debian-packages"):
+        missing = [
+            name for program, names in INSTALLED_PACKAGES.items() if not shell.is_installed(program) for name in names
+        ]
+        if not missing and _complete(DEBIAN):
+            return
+        report("Fetching containerd, the registry and the image tools from Debian")
+        # One broken source among the user's own fails the update, and does not matter to these packages.
+        shell.run("apt-get", "update", check=False)
+        if missing:
+            _install(missing)
+        _fill(DEBIAN, _unpack)
+
+
+def fetch_from_conda(report: shell.Report) -> None:
+    with shell.locked("conda-packages"):
+        if not _complete(CONDA):
+            report("Fetching Kubernetes, Helm and SeaweedFS from conda-forge")
+            _fill(CONDA, lambda: asyncio.run(_solve_and_install()))
+
+
+def _complete(folder: Path) -> bool:
+    return (folder / ".complete").exists()
+
+
+def _fill(folder: Path, fetch: Callable[[], None]) -> None:
+    if not _complete(folder):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        fetch()
+        (folder / ".complete").touch()
+
+
+def _install(packages: list[str]) -> None:
+    # Not through shell.run, and out of Ctrl-C's reach: a dpkg that is stopped halfway needs repair by hand.
+    log = CACHE / "apt-install.log"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    options = ["--yes", "--no-install-recommends", "--no-remove", "--option", "DPkg::Lock::Timeout=120"]
+    with log.open("w") as output:
+        status = subprocess.Popen(
+            ["apt-get", "install", *options, *packages],
+            env={**os.environ, "PATH": shell.SYSTEM_PATH, "DEBIAN_FRONTEND": "noninteractive"},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        ).wait()
+    if status:
+        raise ProctorError(f"Cannot install {', '.join(packages)}. {_APT_REMEDY}\n{shell.tail(log.read_text())}")
+
+
+def _unpack() -> None:
+    failure = f"Cannot download {', '.join(UNPACKED_PACKAGES)}. {_APT_REMEDY}"
+    shell.run("apt-get", "download", *UNPACKED_PACKAGES, cwd=DEBIAN, failure=failure)
+    for package in DEBIAN.glob("*.deb"):
+        shell.run("dpkg-deb", "--extract", package, DEBIAN)
+        package.unlink()
+
+
+async def _solve_and_install() -> None:
+    import rattler
+
+    channel = os.environ.get("PROCTOR_CONDA_CHANNEL", "conda-forge")
+    downloads = CACHE / "conda-downloads"
+    try:
+        records = await rattler.solve(
+            [channel],
+            CONDA_PACKAGES,
+            gateway=rattler.Gateway(cache_dir=downloads / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, CONDA, cache_dir=downloads / "packages", show_progress=False)
+    except Exception as error:  # rattler's errors have no base class of their own
+        raise ProctorError(
+            f"Cannot fetch Kubernetes from {channel}: {error}\n"
+            "Check the network, or set PROCTOR_CONDA_CHANNEL to a mirror of conda-forge."
+        ) from error

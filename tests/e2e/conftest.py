@@ -1,0 +1,39 @@
+"""The cluster that all end-to-end tests share."""
+
+import os
+
+import pytest
+
+from proctor_api.errors import ProctorError
+from proctor_cli.local import LocalCluster, MachineError
+
+_NOT_RUN = pytest.StashKey[str]()
+
+
+@pytest.fixture(scope="session")
+def cluster(request):
+    """The local cluster, running the current source. One that was running before is left running."""
+    cluster = LocalCluster(report=print)
+    try:
+        if not cluster.is_running():
+            request.addfinalizer(cluster.down)
+        cluster.up()
+    except ProctorError as error:
+        # Only an unfit machine excuses the tests. A broken image or chart fails them everywhere.
+        if not isinstance(error, MachineError) or os.environ.get("CI", "").lower() in ("true", "1"):
+            pytest.exit(_explain(error, request.session), returncode=1)
+        request.config.stash[_NOT_RUN] = _explain(error, request.session)
+        pytest.skip("the local cluster cannot start on this machine")
+    return cluster
+
+
+def _explain(error, session):
+    tests = [item for item in session.items if "cluster" in item.fixturenames]
+    files = sorted({item.nodeid.partition("::")[0] for item in tests})
+    return "\n".join([f"The cluster did not come up. {error}", f"NOT RUN: {len(tests)} tests, in", *files])
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if _NOT_RUN in config.stash:
+        terminalreporter.section("end-to-end tests were not run", red=True)
+        terminalreporter.write_line(config.stash[_NOT_RUN])
