@@ -85,6 +85,20 @@ spec:
                     type: string
                     description: 'For the command and custom agents: an image whose /agent folder the sandbox gets as /proctor/kit.
                       A tag is resolved afresh for each run.'
+                  imagePullSecrets:
+                    description: Secrets of type kubernetes.io/dockerconfigjson, for the registry of that image.
+                    items:
+                      properties:
+                        name:
+                          description: A Secret in the same namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
                   importPath:
                     maxLength: 256
                     pattern: ^[A-Za-z_][A-Za-z0-9_.]*:[A-Za-z_][A-Za-z0-9_]*$

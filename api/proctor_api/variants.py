@@ -92,7 +92,7 @@ class PlannedVariant(Model):
         # Prices reach the agent only through a cap.
         prices = self.prices if spec.max_cost_usd else None
         parts = {
-            "agent": _given(spec.agent, "version", "image"),
+            "agent": _given(spec.agent, "version", "image", "image_pull_secrets"),
             "version": self.version,
             "harborVersion": self.harbor_version,
             # Not the archive's digest: the same packages, packed again, are the same agent.

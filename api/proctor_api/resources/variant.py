@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from proctor_api.base import ObjectName
 from proctor_api.resources.model import ModelSpec, SecretKeyRef
 from proctor_api.resources.rules import UNIQUE, Rule, Spec, exactly_one_of, keyed_by
+from proctor_api.resources.run import SecretName
 from proctor_api.resources.status import Status
 
 REFERENCE_AGENTS = ("oracle", "nop")
@@ -68,6 +69,11 @@ class Agent(Spec):
         pattern=r"^[A-Za-z0-9][-A-Za-z0-9._/:@]*$",
         description="For the command and custom agents: an image whose /agent folder the sandbox gets as "
         "/proctor/kit. A tag is resolved afresh for each run.",
+    )
+    image_pull_secrets: list[SecretName] = Field(
+        default_factory=list,
+        max_length=16,
+        description="Secrets of type kubernetes.io/dockerconfigjson, for the registry of that image.",
     )
     import_path: str | None = Field(
         default=None,

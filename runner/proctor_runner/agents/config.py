@@ -2,7 +2,6 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from harbor.agents.base import BaseAgent
 from harbor.agents.factory import AgentFactory
@@ -43,13 +42,13 @@ def harbor_agent(variant: PlannedVariant, access: Access) -> AgentConfig:
 
     kit = (KitAgent,) if spec.agent.name in RECIPES else ()
     bases = (VariantAgent, *kit, *CORRECTIONS.get(spec.agent.name, ()), adapter)
-    ChosenAgent = type(adapter.__name__, bases, _members(variant, access, adapter))
+    ChosenAgent = type(adapter.__name__, bases, {"variant": variant, "literal_env": _env(spec, access)})
     return AgentConfig(
         import_path=f"{__name__}:ChosenAgent",
         kwargs=arguments,
         mcp_servers=[_mcp_server(server) for server in spec.mcp_servers],
         extra_allowed_hosts=spec.allowed_hosts,
-        **(routing.route(spec.agent.name, adapter, spec.model, access) if spec.model else {}),
+        **(routing.route(spec.agent, adapter, spec.model, access) if spec.model else {}),
     )
 
 
@@ -68,10 +67,6 @@ def check_agent(variant: PlannedVariant) -> None:
                 routing.check_route(agent, model, access)
         except ValueError as error:
             raise refusal(error) from error
-
-
-def _members(variant: PlannedVariant, access: Access, adapter: type[BaseAgent]) -> dict[str, Any]:
-    return {"variant": variant, "literal_env": _env(variant.spec, access), "__module__": adapter.__module__}
 
 
 def _env(spec: AgentVariantSpec, access: Access) -> dict[str, str]:

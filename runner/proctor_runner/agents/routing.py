@@ -8,6 +8,7 @@ from harbor.models.model_api_format import ModelApiFormat
 
 from proctor_api.errors import ProctorError
 from proctor_api.resources.model import ModelProtocol, ModelSpec
+from proctor_api.resources.variant import Agent
 from proctor_runner.agents.access import PROTOCOL_PROVIDERS, Access
 
 _PROTOCOLS = {
@@ -18,7 +19,7 @@ _PROTOCOLS = {
 }
 
 
-def route(name: str, adapter: type[BaseAgent], model: ModelSpec, access: Access) -> dict[str, Any]:
+def route(agent: Agent, adapter: type[BaseAgent], model: ModelSpec, access: Access) -> dict[str, Any]:
     """Fields of Harbor's AgentConfig. Every agent also gets `access.env`."""
     if model.direct:
         return {"model_name": model.name}
@@ -27,11 +28,14 @@ def route(name: str, adapter: type[BaseAgent], model: ModelSpec, access: Access)
     fields: dict[str, Any] = {"model_name": f"{provider}/{model.model_id}"}
     connection = adapter.MODEL_CONNECTION
     # mini-swe-agent's adapter refuses a base URL beside a `config` setting, but takes one from the environment.
-    if connection is None or not adapter.capabilities.base_url or name == "mini-swe-agent":
+    if connection is None or not adapter.capabilities.base_url or agent.name == "mini-swe-agent":
         return fields
-    if name == "opencode" and protocol == ModelProtocol.OPENAI and model.provider != provider:
+    if agent.name == "opencode" and protocol == ModelProtocol.OPENAI and model.provider != provider:
         # Told `openai`, it would use Responses, which few other servers have.
         fields = {"model_name": model.name, "model_api_format": ModelApiFormat.OPENAI_CHAT_COMPLETIONS}
+    if agent.name == "pi" and protocol != ModelProtocol.GEMINI and "model_api" not in agent.settings:
+        # It takes a base URL only together with a format.
+        fields["model_api_format"] = next(api for api, spoken in _PROTOCOLS.items() if spoken == protocol)
     # The adapter's own default shows whether its client expects the API version in the base URL.
     default = connection.default_base_url(provider) or ""
     return fields | {"base_url": access.root + urlsplit(default).path}

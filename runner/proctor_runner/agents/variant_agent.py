@@ -42,8 +42,9 @@ class VariantAgent(BaseAgent):
         if logger := kwargs.get("logger"):
             logger.addFilter(_is_not_about_inference_hosts)
         self._at_work = True
+        kwargs["extra_env"] = dict(self.literal_env)
         try:
-            super().__init__(*args, **kwargs | {"extra_env": dict(self.literal_env)})
+            super().__init__(*args, **kwargs)
         except (ValueError, TypeError, OSError) as error:
             raise refusal(error) from error
         self._at_work = False

@@ -28,7 +28,7 @@ def build(recipe: NpmRecipe, version: str, installers: Installers, kit: Path) ->
         write_launchers(kit, recipe, [program], [program, "--version"])
         return packages
     script = in_sandbox(_script(recipe, version, modules), kit)
-    node = in_sandbox(shutil.copy(installers.node, kit / "node"), kit)
+    node = in_sandbox(Path(shutil.copy(installers.node, kit)), kit)
     write_launchers(kit, recipe, [node, script], [node, "--version"])
     return [*packages, NODE_WHEEL.replace("==", "@")]
 
