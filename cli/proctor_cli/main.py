@@ -11,6 +11,9 @@ COMMANDS = (
     "down",
     "build_image",
     "tasks",
+    "score",
+    "compare",
+    "export",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -1,11 +1,12 @@
 """The cluster that all end-to-end tests share."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 
 from proctor_api.errors import ProctorError
-from proctor_cli.local import LocalCluster, MachineError
+from proctor_cli.local import LocalCluster, MachineError, machine
 
 _NOT_RUN = pytest.StashKey[str]()
 
@@ -14,17 +15,19 @@ _NOT_RUN = pytest.StashKey[str]()
 def cluster(request):
     """The local cluster, running the current source. One that was running before is left running."""
     cluster = LocalCluster(report=print)
-    try:
-        if not cluster.is_running():
-            request.addfinalizer(cluster.down)
-        cluster.up()
-    except ProctorError as error:
-        # Only an unfit machine excuses the tests. A broken image or chart fails them everywhere.
-        if not isinstance(error, MachineError) or os.environ.get("CI", "").lower() in ("true", "1"):
-            pytest.exit(_explain(error, request.session), returncode=1)
-        request.config.stash[_NOT_RUN] = _explain(error, request.session)
-        pytest.skip("the local cluster cannot start on this machine")
-    return cluster
+    with ExitStack() as cleanup:
+        try:
+            machine.check()
+            if not cluster.is_running():
+                cleanup.callback(cluster.down)
+            cluster.up()
+        except ProctorError as error:
+            # Only an unfit machine excuses the tests. A broken image or chart fails them everywhere.
+            if not isinstance(error, MachineError) or os.environ.get("CI", "").lower() in ("true", "1"):
+                pytest.exit(_explain(error, request.session), returncode=1)
+            request.config.stash[_NOT_RUN] = _explain(error, request.session)
+            pytest.skip("the local cluster cannot start on this machine")
+        yield cluster
 
 
 def _explain(error, session):

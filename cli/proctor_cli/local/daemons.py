@@ -123,7 +123,7 @@ def containerd(instance: Instance) -> list[str]:
     ipam = {"type": "host-local", "dataDir": f"{run}/ipam", "subnet": POD_RANGE, "routes": [{"dst": "0.0.0.0/0"}]}
     pods = {"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": ipam}]}
     _write(run / "cni/pods.conflist", json.dumps(pods))
-    _write(run / "registries" / instance.registry / "hosts.toml", f'server = "http://{instance.registry}"\n')
+    _write(run / "registries" / instance.registry / "hosts.toml", f'[host."http://{instance.registry}"]\n')
     config = f"""
         version = 2
         root = "{run}/containerd"
