@@ -1,6 +1,6 @@
 """results.json. Scores are fractions, and null always means not measured."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import Field
@@ -109,6 +109,7 @@ class VariantResult(Model):
     reliability: Reliability
     efficiency: Efficiency
     usage_source: Literal["Gateway", "Trajectory", "Mixed"] | None
+    prices_as_of: date | None  # of the list prices that its run froze
     spend: Spend
     zeros: list[Tally]
     discarded_tries: list[Tally]
@@ -178,4 +179,40 @@ class Results(Document):
     problems: list[Problem]
     sources: list[Source]
     max_error_share: float
+    notes: list[str]
+
+
+class TaskChange(Model):
+    benchmark: str
+    task: str
+    baseline: float
+    variant: float
+
+
+class BenchmarkChange(Model):
+    name: str
+    tasks: int
+    baseline: float
+    variant: float
+    difference: Estimate
+
+
+class Change(Model):
+    baseline: Mean
+    variant: Mean
+    change: float | None
+
+
+class Comparison(Document):
+    """What `proctor compare` gives. Every figure is of the tasks that both ran, and a change is from the baseline."""
+
+    difference: Difference
+    baseline_index: Estimate
+    variant_index: Estimate
+    benchmarks: list[BenchmarkChange]
+    flipped: list[TaskChange]  # from the greatest loss to the greatest gain
+    cost_usd: Change
+    agent_seconds: Change
+    task_seconds: Change
+    mismatches: list[str]
     notes: list[str]

@@ -1,12 +1,16 @@
 """What is scored, in one form whether it came from a run or from a Harbor job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from proctor_api.prices import PriceTable
 from proctor_api.records import Measurements, Outcome
 from proctor_api.resources.suite import ScoringRule
 from proctor_api.results import Source
+
+TRAJECTORY = "agent/trajectory.json"
+TIMING_BOUNDARY = "the agent's start to the verifier's end"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,8 @@ class Benchmark:
     weight: float = 1
     rule: ScoringRule = ScoringRule.BINARY
     needs_review: bool = False
+    excluded: frozenset[str] = frozenset()
+    images: Mapping[str, str] = field(default_factory=dict)  # each task's, by digest, where they are known
 
 
 @dataclass(frozen=True)
@@ -55,3 +61,5 @@ class Variant:
     attempts_asked: int | None = None  # for each task, by the suite
     objections: Sequence[str] = ()  # reasons not to publish that only its source can tell
     notes: Sequence[str] = ()
+    prices: PriceTable | None = None  # those that its costs were recorded at
+    read: Callable[[str], bytes | None] = lambda location: None  # a file under a try's location

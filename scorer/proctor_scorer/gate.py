@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from proctor_api.records import Outcome
 from proctor_scorer.evidence import Attempt, Variant
 from proctor_scorer.rules import Verdict
-from proctor_scorer.wording import counted, percent, some_of
+from proctor_scorer.wording import counted, percent, some_of, span
 
 DEFAULT_MAX_ERROR_SHARE = 0.02
 
@@ -36,7 +36,7 @@ def _partial_suite(variant: Variant) -> Iterator[str]:
 def _other_attempt_count(variant: Variant) -> Iterator[str]:
     counts = Counter((attempt.benchmark, attempt.task) for attempt in variant.attempts).values()
     if variant.attempts_asked is not None and set(counts) - {variant.attempts_asked}:
-        made = str(min(counts)) if min(counts) == max(counts) else f"{min(counts)} to {max(counts)}"
+        made = span(counts)
         yield f"The suite asks for {counted(variant.attempts_asked, 'attempt')} at each task, and this has {made}."
 
 

@@ -1,6 +1,6 @@
 """95% intervals, with the task as the unit and benchmarks as strata. docs/scoring.md gives the formulas.
 
-They are closed forms over exact sums, so neither a seed nor the order of the tasks can move a digit.
+Nothing is drawn at random and sums are exact, so the order of the tasks cannot move a digit.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from proctor_api.results import Estimate
 
 _Z = NormalDist().inv_cdf(0.975)
+_HALVINGS = 32  # enough for nine decimal places
 
 
 class Stratum(NamedTuple):
@@ -37,17 +38,32 @@ def score_interval(strata: Sequence[Stratum]) -> Estimate:
     count = tasks * (tasks * (value * (1 - value) + variance) + 0.5) / (tasks**2 * variance + 0.5)
     centre = (count * value + _Z**2 / 2) / (count + _Z**2)
     reach = _Z * sqrt(max(0, count * value * (1 - value)) + _Z**2 / 4) / (count + _Z**2)
-    return _around(value, centre, reach, lowest=0)
+    return Estimate(value=value, low=min(value, max(0, centre - reach)), high=max(value, min(1, centre + reach)))
 
 
 def difference_interval(strata: Sequence[Stratum]) -> Estimate:
-    """Bonett and Price's interval for paired scores, which adds one task won and one lost."""
+    """Tango's interval for paired outcomes, on the shares of wins and losses that would give the same variance."""
     if not strata or not all(stratum.values for stratum in strata):
         return Estimate()
     value, variance, tasks = _summarise(strata, widest_variance=1)
-    centre = value * tasks / (tasks + 2)
-    mean_square = (tasks * (tasks * variance + value**2) + 2) / (tasks + 2)
-    return _around(value, centre, _Z * sqrt((mean_square - centre**2) / (tasks + 2)), lowest=-1)
+    # The share of tasks that are won or lost. It takes at least `value` to make that difference.
+    decided = min(1, max(abs(value), tasks * variance + value**2))
+    return Estimate(value=value, low=0 - _upper_end(-value, decided, tasks), high=_upper_end(value, decided, tasks))
+
+
+def _upper_end(value: float, decided: float, tasks: float) -> float:
+    lost = (decided - value) / 2
+    inside, outside = value, 1.0
+    for _ in range(_HALVINGS):
+        truth = (inside + outside) / 2
+        # The likeliest share of losses if this were the true difference: the root of a quadratic.
+        linear = (2 - value) * truth - decided
+        losses = (sqrt(max(0, linear**2 + 8 * lost * truth * (1 - truth))) - linear) / 4
+        if tasks * (truth - value) ** 2 <= _Z**2 * (2 * losses + truth * (1 - truth)):
+            inside = truth
+        else:
+            outside = truth
+    return outside
 
 
 def _summarise(strata: Sequence[Stratum], widest_variance: float) -> _Summary:
@@ -61,8 +77,3 @@ def _summarise(strata: Sequence[Stratum], widest_variance: float) -> _Summary:
         squared_shares.append((weight / total) ** 2 / count)
         variances.append(squared_shares[-1] * spread)
     return _Summary(fsum(means) / total, fsum(variances), 1 / fsum(squared_shares))
-
-
-def _around(value: float, centre: float, reach: float, lowest: float) -> Estimate:
-    low, high = max(lowest, centre - reach), min(1, centre + reach)
-    return Estimate(value=value, low=min(value, low), high=max(value, high))

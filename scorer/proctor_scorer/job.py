@@ -1,19 +1,18 @@
 """The scorer Job's work. It reads no clock, so doing it again changes nothing."""
 
 from proctor_api import kube, layout
-from proctor_api.ledger import read_attempts
 from proctor_api.plan import Plan, RunId
 from proctor_api.resources.kinds import RUN
 from proctor_api.results import Results
 from proctor_api.store import Objects, require
 from proctor_scorer.leaderboard import score
-from proctor_scorer.runs import variants_of_run
+from proctor_scorer.runs import read_run
 from proctor_scorer.status import status_of
 
 
 def write_results(store: Objects, run: RunId) -> Results:
     plan = require(store, layout.plan(run), Plan)
-    results = score(variants_of_run(plan, read_attempts(store, plan)))
+    results = score(read_run(store, plan))
     encoded = results.encode()
     if store.get(layout.results(run)) != encoded:
         store.put(layout.results(run), encoded)

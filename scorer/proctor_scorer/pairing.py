@@ -7,7 +7,7 @@ from math import fsum, isclose
 from proctor_api.results import Difference, SharedScore, SharedTasks
 from proctor_scorer.intervals import Stratum, difference_interval, score_interval
 from proctor_scorer.scores import Scored, TaskKey
-from proctor_scorer.wording import counted, some_of
+from proctor_scorer.wording import counted, some_of, span
 
 
 def shared_tasks(variants: Sequence[Scored]) -> list[TaskKey]:
@@ -84,14 +84,23 @@ def _suite_differences(first: Scored, other: Scored) -> Iterator[str]:
 
 
 def _condition_differences(first: Scored, other: Scored) -> Iterator[str]:
-    ours, theirs = first.variant.conditions, other.variant.conditions
+    ours, theirs = (
+        {**scored.variant.conditions, "attempts at each task": span(map(len, scored.attempt_scores.values()))}
+        for scored in (first, other)
+    )
     for name in sorted(ours.keys() & theirs.keys()):
         if ours[name] != theirs[name]:
-            yield f"had as {name} {theirs[name]}, not {ours[name]}"
+            yield f"differed in the {name}: {theirs[name]}, not {ours[name]}"
+    if rebuilt := [key for key in shared_tasks([first, other]) if not _agree(_images(first, key), _images(other, key))]:
+        yield f"had other images for {_tasks(rebuilt)}"
+
+
+def _images(scored: Scored, key: TaskKey) -> str:
+    return scored.benchmarks[key[0]].images.get(key[1], "")
 
 
 def _agree(digest: str, other: str | None) -> bool:
-    # Only a damaged or unfinished trial has no digest, and the gate reports that.
+    # An empty one is not known, as in a trial that never finished.
     return other is not None and (digest == other or "" in (digest, other))
 
 

@@ -2,17 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from proctor_api import layout
 from proctor_api.base import digest_of
+from proctor_api.ledger import read_attempts
 from proctor_api.plan import AttemptId, Plan, PlannedBenchmark
 from proctor_api.prepared import Needs, PreparedTask
 from proctor_api.records import Outcome, Record, is_settled
 from proctor_api.resources.run import Fit
 from proctor_api.results import BenchmarkOrigin, RunMethod, Source
+from proctor_api.store import Objects
 from proctor_api.variants import PlannedVariant
-from proctor_scorer.evidence import Attempt, Benchmark, Try, Variant
+from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Try, Variant
 from proctor_scorer.wording import counted, some_of
+
+
+def read_run(store: Objects, plan: Plan) -> list[Variant]:
+    return [replace(variant, read=store.get) for variant in variants_of_run(plan, read_attempts(store, plan))]
 
 
 def variants_of_run(plan: Plan, ledger: Iterable[tuple[AttemptId, Sequence[Record]]]) -> list[Variant]:
@@ -38,6 +45,7 @@ def variants_of_run(plan: Plan, ledger: Iterable[tuple[AttemptId, Sequence[Recor
             attempts_asked=plan.suite_attempts_per_task,
             objections=objections,
             notes=notes,
+            prices=variant.prices,
         )
         for variant in plan.variants
     ]
@@ -65,9 +73,21 @@ def _attempt(plan: Plan, attempt: AttemptId, records: Sequence[Record]) -> Attem
 
 
 def _benchmark(planned: PlannedBenchmark) -> Benchmark:
-    tasks = {task.name: task.digest for task in planned.tasks}
-    reviewed = planned.review is not None
-    return Benchmark(planned.name, tasks, planned.suite_tasks, planned.weight, planned.scoring.rule, reviewed)
+    return Benchmark(
+        name=planned.name,
+        tasks={task.name: task.digest for task in planned.tasks},
+        suite_tasks=planned.suite_tasks,
+        weight=planned.weight,
+        rule=planned.scoring.rule,
+        needs_review=planned.review is not None,
+        excluded=frozenset(exclusion.task for exclusion in planned.excluded),
+        images={task.name: _images(task) for task in planned.tasks},
+    )
+
+
+def _images(task: PreparedTask) -> str:
+    # The same image from a mirror is the same image.
+    return " ".join(sandbox.image.pinned.rpartition("@")[2] for sandbox in (task.main, task.verifier) if sandbox)
 
 
 def _settings(variant: PlannedVariant) -> dict[str, object]:
@@ -104,9 +124,9 @@ def _source(plan: Plan) -> Source:
 
 def _conditions(plan: Plan) -> dict[str, str]:
     return {
-        "timing boundary": "the agent's start to the verifier's end",
+        "timing boundary": TIMING_BOUNDARY,
         "resource policy": _spelled(plan.fit) or "the tasks' own",
-        "attempts at each task": str(plan.attempts_per_task),
+        "kind of task digest": "Proctor's",
         "network wall": "on" if plan.wall.enabled else "off",
     }
 

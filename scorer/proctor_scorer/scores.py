@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from proctor_api.errors import shorten
 from proctor_api.records import Outcome
 from proctor_api.results import BenchmarkResult, Reliability, Tally, VariantResult
 from proctor_scorer.efficiency import efficiency_of, spend_of
@@ -11,6 +12,9 @@ from proctor_scorer.evidence import Attempt, Benchmark, Variant
 from proctor_scorer.gate import unpublishable_reasons
 from proctor_scorer.intervals import Stratum, mean, score_interval
 from proctor_scorer.rules import Verdict, verdict_of
+from proctor_scorer.wording import counted
+
+_WARNING_LIMIT = 300
 
 type TaskKey = tuple[str, str]  # the benchmark's name and the task's
 
@@ -55,6 +59,7 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
         reliability=_reliability(list(scored.attempt_scores.values())),
         efficiency=efficiency_of([(attempt.deciding, verdict.score) for attempt, verdict in scored.verdicts]),
         usage_source=_usage_source(variant.attempts),
+        prices_as_of=variant.prices.as_of if variant.prices else None,
         spend=spend_of(variant.attempts),
         zeros=_tallies((verdict.outcome, verdict.cause) for _, verdict in scored.verdicts if verdict.score == 0),
         discarded_tries=_tallies(
@@ -62,7 +67,7 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
         ),
         publishable=not reasons,
         unpublishable_reasons=reasons,
-        notes=list(variant.notes),
+        notes=[*variant.notes, *_warnings(variant.attempts)],
     )
 
 
@@ -94,6 +99,15 @@ def _reliability(tasks: Sequence[Sequence[float]]) -> Reliability:
 def _usage_source(attempts: Sequence[Attempt]) -> Literal["Gateway", "Trajectory", "Mixed"] | None:
     sources = {attempt.deciding.seen.usage_source for attempt in attempts} - {None}
     return "Mixed" if len(sources) > 1 else next(iter(sources), None)
+
+
+def _warnings(attempts: Sequence[Attempt]) -> list[str]:
+    warned = [attempt.deciding.seen.warnings for attempt in attempts if attempt.deciding.seen.warnings]
+    if not warned:
+        return []
+    counts = Counter(warning for warnings in warned for warning in warnings)
+    commonest = shorten(max(sorted(counts), key=counts.__getitem__), _WARNING_LIMIT)
+    return [f"There are warnings in the records of {counted(len(warned), 'attempt')}. The commonest: {commonest}"]
 
 
 def _tallies(endings: Iterable[tuple[Outcome, str]]) -> list[Tally]:

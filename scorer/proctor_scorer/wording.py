@@ -19,6 +19,10 @@ def some_of(names: Iterable[str]) -> str:
     return ", ".join(shorten(name, _NAME_LIMIT) for name in ordered[:_NAMED]) + more
 
 
+def span(counts: Iterable[int]) -> str:
+    return " to ".join(dict.fromkeys(map(str, ordered[:1] + ordered[-1:]))) if (ordered := sorted(counts)) else "0"
+
+
 def percent(share: float | None) -> str:
     if share is None:
         return "n/a"

@@ -15,16 +15,9 @@ from proctor_scorer.job import write_results, write_status
 from proctor_scorer.status import status_of
 from tests.support.builders import RUN, a_benchmark, a_plan, a_record, a_task
 from tests.support.store import MemoryStore
+from tests.unit.scorer.samples import stored
 
 LOST = Outcome.INFRASTRUCTURE_ERROR
-
-
-def stored(plan, records):
-    store = MemoryStore()
-    store.put(layout.plan(plan.run), plan.encode())
-    for record in records:
-        store.put(layout.record(plan.run, record.try_id), record.encode())
-    return store
 
 
 def results_of(plan, records=None):
@@ -138,6 +131,17 @@ def test_the_method_is_disclosed():
     assert (method.benchmarks[0].excluded, method.benchmarks[0].skipped_as_oversized) == (excluded, ["huge"])
     assert (results.variants[0].digest, results.variants[0].agent) == (plan.variants[0].digest, "nop")
     assert status_of(results)["indexSummary"] == "agent=100.0% (1 of 2 tasks)"
+
+
+def test_the_source_of_usage_and_the_records_warnings_are_disclosed():
+    records = [
+        a_record(at("a"), usage_source="Gateway", warnings=["A reply was cut."]),
+        a_record(at("b"), usage_source="Trajectory"),
+    ]
+    assert results_of(a_plan([a_benchmark(tasks="ab")]), records).variants[0].usage_source == "Mixed"
+    (row,) = results_of(a_plan([a_benchmark(tasks="a")]), records).variants
+    assert row.usage_source == "Gateway"
+    assert row.notes == ["There are warnings in the records of 1 attempt. The commonest: A reply was cut."]
 
 
 def test_there_is_no_index_when_a_benchmark_has_no_task():

@@ -1,0 +1,32 @@
+"""`proctor compare`"""
+
+from typing import Annotated
+
+import typer
+
+from proctor_cli.score_options import DatasetOption, JsonOption, Output, OutputOption, PricesOption, SuiteOption
+
+
+def compare(
+    baseline: Annotated[
+        str,
+        typer.Argument(
+            metavar="A", help="A source as for `proctor score`. If it has several variants: SOURCE:VARIANT."
+        ),
+    ],
+    variant: Annotated[str, typer.Argument(metavar="B", help="The same. Changes are given from A to B.")],
+    suite: SuiteOption = None,
+    prices: PricesOption = None,
+    dataset: DatasetOption = None,
+    output: OutputOption = Output.TABLE,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare two variants task by task: the difference with its interval, what flipped, cost and time."""
+    from proctor_cli.score_output import show
+    from proctor_cli.score_sources import Rescoring, read_pair
+    from proctor_scorer import comparison, comparison_tables
+
+    rescoring = Rescoring(suite, prices)
+    result = comparison.compare(*rescoring.applied_to(read_pair(baseline, variant, dataset or ())))
+    sections, rows = comparison_tables.sections_of(result), comparison_tables.spreadsheet_rows(result)
+    show(Output.JSON if as_json else output, result, sections, rows)

@@ -1,0 +1,17 @@
+"""Prints results or a comparison in the format asked for."""
+
+import sys
+from collections.abc import Sequence
+
+from proctor_api.base import Document
+from proctor_cli.score_options import Output
+from proctor_scorer.render import Cell, Section, csv_text, markdown, print_sections
+
+
+def show(output: Output, document: Document, sections: Sequence[Section], rows: Sequence[dict[str, Cell]]) -> None:
+    if output == Output.TABLE:
+        print_sections(sections)
+    elif output == Output.JSON:
+        sys.stdout.buffer.write(document.encode())
+    else:
+        sys.stdout.buffer.write((csv_text(rows) if output == Output.CSV else markdown(sections)).encode())

@@ -1,0 +1,106 @@
+"""Writes a run's evidence as a Harbor job folder."""
+
+import json
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
+from pathlib import Path
+from typing import Protocol
+
+from proctor_api import layout
+from proctor_api.errors import ProctorError
+from proctor_api.ledger import read_attempts
+from proctor_api.plan import Plan, TryId
+from proctor_api.records import Record
+from proctor_api.results import Results
+from proctor_api.store import Objects
+from proctor_scorer.harbor_jobs import writing
+from proctor_scorer.leaderboard import score
+from proctor_scorer.lenient import parse, read_file
+from proctor_scorer.render import csv_text, markdown
+from proctor_scorer.run_folder import MIRROR, UNFINISHED, trial_file, trial_name
+from proctor_scorer.runs import variants_of_run
+from proctor_scorer.tables import sections_of, spreadsheet_rows
+
+_DOWNLOADERS = 16
+_KEYS_HELD = 1000
+# The trial gets versions of these that agree with the ledger, and the originals stay in the mirror.
+_REWRITTEN = ("result.json", "config.json")
+
+
+class Bucket(Objects, Protocol):
+    def sizes(self, prefix: str) -> Iterable[tuple[str, int]]: ...
+    def download(self, key: str, path: Path) -> None: ...
+
+
+def export_run(store: Bucket, plan: Plan, folder: Path) -> Results:
+    try:
+        _begin(folder, plan)
+        ledger = list(read_attempts(store, plan))
+        deciding = {TryId(attempt, len(tries) or 1): tries[-1] if tries else None for attempt, tries in ledger}
+        _download(store, plan, folder, deciding)
+        # Records are written as they were read, so that a run that goes on meanwhile leaves the export consistent.
+        for record in (record for _, tries in ledger for record in tries):
+            _write(folder / MIRROR / _relative(plan, layout.record(plan.run, record.try_id)), record.encode())
+        results = score(variants_of_run(plan, ledger))
+        _write_harbor_files(plan, folder, deciding, results)
+        _write(folder / "results.json", results.encode())
+        _write(folder / "results.csv", csv_text(spreadsheet_rows(results)).encode())
+        _write(folder / "results.md", markdown(sections_of(results)).encode())
+        (folder / UNFINISHED).unlink()
+    except OSError as error:
+        where = error.filename or folder
+        raise ProctorError(f"Cannot write {where}: {error.strerror}. Mend that, or export to another folder.") from None
+    return results
+
+
+def _begin(folder: Path, plan: Plan) -> None:
+    """Marks the folder, so that half an export is never scored as a whole one."""
+    mark = plan.run.uid.encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()) and read_file(folder / UNFINISHED) != mark:
+        raise ProctorError(f"{folder} is not empty. Name a new folder or an empty one.")
+    _write(folder / UNFINISHED, mark)
+
+
+def _download(store: Bucket, plan: Plan, folder: Path, deciding: dict[TryId, Record | None]) -> None:
+    def fetch(key: str) -> None:
+        relative = _relative(plan, key)
+        if {"", ".", ".."} & set(relative.split("/")):
+            raise ProctorError(f"{store.url(key)} cannot be a file in {folder}, and is not Proctor's. Delete it.")
+        place = trial_file(relative)
+        if place is None and relative.endswith("/record.json"):
+            return
+        at_top = place and place[0] in deciding and place[1] not in _REWRITTEN
+        path = folder / trial_name(place[0]) / place[1] if place and at_top else folder / MIRROR / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        store.download(key, path)
+
+    # A key that ends in a slash is a folder, as some S3 clients make them.
+    keys = (key for key, _ in store.sizes(layout.run_folder(plan.run) + "/") if not key.endswith("/"))
+    with ThreadPoolExecutor(_DOWNLOADERS) as pool:
+        for batch in batched(keys, _KEYS_HELD):
+            list(pool.map(fetch, batch))
+
+
+def _write_harbor_files(plan: Plan, folder: Path, deciding: dict[TryId, Record | None], results: Results) -> None:
+    for try_id, record in deciding.items():
+        original = folder / MIRROR / _relative(plan, layout.trial_folder(plan.run, try_id)) / "result.json"
+        result = writing.trial_result(plan, try_id, record, parse(read_file(original)))
+        _write_json(folder / trial_name(try_id) / "result.json", result)
+        _write_json(folder / trial_name(try_id) / "config.json", result["config"])
+    _write_json(folder / "config.json", writing.job_config(plan, folder.resolve().name))
+    _write_json(folder / "result.json", writing.job_result(plan, results, [*filter(None, deciding.values())]))
+
+
+def _relative(plan: Plan, key: str) -> str:
+    return key.removeprefix(layout.run_folder(plan.run) + "/")
+
+
+def _write_json(path: Path, data: object) -> None:
+    _write(path, json.dumps(data, indent=1).encode() + b"\n")
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)

@@ -1,0 +1,71 @@
+"""What a trial's configuration says of its variant and of the resources that it had."""
+
+import re
+from typing import Any, NamedTuple
+
+from proctor_api.base import digest_of
+from proctor_scorer.lenient import Json, object_at, text_at
+
+# These change neither what the agent does nor what it is given.
+_NOT_SETTINGS = ("n_concurrent", "concurrency_group", "include_logs", "exclude_logs", "model_api_key_name")
+_SECRET_NAME = re.compile(r"(^|[-_])(api-?key|key|secret|token|password|credentials?|auth|authorization)($|[-_])", re.I)
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
+_LIMITS = {
+    "": ("timeout_multiplier", "agent_timeout_multiplier", "verifier_timeout_multiplier"),
+    "agent": ("override_timeout_sec", "max_timeout_sec"),
+    "verifier": ("override_timeout_sec", "max_timeout_sec"),
+    "environment": ("override_cpus", "override_memory_mb", "override_storage_mb", "override_gpus"),
+}
+
+
+class Identity(NamedTuple):
+    digest: str
+    agent: str  # its name, or the path of its class
+    model: str | None
+    settings: dict[str, Any]
+
+
+def identity_of(config: Json, result: Json) -> Identity | None:
+    """The configured agent, model and settings. The version that a trial reports is no part of it."""
+    # Harbor leaves defaults out of config.json in some versions and not in others, and later ones add fields.
+    given = {name: value for name, value in object_at(config, "agent").items() if value and name not in _NOT_SETTINGS}
+    agent = text_at(given, "import_path") or text_at(given, "name")
+    model = text_at(given, "model_name")
+    if not agent:
+        # Harbor's default agent is the oracle.
+        agent = text_at(result, "agent_info", "name") or ("oracle" if object_at(config, "task") else "")
+        reported = [text_at(result, "agent_info", "model_info", part) for part in ("provider", "name")]
+        model = model or "/".join(filter(None, reported))
+    if not agent:
+        return None
+    given |= {name: config.get(name) for name in ("extra_instructions", "extra_instruction_paths", "user_agent")}
+    settings = {
+        name: value
+        for name, value in sorted(_without_secrets(given).items())
+        if value and name not in ("name", "import_path", "model_name")
+    }
+    digest = digest_of([agent, model, settings])
+    if env := object_at(settings, "env"):
+        # Any variable may hold a secret, and results are passed around.
+        settings["env"] = sorted(env)
+    return Identity(digest, agent, model or None, settings)
+
+
+def resource_policy_of(config: Json) -> str:
+    """How the tasks' timeouts and resources were changed. Empty if they were not."""
+    changes = []
+    for section, names in _LIMITS.items():
+        for name in names:
+            value = (object_at(config, section) if section else config).get(name)
+            if isinstance(value, int | float) and not (name.endswith("multiplier") and value == 1):
+                changes.append(f"{section}.{name}={value}".removeprefix(".").removesuffix(".0"))
+    return ", ".join(changes)
+
+
+def _without_secrets(value: Any) -> Any:
+    """A key that was rotated makes no new variant."""
+    if isinstance(value, dict):
+        return {name: _without_secrets(item) for name, item in sorted(value.items()) if not _SECRET_NAME.search(name)}
+    if isinstance(value, list):
+        return [_without_secrets(item) for item in value]
+    return _URL_CREDENTIALS.sub("", value) if isinstance(value, str) else value

@@ -1,0 +1,88 @@
+"""Finds the jobs and the runs under a folder, whatever its layout."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from proctor_api.errors import ProctorError
+from proctor_scorer.harbor_jobs.trial import Trial, names_a_task, read_trial
+from proctor_scorer.lenient import parse, read_file, valid_text
+from proctor_scorer.run_folder import holds_run
+
+DEPTH_LIMIT = 8
+_TRIAL_NAME = re.compile(r".+__[0-9A-Za-z]{7}")
+_TRIAL_CONTENTS = ("trial.log", "exception.txt", "verifier/reward.txt", "verifier/reward.json")
+
+
+@dataclass(frozen=True)
+class Job:
+    """The trials that lie side by side in one folder."""
+
+    folder: Path
+    name: str
+    trials: list[Trial]
+    planned_trials: int | None
+
+
+def find_jobs_and_runs(root: Path) -> tuple[list[Job], list[Path]]:
+    root = root.resolve()
+    trials: dict[Path, list[Trial]] = defaultdict(list)
+    runs = []
+    for folder in _walk(root, DEPTH_LIMIT, set()):
+        if holds_run(folder):
+            runs.append(folder)
+        else:
+            trials[folder.parent].append(read_trial(folder))
+    if not runs and not any(trial.identity for found in trials.values() for trial in found):
+        raise ProctorError(
+            f"{root} holds no {'readable ' if trials else ''}trials, to a depth of {DEPTH_LIMIT} folders. Name a "
+            "Harbor or Pier job folder, whose trial folders each have a result.json, or one from `proctor export`."
+        )
+    jobs = [
+        Job(folder, _name(folder, root), found, None if folder == root.parent else _planned_trials(folder))
+        for folder, found in trials.items()
+    ]
+    return jobs, runs
+
+
+def _walk(folder: Path, depth: int, seen: set[Path]) -> Iterator[Path]:
+    # Links may lead in circles, or to one job twice.
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    if holds_run(folder) or names_a_task(folder):
+        yield folder
+        return
+    inside = [found for child in (_children(folder) if depth else ()) for found in _walk(child, depth - 1, seen)]
+    yield from inside or ([folder] if _was_a_trial(folder) else [])
+
+
+def _children(folder: Path) -> list[Path]:
+    try:
+        children = [child for child in folder.iterdir() if child.is_dir()]
+    except OSError as error:
+        raise ProctorError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    return sorted(child for child in children if not child.name.startswith(".") and child.name != "__MACOSX")
+
+
+def _was_a_trial(folder: Path) -> bool:
+    """Whether a folder that names no task, and holds no trial, is what is left of one."""
+    result = read_file(folder / "result.json")
+    if "n_total_trials" in parse(result):
+        return False
+    return bool(
+        _TRIAL_NAME.fullmatch(folder.name)
+        or result is not None
+        or any((folder / name).exists() for name in _TRIAL_CONTENTS)
+    )
+
+
+def _name(folder: Path, root: Path) -> str:
+    return valid_text(folder.relative_to(root.parent).as_posix() if folder.is_relative_to(root) else folder.name)
+
+
+def _planned_trials(folder: Path) -> int | None:
+    planned = parse(read_file(folder / "result.json")).get("n_total_trials")
+    return planned if isinstance(planned, int) else None

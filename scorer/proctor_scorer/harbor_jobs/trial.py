@@ -1,0 +1,104 @@
+"""Reads one trial folder."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from proctor_api.base import digest_of
+from proctor_api.errors import shorten
+from proctor_api.records import Outcome, valid_reward
+from proctor_scorer.evidence import Try
+from proctor_scorer.harbor_jobs.config import Identity, identity_of, resource_policy_of
+from proctor_scorer.harbor_jobs.measurements import exception_of, measurements_of
+from proctor_scorer.lenient import Json, object_at, parse, read_file, text_at, time_at, valid_text, value_at
+
+# Harbor's own name for the data set of tasks that were given one by one.
+NO_DATASET = "adhoc"
+_CAUSE_LIMIT = 64
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A text is empty, and the identity None, where the folder does not tell."""
+
+    name: str
+    identity: Identity | None
+    reported_agent: str
+    reported_version: str
+    dataset: str
+    task: str
+    task_is_guessed: bool
+    task_config: str  # equal for the trials of one task, and known before a trial ends
+    task_digest: str
+    resource_policy: str
+    try_: Try
+    problem: str | None
+    is_dated: bool
+    fingerprint: str  # equal for copies of one trial
+
+
+def names_a_task(folder: Path) -> bool:
+    """Whether the folder is a trial for certain. A job has files of the same names."""
+    return bool(
+        text_at(parse(read_file(folder / "result.json")), "task_name")
+        or object_at(parse(read_file(folder / "config.json")), "task")
+    )
+
+
+def read_trial(folder: Path) -> Trial:
+    data = read_file(folder / "result.json")
+    result = parse(data)
+    config = object_at(result, "config") or parse(read_file(folder / "config.json"))
+    task = object_at(config, "task")
+    name = valid_text(folder.name)
+    seen = measurements_of(folder, result)
+    if fault := _fault(data, result):
+        try_, problem = Try(Outcome.INFRASTRUCTURE_ERROR, fault[0], None, seen, str(folder)), fault[1]
+    else:
+        try_, problem = Try(*_ending(result), seen, str(folder)), None
+    path_name = re.split(r"[/\\]", text_at(task, "path").rstrip("/\\"))[-1]
+    is_known = data is not None and text_at(result, "id")
+    return Trial(
+        name=name,
+        identity=identity_of(config, result),
+        reported_agent=text_at(result, "agent_info", "name"),
+        reported_version=text_at(result, "agent_info", "version"),
+        dataset=text_at(result, "source") or text_at(task, "source") or (NO_DATASET if task or not fault else ""),
+        task=text_at(result, "task_name") or text_at(task, "name") or path_name or name.rpartition("__")[0] or name,
+        task_is_guessed=not text_at(result, "task_name"),
+        task_config=digest_of([text_at(task, part) for part in ("source", "name", "path")]) if task else "",
+        task_digest=text_at(result, "task_checksum"),
+        resource_policy=resource_policy_of(config),
+        try_=try_,
+        problem=problem,
+        is_dated=time_at(result, "finished_at") is not None,
+        fingerprint=name + hashlib.sha256(data or b"").hexdigest() if is_known else str(folder.resolve()),
+    )
+
+
+def _fault(data: bytes | None, result: Json) -> tuple[str, str] | None:
+    if data is None:
+        return "UnfinishedTrial", "It has no result.json."
+    if not text_at(result, "task_name"):
+        return "DamagedTrial", "Its result.json is not valid JSON, or names no task."
+    if result.get("started_at") and not result.get("finished_at"):
+        return "UnfinishedTrial", "Its result.json has a start and no end."
+    if exception_of(result) == "CancelledError" and not value_at(result, "verifier_result", "rewards"):
+        return "UnfinishedTrial", "It was cancelled."
+    return None
+
+
+def _ending(result: Json) -> tuple[Outcome, str | None, float | None]:
+    rewards = value_at(result, "verifier_result", "rewards")
+    # The verifier decides, whatever befell the agent.
+    if (reward := valid_reward(rewards)) is not None:
+        return Outcome.GRADED, None, reward
+    exception = shorten(exception_of(result), _CAUSE_LIMIT)
+    if rewards or not exception:
+        return Outcome.VERIFIER_ERROR, "InvalidReward" if rewards else "NoReward", None
+    if re.search("Verifier|Reward|Tests", exception):
+        return Outcome.VERIFIER_ERROR, exception, None
+    if exception in ("AgentTimeoutError", "NonZeroAgentExitCodeError"):
+        return Outcome.AGENT_ERROR, exception, None
+    return Outcome.INFRASTRUCTURE_ERROR, exception, None

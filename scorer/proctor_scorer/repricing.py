@@ -1,0 +1,162 @@
+"""Prices the same attempts again, request by request."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+from math import fsum
+from typing import Literal, NamedTuple
+
+from proctor_api import atif, metering
+from proctor_api.errors import ProctorError
+from proctor_api.prices import ModelPrice, PriceTable, Rates, Tokens
+from proctor_api.records import Usage
+from proctor_api.resources.model import HelperPrice
+from proctor_scorer.evidence import TRAJECTORY, Attempt, Try, Variant
+from proctor_scorer.lenient import Json, object_at, objects_at, parse, text_at, value_at
+from proctor_scorer.wording import counted, some_of
+
+_READERS = 16
+_FIELDS = {metering.AGENT_ROUTE: "usage"}
+
+type _Basis = Literal["requests", "totals", "recorded", "unknown"]
+_NOTES: dict[_Basis, str] = {
+    "requests": "The given prices were applied to {}, request by request.",
+    "totals": "The given prices were applied to the token totals of {}, for want of single requests.",
+    "recorded": "The recorded cost stands for {}, because the given prices name no model that was used.",
+    "unknown": "The cost of {} is missing, because a price or a count of tokens is.",
+}
+
+
+class _Priced(NamedTuple):
+    try_: Try
+    basis: _Basis
+    models: set[str]
+
+
+def at_prices(variants: Sequence[Variant], prices: Sequence[HelperPrice]) -> list[Variant]:
+    given = PriceTable(source="given", as_of=date.min, overrides=[_override(price) for price in prices])
+    results = [_repriced(variant, given) for variant in variants]
+    used = {model for _, models in results for model in models}
+    if not any(given.has_price(model) for model in used):
+        choices = f"Name one of: {some_of(used)}." if used else "They name no model, so leave out --prices."
+        raise ProctorError(f"The prices are for no model that these attempts used. {choices}")
+    return [variant for variant, _ in results]
+
+
+def _override(price: HelperPrice) -> ModelPrice:
+    tiers = [price, *sorted(price.long_context, key=lambda rates: rates.above_tokens)]
+    # Requests carry a model's name without the provider that a variant puts before it.
+    names = dict.fromkeys((price.model.lower(), price.model.lower().partition("/")[2] or price.model.lower()))
+    return ModelPrice(
+        model=price.model,
+        pattern=f"({'|'.join(map(re.escape, names))})$",
+        rates=[Rates.model_validate(tier.model_dump()) for tier in tiers],
+    )
+
+
+def _repriced(variant: Variant, given: PriceTable) -> tuple[Variant, set[str]]:
+    def price_all(attempt: Attempt) -> list[_Priced]:
+        return [_price(variant, try_, given) for try_ in (attempt.deciding, *attempt.discarded)]
+
+    with ThreadPoolExecutor(_READERS) as pool:
+        priced = list(pool.map(price_all, variant.attempts))
+    attempts = [
+        replace(attempt, deciding=deciding.try_, discarded=[item.try_ for item in discarded])
+        for attempt, (deciding, *discarded) in zip(variant.attempts, priced, strict=True)
+    ]
+    models = {model for tries in priced for item in tries for model in item.models}
+    bases = Counter(tries[0].basis for tries in priced if tries[0].try_.seen.usage != Usage())
+    notes = [note.format(counted(bases[basis], "attempt")) for basis, note in _NOTES.items() if bases[basis]]
+    return replace(variant, attempts=attempts, notes=[*variant.notes, *notes]), models
+
+
+def _price(variant: Variant, try_: Try, given: PriceTable) -> _Priced:
+    if not try_.location:
+        return _Priced(try_, "recorded", set())
+    where = f"{try_.location}/{metering.LOG_NAME}"
+    log = metering.read_log(variant.read(where) or b"", where) if variant.sources[0].run else []
+    models = {name for line in log for name in _models_of(line)}
+    priced = _from_log(try_, log, given, variant.prices) if any(map(given.has_price, models)) else try_
+    if any(line.route == metering.AGENT_ROUTE for line in log):
+        own = {name for line in log if line.route == metering.AGENT_ROUTE for name in _models_of(line)}
+        if not any(map(given.has_price, own)):
+            return _Priced(priced, "recorded", models)
+        return _Priced(priced, "unknown" if priced.seen.usage.cost_usd is None else "requests", models)
+    result = _from_trajectory(variant, priced, given)
+    return result._replace(models=result.models | models)
+
+
+def _models_of(line: metering.Exchange) -> Iterator[str]:
+    yield from filter(None, (line.requested_model, line.served_model, *(part.model for part in line.parts)))
+
+
+def _from_log(try_: Try, log: Sequence[metering.Exchange], given: PriceTable, frozen: PriceTable | None) -> Try:
+    # A request for several models may need the run's own prices for some of them.
+    table = frozen.model_copy(update={"overrides": given.overrides + frozen.overrides}) if frozen else given
+    lines = [
+        line.model_copy(update={"cost_usd": line.cost_at(table)})
+        if any(map(given.has_price, _models_of(line)))
+        else line
+        for line in log
+    ]
+    for route, field in _FIELDS.items():
+        if any(line.route == route for line in lines):
+            try_ = _with_cost(try_, metering.usage_of(lines, route).cost_usd, field)
+    return try_
+
+
+def _from_trajectory(variant: Variant, try_: Try, given: PriceTable) -> _Priced:
+    trajectory = parse(variant.read(f"{try_.location}/{TRAJECTORY}"))
+    main = variant.model or text_at(trajectory, "agent", "model_name")
+    requests = [*_requests(trajectory, main)]
+    models = {model for model, _ in requests if model} or {main} - {""}
+    if not any(map(given.has_price, models)):
+        return _Priced(try_, "recorded", models)
+    total = _tokens(try_.seen.usage, sum(tokens.long_cache_write or 0 for _, tokens in requests))
+    costs: list[float | None] = [None]
+    basis: _Basis = "requests"
+    if total and requests and _sizes([tokens for _, tokens in requests]) == _sizes([total]):
+        costs = [given.cost_of(tokens, model) for model, tokens in requests]
+    elif total and len(models) == 1 and _is_flat(given.rates_of(min(models)), total):
+        costs, basis = [given.cost_of(total, min(models))], "totals"
+    cost = None if None in costs else fsum(cost or 0 for cost in costs)
+    return _Priced(_with_cost(try_, cost), "unknown" if cost is None else basis, models)
+
+
+def _requests(trajectory: Json, main: str) -> Iterator[tuple[str, Tokens]]:
+    for step in objects_at(trajectory, "steps"):
+        usage = atif.usage_of({"agent": object_at(trajectory, "agent"), "steps": [step]})
+        long_writes = value_at(step, "metrics", "extra", "cache_creation", "ephemeral_1h_input_tokens")
+        if tokens := _tokens(usage, long_writes if isinstance(long_writes, int) else 0):
+            yield text_at(step, "model_name") or main, tokens
+
+
+def _tokens(usage: Usage, long_writes: int) -> Tokens | None:
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    return Tokens(
+        input=usage.input_tokens,
+        cache_read=usage.cache_read_tokens,
+        cache_write=usage.cache_write_tokens,
+        reasoning=usage.reasoning_tokens,
+        output=usage.output_tokens,
+        long_cache_write=max(0, min(long_writes, usage.cache_write_tokens or 0)),
+    )
+
+
+def _sizes(requests: Sequence[Tokens]) -> list[int]:
+    total = metering.total_tokens(requests)
+    return [total.input, total.cache_read or 0, total.cache_write or 0, total.output + (total.reasoning or 0)]
+
+
+def _is_flat(tiers: Sequence[Rates], total: Tokens) -> bool:
+    """Whether no request can have reached a long-context rate. Summed tokens must never be given one."""
+    return all(total.prompt <= rates.above_tokens for rates in tiers[1:])
+
+
+def _with_cost(try_: Try, cost_usd: float | None, field: str = "usage") -> Try:
+    usage = (getattr(try_.seen, field) or Usage()).model_copy(update={"cost_usd": cost_usd})
+    return replace(try_, seen=try_.seen.model_copy(update={field: usage}))

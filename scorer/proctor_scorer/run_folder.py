@@ -1,0 +1,63 @@
+"""A run on disk: an export, or a plain copy of its folder in the store.
+
+An export's `proctor/` mirrors the store, except that each deciding try's trial lies at the top, where Harbor looks.
+"""
+
+from pathlib import Path
+
+from proctor_api import layout
+from proctor_api.base import digest_of
+from proctor_api.errors import ProctorError
+from proctor_api.plan import Plan, TryId
+from proctor_scorer.lenient import parse, read_file
+
+MIRROR = "proctor"
+UNFINISHED = "export-unfinished"
+_TASK_NAME_LENGTH = 64
+
+
+def holds_run(folder: Path) -> bool:
+    if (folder / UNFINISHED).exists() or (folder / MIRROR / "plan.json").exists():
+        return True
+    return "formatVersion" in parse(read_file(folder / "plan.json")) and (folder / "attempts").is_dir()
+
+
+def trial_name(try_id: TryId) -> str:
+    # All the names together would be too long for a file system.
+    return f"{try_id.attempt.task[:_TASK_NAME_LENGTH]}__{digest_of(str(try_id))[:10]}"
+
+
+def trial_file(relative_key: str) -> tuple[TryId, str] | None:
+    """The try, and the path in its trial folder, that a key below the run's folder stands for."""
+    parts = relative_key.split("/", 7)
+    if len(parts) == 8 and parts[0] == "attempts" and parts[6] == "trial" and (parts[4] + parts[5]).isdecimal():
+        return TryId.parse("/".join(parts[1:6])), parts[7]
+    return None
+
+
+class RunFolder:
+    """Answers for the store's keys, and cannot be written to."""
+
+    def __init__(self, folder: Path) -> None:
+        if (folder / UNFINISHED).exists():
+            raise ProctorError(f"The export to {folder} did not finish. Run `proctor export` again.")
+        self._folder = folder
+        self._mirror = folder / MIRROR if (folder / MIRROR / "plan.json").exists() else folder
+        self.plan = Plan.decode(read_file(self._mirror / "plan.json") or b"", str(self._mirror / "plan.json"))
+
+    def url(self, key: str) -> str:
+        relative = key.removeprefix(layout.run_folder(self.plan.run) + "/")
+        place = trial_file(relative)
+        if place is None or (self._mirror / relative).exists():
+            return str(self._mirror / relative)
+        return str(self._folder / trial_name(place[0]) / place[1])
+
+    def get(self, key: str) -> bytes | None:
+        return read_file(Path(self.url(key)))
+
+    def put(self, key: str, data: bytes) -> None:
+        raise ProctorError(f"{self._folder} is a copy of a run, and cannot be changed. Name the run in its store.")
+
+    def create(self, key: str, data: bytes) -> bool:
+        self.put(key, data)
+        return False
