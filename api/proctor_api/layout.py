@@ -57,8 +57,13 @@ def trial_remainder(run: RunId, try_id: TryId) -> str:
     return f"{try_folder(run, try_id)}/trial-remainder.tar.gz"
 
 
-def handover(run: RunId, try_id: TryId) -> str:
-    return f"{try_folder(run, try_id)}/handover.json"
+def first_answer(run: RunId, try_id: TryId) -> str:
+    """There once the model has answered, which lets the operator start more of the variant's attempts."""
+    return f"{try_folder(run, try_id)}/answered.json"
+
+
+def findings(run: RunId, try_id: TryId) -> str:
+    return f"{try_folder(run, try_id)}/findings.json"
 
 
 def record(run: RunId, try_id: TryId) -> str:

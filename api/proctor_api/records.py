@@ -53,6 +53,12 @@ class Claim(Document):
     claimed_at: datetime
 
 
+class Rubric(Model):
+    items: int
+    met: int
+    unscored: int
+
+
 type AgentEnding = Literal["Finished", "TimedOut", "Crashed"]
 
 
@@ -61,8 +67,12 @@ class Measurements(Model):
 
     agent_ending: AgentEnding | None = None
     rewards: dict[str, float] = Field(default_factory=dict)  # all that the verifier reported; not all are scores
+    rubric: Rubric | None = None
+    tracked_files_changed: bool | None = None
     usage: Usage = Field(default_factory=Usage)
     usage_source: Literal["Gateway", "Trajectory"] | None = None
+    verifier_usage: Usage | None = None  # of a verifier that calls a model
+    spend_usd: float | None = None  # all that is known to have been spent, even where a total above is missing
     timing: Timing = Field(default_factory=Timing)
     warnings: list[str] = Field(default_factory=list)
 
@@ -80,6 +90,7 @@ class Record(Measurements, Document):
     task_digest: str
     variant_digest: str
     pod: PodId | None = None
+    evidence_complete: bool = True  # False when the runner never finished uploading the trial folder
     written_by: Literal["Runner", "Operator"]
     finished_at: datetime
 

@@ -1,0 +1,26 @@
+"""What the operator and the runner agree on about the inside of a Pod.
+
+A run keeps the runner image that it started with, so a later operator must still build Pods to these terms.
+"""
+
+RUNNER = "runner"
+MAIN = "main"
+VERIFIER = "verifier"
+
+TOOLS_IN_IMAGE = "/opt/proctor/sandbox"
+TOOLS = "/proctor/tools"
+BUSYBOX = f"{TOOLS}/busybox"
+SUPERVISOR = f"{TOOLS}/supervisor"
+KIT = "/proctor/kit"
+
+STORE_CREDENTIALS = "/var/run/proctor/store"
+SECRETS = "/var/run/proctor/secrets"
+PULL_SECRETS = "/var/run/proctor/pull-secrets"
+CONFIG_MAPS = "/var/run/proctor/configmaps"
+CA_BUNDLE = "/var/run/proctor/ca/ca.crt"
+TERMINATION_LOG = "/dev/termination-log"
+
+
+def socket_of(container: str) -> str:
+    """The abstract socket on which the runner waits for a container's supervisor."""
+    return f"proctor-{container}"
