@@ -138,10 +138,50 @@ spec:
                               server'
                             rule: '!has(self.endpoint) || (has(self.bucket) && has(self.secretName))'
                           description: Tasks in an S3 bucket, one object for each file.
+                        archive:
+                          properties:
+                            url:
+                              description: The address of a tar or zip file.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            sha256:
+                              description: The file's SHA-256, in hex.
+                              maxLength: 64
+                              pattern: ^[0-9a-fA-F]{64}$
+                              type: string
+                            path:
+                              default: ''
+                              description: The folder that holds the task folders.
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - url
+                          - sha256
+                          type: object
+                          description: Tasks in an archive on a web server.
+                        harbor:
+                          properties:
+                            dataset:
+                              description: A public dataset on Harbor's hub, as org/name.
+                              maxLength: 256
+                              pattern: ^[A-Za-z0-9][-._A-Za-z0-9]*/[A-Za-z0-9][-._A-Za-z0-9]*$
+                              type: string
+                            ref:
+                              default: latest
+                              description: A tag, a revision number or sha256:<digest>. A tag is resolved afresh for each
+                                run.
+                              maxLength: 128
+                              pattern: ^[A-Za-z0-9][-._:A-Za-z0-9]*$
+                              type: string
+                          required:
+                          - dataset
+                          type: object
+                          description: Tasks published as a Harbor dataset.
                       type: object
                       x-kubernetes-validations:
-                      - message: 'give exactly one of: git, s3'
-                        rule: '[has(self.git), has(self.s3)].exists_one(given, given)'
+                      - message: 'give exactly one of: git, s3, archive, harbor'
+                        rule: '[has(self.git), has(self.s3), has(self.archive), has(self.harbor)].exists_one(given, given)'
                       description: Where its Harbor-format tasks come from.
                     expectedTasks:
                       minimum: 1
@@ -187,6 +227,322 @@ spec:
                       type: object
                       default: {}
                       description: How a reward becomes an attempt's score.
+                    verifier:
+                      properties:
+                        model:
+                          properties:
+                            name:
+                              description: provider/model, such as anthropic/claude-sonnet-5. The provider chooses the price
+                                list, and for anthropic, gemini, google, openai, openrouter also the address.
+                              maxLength: 256
+                              pattern: ^[a-z0-9][-_a-z0-9]*/[!-~]+$
+                              type: string
+                            apiKeySecretRef:
+                              properties:
+                                name:
+                                  description: A Secret in the same namespace.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                                key:
+                                  description: A key of that Secret.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                                  type: string
+                              required: &id001
+                              - name
+                              - key
+                              type: object
+                              description: The API key, which never enters the sandbox. Leave it out for a keyless endpoint.
+                            baseUrl:
+                              maxLength: 2048
+                              pattern: ^https?://[-._A-Za-z0-9:\[\]]+(/[-._~%+=:@/A-Za-z0-9]*)?$
+                              type: string
+                              description: 'The endpoint, as the protocol''s own SDK takes it: for OpenAI it usually ends
+                                in /v1. It has no user name, password or query.'
+                            protocol:
+                              enum:
+                              - Anthropic
+                              - OpenAI
+                              - Gemini
+                              type: string
+                              description: 'What the endpoint speaks. If left out: Anthropic for anthropic, Gemini for gemini
+                                and google, and OpenAI for any other provider.'
+                            headers:
+                              description: Added to every request, outside the sandbox.
+                              items:
+                                properties:
+                                  name:
+                                    description: The header's name.
+                                    maxLength: 128
+                                    pattern: ^[-_A-Za-z0-9]+$
+                                    type: string
+                                  value:
+                                    maxLength: 4096
+                                    pattern: ^[ -~]*$
+                                    type: string
+                                    description: 'Its value. It is stored with the results: put no secret here.'
+                                  secretRef:
+                                    properties:
+                                      name:
+                                        description: A Secret in the same namespace.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                      key:
+                                        description: A key of that Secret.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                                        type: string
+                                    required: *id001
+                                    type: object
+                                    description: Where its value is, if that is secret.
+                                required:
+                                - name
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'give exactly one of: value, secretRef'
+                                  rule: '[has(self.value), has(self.secretRef)].exists_one(given, given)'
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - name
+                              x-kubernetes-list-type: map
+                            price:
+                              properties:
+                                input:
+                                  description: USD per million input tokens.
+                                  maximum: 1000000.0
+                                  minimum: 0
+                                  type: number
+                                output:
+                                  description: USD per million output or reasoning tokens.
+                                  maximum: 1000000.0
+                                  minimum: 0
+                                  type: number
+                                cacheRead:
+                                  maximum: 1000000.0
+                                  minimum: 0
+                                  type: number
+                                  description: USD per million tokens read from cache. As input if left out.
+                                cacheWrite:
+                                  maximum: 1000000.0
+                                  minimum: 0
+                                  type: number
+                                  description: USD per million tokens written to cache for the default lifetime. As input
+                                    if left out.
+                                longCacheWrite:
+                                  maximum: 1000000.0
+                                  minimum: 0
+                                  type: number
+                                  description: The same for the long lifetime (Anthropic's hour, OpenAI's 12 hours). If left
+                                    out, it is as input where cacheWrite is left out too, and otherwise unknown.
+                                longContext:
+                                  description: Rates for long prompts. They apply to all of a request's tokens.
+                                  items:
+                                    properties:
+                                      input:
+                                        description: USD per million input tokens.
+                                        maximum: 1000000.0
+                                        minimum: 0
+                                        type: number
+                                      output:
+                                        description: USD per million output or reasoning tokens.
+                                        maximum: 1000000.0
+                                        minimum: 0
+                                        type: number
+                                      cacheRead:
+                                        maximum: 1000000.0
+                                        minimum: 0
+                                        type: number
+                                        description: USD per million tokens read from cache. As input if left out.
+                                      cacheWrite:
+                                        maximum: 1000000.0
+                                        minimum: 0
+                                        type: number
+                                        description: USD per million tokens written to cache for the default lifetime. As
+                                          input if left out.
+                                      longCacheWrite:
+                                        maximum: 1000000.0
+                                        minimum: 0
+                                        type: number
+                                        description: The same for the long lifetime (Anthropic's hour, OpenAI's 12 hours).
+                                          If left out, it is as input where cacheWrite is left out too, and otherwise unknown.
+                                      aboveTokens:
+                                        description: A request with more input tokens, cached ones included, pays these rates.
+                                        maximum: 1000000000
+                                        minimum: 1
+                                        type: integer
+                                    required: &id002
+                                    - input
+                                    - output
+                                    - aboveTokens
+                                    type: object
+                                  maxItems: 8
+                                  type: array
+                                  x-kubernetes-list-map-keys:
+                                  - aboveTokens
+                                  x-kubernetes-list-type: map
+                              required:
+                              - input
+                              - output
+                              type: object
+                              description: This model's price, in place of the list price. Zero is allowed.
+                            helperPrices:
+                              description: Prices of other models that the agent or its subagents call, in place of their
+                                list prices.
+                              items:
+                                properties:
+                                  input:
+                                    description: USD per million input tokens.
+                                    maximum: 1000000.0
+                                    minimum: 0
+                                    type: number
+                                  output:
+                                    description: USD per million output or reasoning tokens.
+                                    maximum: 1000000.0
+                                    minimum: 0
+                                    type: number
+                                  cacheRead:
+                                    maximum: 1000000.0
+                                    minimum: 0
+                                    type: number
+                                    description: USD per million tokens read from cache. As input if left out.
+                                  cacheWrite:
+                                    maximum: 1000000.0
+                                    minimum: 0
+                                    type: number
+                                    description: USD per million tokens written to cache for the default lifetime. As input
+                                      if left out.
+                                  longCacheWrite:
+                                    maximum: 1000000.0
+                                    minimum: 0
+                                    type: number
+                                    description: The same for the long lifetime (Anthropic's hour, OpenAI's 12 hours). If
+                                      left out, it is as input where cacheWrite is left out too, and otherwise unknown.
+                                  longContext:
+                                    description: Rates for long prompts. They apply to all of a request's tokens.
+                                    items:
+                                      properties:
+                                        input:
+                                          description: USD per million input tokens.
+                                          maximum: 1000000.0
+                                          minimum: 0
+                                          type: number
+                                        output:
+                                          description: USD per million output or reasoning tokens.
+                                          maximum: 1000000.0
+                                          minimum: 0
+                                          type: number
+                                        cacheRead:
+                                          maximum: 1000000.0
+                                          minimum: 0
+                                          type: number
+                                          description: USD per million tokens read from cache. As input if left out.
+                                        cacheWrite:
+                                          maximum: 1000000.0
+                                          minimum: 0
+                                          type: number
+                                          description: USD per million tokens written to cache for the default lifetime. As
+                                            input if left out.
+                                        longCacheWrite:
+                                          maximum: 1000000.0
+                                          minimum: 0
+                                          type: number
+                                          description: The same for the long lifetime (Anthropic's hour, OpenAI's 12 hours).
+                                            If left out, it is as input where cacheWrite is left out too, and otherwise unknown.
+                                        aboveTokens:
+                                          description: A request with more input tokens, cached ones included, pays these
+                                            rates.
+                                          maximum: 1000000000
+                                          minimum: 1
+                                          type: integer
+                                      required: *id002
+                                      type: object
+                                    maxItems: 8
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - aboveTokens
+                                    x-kubernetes-list-type: map
+                                  model:
+                                    description: The name that requests carry. It covers its dated snapshots.
+                                    maxLength: 200
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - input
+                                - output
+                                - model
+                                type: object
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - model
+                              x-kubernetes-list-type: map
+                            direct:
+                              properties:
+                                env:
+                                  description: Credentials, as environment variables. Everything in the sandbox can read them.
+                                  items:
+                                    properties:
+                                      name:
+                                        description: The variable's name.
+                                        maxLength: 128
+                                        pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                        type: string
+                                      secretRef:
+                                        properties:
+                                          name:
+                                            description: A Secret in the same namespace.
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                          key:
+                                            description: A key of that Secret.
+                                            maxLength: 253
+                                            pattern: ^\.?[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                                            type: string
+                                        required: *id001
+                                        type: object
+                                        description: Where its value is.
+                                    required:
+                                    - name
+                                    - secretRef
+                                    type: object
+                                  maxItems: 16
+                                  type: array
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                  x-kubernetes-list-type: map
+                              type: object
+                              description: Bypasses the gateway, for agents and providers that cannot use it. The credentials
+                                enter the sandbox, and usage is what the agent's trajectory says.
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-validations:
+                          - message: 'give baseUrl or direct: an address is known only for anthropic, gemini, google, openai,
+                              openrouter'
+                            rule: has(self.direct) || has(self.baseUrl) || self.name.matches('^(anthropic|gemini|google|openai|openrouter)/')
+                          - message: 'apiKeySecretRef, baseUrl, protocol and headers are for the gateway: with direct, use
+                              direct.env'
+                            rule: '!has(self.direct) || !(has(self.apiKeySecretRef) || has(self.baseUrl) || has(self.protocol)
+                              || has(self.headers) && size(self.headers) > 0)'
+                          description: The model that the tasks' verifiers call. They reach it through the gateway, by the
+                            variables usual for its protocol, such as OPENAI_API_KEY and OPENAI_BASE_URL.
+                        env:
+                          description: 'Variables for the verifiers. Each also fills the template of its name in a task''s
+                            [verifier.env]. They are stored with the results: put no secret here.'
+                          maxProperties: 64
+                          type: object
+                          additionalProperties:
+                            maxLength: 4096
+                            type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'a verifier''s model goes through the gateway: remove model.direct'
+                        rule: '!has(self.model) || !has(self.model.direct)'
+                      description: What the tasks' verifiers are given.
                     review:
                       properties:
                         agentVariant:

@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from proctor_api.base import Document, Model, digest_of
-from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Review, Scoring
-
+from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Review, Scoring, VerifierSettings
 
 # Where a prepare Job finds the suite's imagePullSecrets: <folder>/<the Secret's name>/.dockerconfigjson.
 PULL_SECRETS_FOLDER = "/var/run/proctor/pull-secrets"
@@ -28,11 +27,59 @@ class Needs(Model):
     cpus: float | None = None
     memory_mb: int | None = None
     storage_mb: int | None = None
+    gpus: int | None = None
+    gpu_types: list[str] | None = None  # any one of them will do; None accepts every type
+
+
+class HealthCheck(Model):
+    """With Docker's meanings and defaults."""
+
+    command: list[str] = Field(default_factory=list)  # not for a shell
+    interval_seconds: float = 30
+    timeout_seconds: float = 30
+    start_period_seconds: float = 0
+    start_interval_seconds: float = 5
+    retries: int = 3
+
+
+class Mount(Model):
+    # volume: `source` is its name, and all who name it share it. taskFiles: `source` is a path in the task's bundle.
+    kind: Literal["volume", "taskFiles", "memory"]
+    source: str = ""
+    target: str
+    read_only: bool = False
+    seeded: bool = False  # a volume that is still empty starts with what the image has at `target`, owner included
+    size_mb: int | None = None  # of memory
+
+
+class ComposeSettings(Model):
+    """What a task's compose file says of one container. All containers share the Pod's network."""
+
+    entrypoint: list[str] | None = None
+    command: list[str] | None = None
+    env: dict[str, str] = Field(default_factory=dict)  # on top of the image's
+    user: str | None = None
+    workdir: str | None = None
+    host_names: list[str] = Field(default_factory=list)  # to resolve to loopback; may hold _, which DNS names cannot
+    ports: list[str] | None = None  # such as 5432/tcp; None when the file names none
+    depends_on: dict[str, Literal["started", "healthy", "completed"]] = Field(default_factory=dict)
+    health_check: HealthCheck | None = None  # the file's, or else the image's
+    restart: Literal["never", "onFailure", "always"] = "never"
+    mounts: list[Mount] = Field(default_factory=list)
+    shared_memory_mb: int | None = None
+    added_capabilities: list[str] = Field(default_factory=list)  # such as SYS_PTRACE
+    dropped_capabilities: list[str] = Field(default_factory=list)
 
 
 class Sandbox(Model):
     image: Image
     needs: Needs = Field(default_factory=Needs)
+    compose: ComposeSettings | None = None
+
+
+class Service(Sandbox):
+    name: str
+    compose: ComposeSettings
 
 
 class CopyStep(Model):
@@ -58,7 +105,9 @@ class PreparedTask(Model):
     main: Sandbox
     verifier: Sandbox | None = None  # None when the verifier shares the agent's sandbox
     verifier_steps: list[CopyStep | ChmodStep] = Field(default_factory=list)
-    # The Pod's deadline follows from these three.
+    services: list[Service] = Field(default_factory=list)  # without main; each after those that it depends on
+    step_names: list[str] = Field(default_factory=list)  # of a multi-step task
+    # The Pod's deadline follows from these three. Each is the sum over all steps.
     setup_timeout_seconds: float
     agent_timeout_seconds: float | None
     verifier_timeout_seconds: float  # with the collect hooks'
@@ -70,6 +119,7 @@ class PreparedBenchmark(Model):
     name: str
     weight: float
     scoring: Scoring
+    verifier: VerifierSettings | None = None
     review: Review | None = None
     origin: str  # the source as it was resolved, without credentials
     excluded: list[Exclusion] = Field(default_factory=list)

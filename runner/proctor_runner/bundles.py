@@ -84,7 +84,7 @@ def unpack(file: Path, folder: Path) -> None:
 
     def checked(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo:
         tarfile.data_filter(member, destination)  # only for its checks: it may respell a link, and so change the digest
-        return member.replace(mtime=None, uid=None, gid=None, uname=None, gname=None)  # type: ignore[arg-type]
+        return member.replace(mtime=None, uid=None, gid=None, uname=None, gname=None, deep=False)  # type: ignore[arg-type]
 
     folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -1,10 +1,12 @@
 """BenchmarkSuite: which tasks to run and how to score them."""
 
 from enum import StrEnum
+from typing import Annotated
 
 from pydantic import Field
 
 from proctor_api.base import Name, ObjectName, TaskName
+from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_api.resources.rules import Rule, Spec, exactly_one_of, keyed_by
 from proctor_api.resources.run import SecretName
 from proctor_api.resources.status import Status
@@ -45,11 +47,33 @@ class S3Source(Spec):
     )
 
 
+class ArchiveSource(Spec):
+    url: str = Field(min_length=1, max_length=2048, description="The address of a tar or zip file.")
+    sha256: str = Field(max_length=64, pattern=r"^[0-9a-fA-F]{64}$", description="The file's SHA-256, in hex.")
+    path: str = Field(default="", max_length=1024, description="The folder that holds the task folders.")
+
+
+class HarborSource(Spec):
+    dataset: str = Field(
+        max_length=256,
+        pattern=r"^[A-Za-z0-9][-._A-Za-z0-9]*/[A-Za-z0-9][-._A-Za-z0-9]*$",
+        description="A public dataset on Harbor's hub, as org/name.",
+    )
+    ref: str = Field(
+        default="latest",
+        max_length=128,
+        pattern=r"^[A-Za-z0-9][-._:A-Za-z0-9]*$",
+        description="A tag, a revision number or sha256:<digest>. A tag is resolved afresh for each run.",
+    )
+
+
 class Source(Spec):
     git: GitSource | None = Field(default=None, description="Tasks in a git repository.")
     s3: S3Source | None = Field(default=None, description="Tasks in an S3 bucket, one object for each file.")
+    archive: ArchiveSource | None = Field(default=None, description="Tasks in an archive on a web server.")
+    harbor: HarborSource | None = Field(default=None, description="Tasks published as a Harbor dataset.")
 
-    rules = (exactly_one_of("git", "s3"),)
+    rules = (exactly_one_of("git", "s3", "archive", "harbor"),)
 
 
 class Exclusion(Spec):
@@ -80,6 +104,42 @@ class Review(Spec):
     agent_variant: Name = Field(description="The AgentVariant that is to judge each passed attempt.")
 
 
+# The variables in which a verifier finds its model: those that hold the key, and those that hold the address.
+MODEL_VARIABLES = {
+    ModelProtocol.ANTHROPIC: (("ANTHROPIC_API_KEY",), ("ANTHROPIC_BASE_URL",)),
+    ModelProtocol.GEMINI: (("GEMINI_API_KEY", "GOOGLE_API_KEY"), ("GOOGLE_GEMINI_BASE_URL",)),
+    ModelProtocol.OPENAI: (("OPENAI_API_KEY",), ("OPENAI_API_BASE", "OPENAI_BASE_URL")),
+}
+
+
+class VerifierSettings(Spec):
+    model: ModelSpec | None = Field(
+        default=None,
+        description="The model that the tasks' verifiers call. They reach it through the gateway, by the variables "
+        "usual for its protocol, such as OPENAI_API_KEY and OPENAI_BASE_URL.",
+    )
+    env: dict[str, Annotated[str, Field(max_length=4096)]] = Field(
+        default_factory=dict,
+        max_length=64,
+        description="Variables for the verifiers. Each also fills the template of its name in a task's [verifier.env]. "
+        "They are stored with the results: put no secret here.",
+    )
+
+    rules = (
+        Rule(
+            cel="!has(self.model) || !has(self.model.direct)",
+            message="a verifier's model goes through the gateway: remove model.direct",
+            holds=lambda verifier: verifier.model is None or verifier.model.direct is None,
+        ),
+    )
+
+    def model_variables(self, key: str = "", base_url: str = "") -> dict[str, str]:
+        if self.model is None:
+            return {}
+        keys, addresses = MODEL_VARIABLES[self.model.effective_protocol]
+        return dict.fromkeys(keys, key) | dict.fromkeys(addresses, base_url)
+
+
 class Benchmark(Spec):
     name: Name = Field(description="The benchmark's name in results and in the store.")
     weight: float = Field(default=1, gt=0, le=1e6, description="Its weight in the index, relative to the others.")
@@ -91,6 +151,7 @@ class Benchmark(Spec):
         default_factory=list, max_length=1000, description="Tasks to leave out.", json_schema_extra=keyed_by("task")
     )
     scoring: Scoring = Field(default_factory=Scoring, description="How a reward becomes an attempt's score.")
+    verifier: VerifierSettings | None = Field(default=None, description="What the tasks' verifiers are given.")
     review: Review | None = Field(
         default=None,
         description=(

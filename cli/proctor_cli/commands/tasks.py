@@ -9,6 +9,39 @@ tasks = typer.Typer(no_args_is_help=True, help="Make tasks of your own, and uplo
 
 
 @tasks.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new task's folder, whose name is the task's.")],
+    repo: Annotated[str, typer.Option(help="A git repository: a path or an address.")],
+    prompt: Annotated[Path, typer.Option(help="A file that says what the agent is to do.")],
+    test: Annotated[str, typer.Option(help="A shell command that succeeds when the task is solved.")],
+    image: Annotated[str, typer.Option(help="An image with the project's tools, to build on.")],
+    solution: Annotated[str | None, typer.Option(help="A commit that solves the task.")] = None,
+    base: Annotated[
+        str | None, typer.Option(help="The commit to start from.", show_default="the solution's parent, or HEAD")
+    ] = None,
+    setup: Annotated[str | None, typer.Option(help="A shell command that installs the dependencies.")] = None,
+    test_files: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A path or git pathspec of files that the verifier puts back before it tests. May be repeated.",
+            show_default="files with the usual names of tests",
+        ),
+    ] = None,
+) -> None:
+    """Make a task from a repository, a prompt and a test command. The agent gets no later history."""
+    from proctor_cli.new_task import Recipe, make_task
+    from proctor_runner.prepare.problems import printable, some_of
+
+    made = make_task(folder, Recipe(repo, prompt, test, image, base, solution, setup, test_files or ()))
+    typer.echo(f"Made {folder}, which starts at commit {made.base[:12]}.")
+    if made.test_files:
+        typer.echo(printable(f"The verifier brings its own copy of {some_of(made.test_files, 5)}."))
+    else:
+        typer.echo("No test files were found, so an agent could pass by changing the tests. See --test-files.")
+    typer.echo(f"Next, build {folder / 'environment'} and name the image in task.toml's [environment] docker_image.")
+
+
+@tasks.command()
 def push(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of task folders, or one task.")],
     prefix: Annotated[

@@ -5,16 +5,40 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from proctor_api.resources.suite import Benchmark, Source
+from proctor_api.resources.suite import Benchmark, Source, VerifierSettings
 from proctor_api.store import Store
 from proctor_runner.prepare import limits
 from proctor_runner.prepare.checks import Checked, check_task
-from proctor_runner.prepare.discovery import Found
+from proctor_runner.prepare.discovery import Found, find_tasks
 from proctor_runner.prepare.problems import RefusedError, SourceError
-from proctor_runner.prepare.sources import git, s3
+from proctor_runner.prepare.sources import archive, git, s3
 from proctor_runner.prepare.sources.tree import Fetched
+
+type Keep = Callable[[Checked, Path], None]
+
+
+@dataclass(frozen=True)
+class ReadBenchmark:
+    spec: Benchmark
+    origin: str
+    pinned: bool
+    tasks: list[Checked]
+    problems: list[str]  # not those of single tasks; each starts with a field of the benchmark
+
+
+def read(benchmark: Benchmark, secrets: Path, store: Callable[[], Store], keep: Keep | None = None) -> ReadBenchmark:
+    # One source at a time is on disk.
+    with tempfile.TemporaryDirectory(prefix="proctor-") as work:
+        try:
+            fetched = _fetch(benchmark.source, Path(work), secrets, store)
+        except RefusedError as error:
+            return ReadBenchmark(benchmark, "", False, [], [str(error)])
+        chosen, problems = choose(benchmark, find_tasks(fetched.folder), fetched.origin)
+        tasks = check_tasks(chosen, benchmark.verifier, keep)
+    return ReadBenchmark(benchmark, fetched.origin, fetched.pinned, tasks, problems)
 
 
 @contextmanager
@@ -24,6 +48,8 @@ def _named_by_field(source: Source) -> Iterator[None]:
     except SourceError as error:
         (kind,) = source.to_json_data()
         raise RefusedError(f"source.{kind}.{error.field}".rstrip(".") + f": {error}") from None
+    except OSError as error:
+        raise RefusedError(f"source: cannot be unpacked: {error.strerror}. Check the free space.") from None
 
 
 def check_source(source: Source) -> None:
@@ -33,14 +59,23 @@ def check_source(source: Source) -> None:
             git.check(source.git)
         if source.s3:
             s3.check(source.s3)
+        if source.archive:
+            archive.check(source.archive)
 
 
-def fetch(source: Source, work: Path, secrets: Path, store: Store) -> Fetched:
+def _fetch(source: Source, work: Path, secrets: Path, store: Callable[[], Store]) -> Fetched:
     with _named_by_field(source):
         if source.git:
             return git.fetch(source.git, work, secrets)
-        assert source.s3
-        return s3.fetch(source.s3, work, secrets, store)
+        if source.s3:
+            return s3.fetch(source.s3, work, secrets, store())
+        if source.archive:
+            return archive.fetch(source.archive, work)
+        # Imported late because the hub's client is slow to load.
+        from proctor_runner.prepare.sources import hub
+
+        assert source.harbor
+        return hub.fetch(source.harbor, work)
 
 
 def choose(benchmark: Benchmark, found: list[Found], origin: str) -> tuple[list[Found], list[str]]:
@@ -71,13 +106,15 @@ def choose(benchmark: Benchmark, found: list[Found], origin: str) -> tuple[list[
     return chosen, problems
 
 
-def check_tasks(found: list[Found], keep: Callable[[Checked, Path], None] | None = None) -> list[Checked]:
+def check_tasks(
+    found: list[Found], verifier: VerifierSettings | None = None, keep: Keep | None = None
+) -> list[Checked]:
     """`keep` is shown each task's clean copy, which is gone afterwards."""
     results = []
     with tempfile.TemporaryDirectory(prefix="proctor-") as work:
         copy = Path(work) / "task"
         for task in found:
-            results.append(check_task(task, copy))
+            results.append(check_task(task, copy, verifier))
             if keep:
                 keep(results[-1], copy)
             shutil.rmtree(copy, ignore_errors=True)

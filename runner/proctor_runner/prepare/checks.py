@@ -5,15 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from proctor_api.base import TASK_NAME_LIMIT, TASK_NAME_PATTERN
-from proctor_api.prepared import Image, Needs, PreparedTask, Sandbox
+from proctor_api.prepared import Needs, PreparedTask, Sandbox, Service
+from proctor_api.resources.suite import VerifierSettings
 from proctor_runner.bundles import digest_of_task
-from proctor_runner.prepare import harbor_task, references, settings, verifier_steps
+from proctor_runner.prepare import harbor_task, not_yet, settings, templates, verifier_steps
+from proctor_runner.prepare.compose.file import COMPOSE_PATH
+from proctor_runner.prepare.compose.services import read_services
 from proctor_runner.prepare.discovery import Found
 from proctor_runner.prepare.harbor_task import EnvironmentConfig, TaskConfig, VerifierEnvironmentDefinition
 from proctor_runner.prepare.problems import RefusedError, noted, printable
+from proctor_runner.prepare.references import unpinned
 from proctor_runner.prepare.staging import stage
 
-COMPOSE_FILE = "docker-compose.yaml"
+_PATCH = "/logs/artifacts/model.patch"
 
 
 @dataclass
@@ -24,7 +28,7 @@ class Checked:
     task: PreparedTask | None = None
 
 
-def check_task(found: Found, copy: Path) -> Checked:
+def check_task(found: Found, copy: Path, verifier: VerifierSettings | None) -> Checked:
     """Check a task, and leave its clean copy at `copy`."""
     problems = [found.problem] if found.problem else []
     task = None
@@ -37,65 +41,112 @@ def check_task(found: Found, copy: Path) -> Checked:
         with noted(problems):
             problems += stage(found.folder, copy)
             if config := harbor_task.read_config(copy, problems):
-                task = _describe(found.name, copy.resolve(), config, problems)
+                task = _describe(found.name, copy.resolve(), config, verifier, problems)
     return Checked(printable(found.name), [printable(problem) for problem in dict.fromkeys(problems)], task)
 
 
-def _describe(name: str, folder: Path, config: TaskConfig, problems: list[str]) -> PreparedTask | None:
+def _describe(
+    name: str, folder: Path, config: TaskConfig, given: VerifierSettings | None, problems: list[str]
+) -> PreparedTask | None:
     if not any("instruction.md" in problem for problem in problems):
         with noted(problems):
             harbor_task.check_loads(folder)
-    definition = harbor_task.verifier_of(folder, config, None)
-    verifiers = [definition] if definition else []
+    verifiers = harbor_task.separate_verifiers(folder, config)
     problems += settings.unsupported(config, verifiers)
-    problems += settings.unfilled_templates(config, verifiers)
+    problems += templates.task_problems(config, verifiers, given)
     problems += (impossible := settings.impossible_numbers(config, verifiers))
-    main, verifier, steps = None, None, list[verifier_steps.Step]()
-    with noted(problems):
-        main = _sandbox(_agent_image(folder, config.environment), config.environment)
-    if definition and (definition.bundled_tests or main):
+    if verifiers:
         with noted(problems):
-            reference, steps = _verifier_image(folder, definition)
-            verifier = _sandbox(reference, definition.config)
+            _check_patch_is_written(folder, config)
+    main, services = None, list[Service]()
+    with noted(problems):
+        main, services = _agent_side(folder, config, problems)
+    verifier, steps = None, list[verifier_steps.Step]()
+    if verifiers and not config.steps and (verifiers[0].bundled_tests or main):
+        with noted(problems):
+            verifier, steps = _verifier_side(folder, verifiers[0])
     if main is None or impossible:
         return None
-    return PreparedTask(
+    task = PreparedTask(
         name=name,
         digest=digest_of_task(folder),
         main=main,
         verifier=verifier,
         verifier_steps=steps,
+        services=services,
+        step_names=[step.name for step in config.steps or []],
         setup_timeout_seconds=settings.setup_seconds(config, verifiers),
         agent_timeout_seconds=settings.agent_seconds(config),
         verifier_timeout_seconds=settings.verifier_seconds(config),
         needs_wall=harbor_task.needs_wall(config, verifiers),
-        has_solution=(folder / "solution/solve.sh").is_file(),
+        has_solution=_has_solution(folder, config),
+    )
+    problems += not_yet.of_task(task)
+    return task
+
+
+def _check_patch_is_written(folder: Path, config: TaskConfig) -> None:
+    """`harbor publish` leaves pre_artifacts.sh out. A verifier that then gets no patch scores 0, with no error."""
+    if _PATCH not in config.artifacts or config.verifier.collect or (folder / "pre_artifacts.sh").exists():
+        return
+    if (folder / "instruction.md").is_file() and b"model.patch" not in (folder / "instruction.md").read_bytes():
+        raise RefusedError(
+            f"nothing writes {_PATCH}, which the verifier is to grade. Add the task's pre_artifacts.sh (a Harbor "
+            "dataset lacks it, so use the git source), or a [[verifier.collect]] hook."
+        )
+
+
+def _has_solution(folder: Path, config: TaskConfig) -> bool:
+    # As in Harbor's oracle, a step with no solution folder uses the task's.
+    own = [folder / "steps" / step.name / "solution" for step in config.steps or []]
+    places = [place if place.exists() else folder / "solution" for place in own] or [folder / "solution"]
+    return all((place / "solve.sh").is_file() for place in places)
+
+
+def _needs(environment: EnvironmentConfig) -> Needs:
+    return Needs(
+        cpus=environment.cpus,
+        memory_mb=environment.memory_mb,
+        storage_mb=environment.storage_mb,
+        gpus=environment.gpus or None,
+        gpu_types=environment.gpu_types or None if environment.gpus else None,
     )
 
 
-def _sandbox(reference: str, environment: EnvironmentConfig) -> Sandbox:
-    references.parse(reference)
-    needs = Needs(cpus=environment.cpus, memory_mb=environment.memory_mb, storage_mb=environment.storage_mb)
-    return Sandbox(image=Image(reference=reference, pinned=""), needs=needs)
-
-
-def _agent_image(folder: Path, environment: EnvironmentConfig) -> str:
-    if (folder / "environment" / COMPOSE_FILE).exists():
-        raise RefusedError(f"environment/{COMPOSE_FILE}: Proctor cannot run compose tasks yet. Exclude the task.")
-    if environment.docker_image:
-        return environment.docker_image
-    if (folder / "environment/Dockerfile").exists():
+def _agent_side(folder: Path, config: TaskConfig, problems: list[str]) -> tuple[Sandbox | None, list[Service]]:
+    environment = config.environment
+    main: Sandbox | None
+    if (folder / COMPOSE_PATH).exists():
+        env = harbor_task.with_defaults(environment.env)
+        main, services = read_services(folder, environment.docker_image, _needs(environment), env, problems)
+    elif environment.docker_image:
+        main, services = Sandbox(image=unpinned(environment.docker_image), needs=_needs(environment)), []
+    elif (folder / "environment/Dockerfile").exists():
         raise RefusedError(
             "has only environment/Dockerfile, and Proctor cannot build images yet. "
             "Build and push the image, and name it in [environment] docker_image."
         )
-    raise RefusedError("task.toml names no image. Set [environment] docker_image.")
+    else:
+        raise RefusedError("task.toml names no image. Set [environment] docker_image.")
+    if main:
+        unknown = settings.services_named(config) - {"main", *(service.name for service in services)}
+        problems += [
+            f'task.toml collects from the service "{name}", which {COMPOSE_PATH} does not start. Correct the name.'
+            for name in sorted(unknown)
+        ]
+    return main, services
 
 
-def _verifier_image(folder: Path, definition: VerifierEnvironmentDefinition) -> tuple[str, list[verifier_steps.Step]]:
+def _verifier_side(
+    folder: Path, definition: VerifierEnvironmentDefinition
+) -> tuple[Sandbox, list[verifier_steps.Step]]:
     context = definition.directory.relative_to(folder).as_posix()
-    if (definition.directory / COMPOSE_FILE).exists():
-        raise RefusedError(f"{context}/{COMPOSE_FILE}: a separate verifier cannot have services. Exclude the task.")
-    if definition.config.docker_image:
-        return definition.config.docker_image, []
-    return verifier_steps.read_steps(folder, context)
+    if (definition.directory / "docker-compose.yaml").exists():
+        raise RefusedError(
+            f"{context}/docker-compose.yaml: a separate verifier cannot have services. "
+            "Give the verifier an image and no compose file, or exclude the task."
+        )
+    reference, steps = definition.config.docker_image, list[verifier_steps.Step]()
+    if not reference:
+        reference, steps = verifier_steps.read_steps(folder, context)
+    return Sandbox(image=unpinned(reference), needs=_needs(definition.config)), steps

@@ -51,9 +51,14 @@ def check_loads(folder: Path) -> None:
         raise RefusedError(f"{cause.rstrip('.')}. Complete the task, or exclude it.") from None
 
 
-def verifier_of(folder: Path, config: TaskConfig, step: StepConfig | None) -> VerifierEnvironmentDefinition | None:
-    """None when the verifier shares the agent's sandbox."""
-    return resolve_verifier_environment_definition(config, TaskPaths(folder), step, validate_inputs=False)
+def separate_verifiers(folder: Path, config: TaskConfig) -> list[VerifierEnvironmentDefinition]:
+    """One for the task, or for each step, unless it shares the agent's sandbox."""
+    steps: Sequence[StepConfig | None] = config.steps or []
+    definitions = [
+        resolve_verifier_environment_definition(config, TaskPaths(folder), step, validate_inputs=False)
+        for step in steps or [None]
+    ]
+    return [definition for definition in definitions if definition]
 
 
 def needs_wall(config: TaskConfig, verifiers: list[VerifierEnvironmentDefinition]) -> bool:
@@ -69,6 +74,12 @@ def needs_wall(config: TaskConfig, verifiers: list[VerifierEnvironmentDefinition
 def unfilled_variable(value: str) -> str | None:
     """The variable that an env value asks of the host, if it gives no default."""
     return next((name for name, default in get_required_host_vars({"": value}) if default is None), None)
+
+
+def with_defaults(env: dict[str, str]) -> dict[str, str]:
+    """Each template replaced by its default."""
+    templates = {key: get_required_host_vars({key: value}) for key, value in env.items()}
+    return env | {key: found[0][1] or "" for key, found in templates.items() if found}
 
 
 def unfilled_header_variable(value: str) -> str | None:

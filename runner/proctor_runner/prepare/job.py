@@ -1,7 +1,7 @@
 """The prepare Job's work: from a suite's spec to a stored PreparedSuite, or to everything that is wrong with it."""
 
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -15,26 +15,14 @@ from proctor_api.prepared import (
     SuiteRequest,
 )
 from proctor_api.resources.model import SECRETS_FOLDER
-from proctor_api.resources.suite import Benchmark
 from proctor_api.store import Store, write_once
 from proctor_runner import bundles
-from proctor_runner.prepare import benchmarks, pinning, references
+from proctor_runner.prepare import benchmarks, not_yet, pinning, references, templates
+from proctor_runner.prepare.benchmarks import ReadBenchmark
 from proctor_runner.prepare.checks import Checked
-from proctor_runner.prepare.discovery import find_tasks
 from proctor_runner.prepare.problems import RefusedError, noted, printable
 from proctor_runner.prepare.references import Reference
 from proctor_runner.prepare.registries import Registries, Resolved, read_pull_secret
-
-
-@dataclass(frozen=True)
-class _Read:
-    """A benchmark whose source could be fetched."""
-
-    field: str
-    spec: Benchmark
-    origin: str
-    pinned: bool
-    tasks: list[Checked]
 
 
 def prepare_suite(
@@ -53,33 +41,24 @@ def prepare_suite(
     # With either of those wrong, what a registry said would only mislead.
     can_ask_registries = not problems
 
-    read = []
+    read = {}
     for index, benchmark in enumerate(request.spec.benchmarks):
         field = f"spec.benchmarks[{index}]"
-        with noted(problems, f"{field}."):
-            read.append(_read(field, benchmark, store, secrets, problems))
+        read[field] = benchmarks.read(benchmark, secrets, lambda: store, partial(_store_bundle, store))
+        wrong = [*read[field].problems, *templates.suite_problems(benchmark.verifier), *not_yet.of_benchmark(benchmark)]
+        problems += [f"{field}.{problem}" for problem in wrong]
 
-    targets = _targets(read, request) if can_ask_registries else {}
+    targets = _targets(read.values(), request) if can_ask_registries else {}
     images = _resolve(targets, credentials, request.insecure_registries)
-    prepared = [_prepared(benchmark, images, problems) for benchmark in read]
+    prepared = [_prepared(field, benchmark, images, problems) for field, benchmark in read.items()]
     if problems:
         return SuiteReply(problems=[printable(problem) for problem in problems])
 
     suite = PreparedSuite(attempts_per_task=request.spec.attempts_per_task, benchmarks=prepared)
     write_once(store, layout.prepared_suite(suite.digest), suite)
     images_are_pinned = all(isinstance(target, Reference) and target.digest for target in targets.values())
-    reproducible = images_are_pinned and all(benchmark.pinned for benchmark in read)
+    reproducible = images_are_pinned and all(benchmark.pinned for benchmark in read.values())
     return SuiteReply(suite_digest=suite.digest, tasks=suite.task_count, reproducible=reproducible)
-
-
-def _read(field: str, benchmark: Benchmark, store: Store, secrets: Path, problems: list[str]) -> _Read:
-    # One source at a time is on disk.
-    with tempfile.TemporaryDirectory(prefix="proctor-") as work:
-        fetched = benchmarks.fetch(benchmark.source, Path(work), secrets, store)
-        chosen, wrong = benchmarks.choose(benchmark, find_tasks(fetched.folder), fetched.origin)
-        problems += [f"{field}.{problem}" for problem in wrong]
-        tasks = benchmarks.check_tasks(chosen, partial(_store_bundle, store))
-    return _Read(field, benchmark, fetched.origin, fetched.pinned, tasks)
 
 
 def _store_bundle(store: Store, checked: Checked, copy: Path) -> None:
@@ -89,7 +68,7 @@ def _store_bundle(store: Store, checked: Checked, copy: Path) -> None:
         store.upload(key, file)
 
 
-def _targets(read: list[_Read], request: SuiteRequest) -> dict[str, Reference | RefusedError]:
+def _targets(read: Iterable[ReadBenchmark], request: SuiteRequest) -> dict[str, Reference | RefusedError]:
     """Where each image is to be found, by the name that tasks give it."""
     rewrites = [*request.spec.image_rewrites, *request.image_rewrites]
     tasks = [checked.task for benchmark in read for checked in benchmark.tasks if checked.task]
@@ -120,7 +99,9 @@ def _resolve(
     return {name: answer(name, target) for name, target in targets.items()}
 
 
-def _prepared(read: _Read, images: dict[str, Resolved | RefusedError], problems: list[str]) -> PreparedBenchmark:
+def _prepared(
+    field: str, read: ReadBenchmark, images: dict[str, Resolved | RefusedError], problems: list[str]
+) -> PreparedBenchmark:
     resolved = {name: image for name, image in images.items() if isinstance(image, Resolved)}
     tasks: list[PreparedTask] = []
     for checked in read.tasks:
@@ -129,11 +110,12 @@ def _prepared(read: _Read, images: dict[str, Resolved | RefusedError], problems:
         if checked.task and all(name in resolved for name in names):
             with noted(wrong):
                 tasks.append(pinning.pin(checked.task, resolved))
-        problems += [f'{read.field} task "{checked.name}": {problem}' for problem in wrong]
+        problems += [f'{field} task "{checked.name}": {problem}' for problem in wrong]
     return PreparedBenchmark(
         name=read.spec.name,
         weight=read.spec.weight,
         scoring=read.spec.scoring,
+        verifier=read.spec.verifier,
         review=read.spec.review,
         origin=read.origin,
         excluded=read.spec.exclude,

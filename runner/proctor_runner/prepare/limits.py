@@ -4,8 +4,10 @@ GIB = 1 << 30
 
 SOURCE_BYTES = 8 * GIB
 SOURCE_FILES = 500_000
+FOLDER_DEPTH = 100
 TASK_BYTES = 1 * GIB
 TASK_FILES = 50_000
+SERVICES = 16
 # A run's plan lists every task, and each attempt reads the plan.
 BENCHMARK_TASKS = 5_000
 

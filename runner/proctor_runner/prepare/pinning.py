@@ -4,13 +4,16 @@ import posixpath
 from collections.abc import Mapping
 
 from proctor_api.prepared import CopyStep, Image, PreparedTask, Sandbox
+from proctor_runner.prepare.compose import from_images
 from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Resolved
 
 
 def images_of(task: PreparedTask) -> list[str]:
     """Each once, as the task names them."""
-    return list(dict.fromkeys(sandbox.image.reference for sandbox in (task.main, task.verifier) if sandbox))
+    return list(
+        dict.fromkeys(sandbox.image.reference for sandbox in (task.main, task.verifier, *task.services) if sandbox)
+    )
 
 
 def pin(task: PreparedTask, images: Mapping[str, Resolved]) -> PreparedTask:
@@ -23,7 +26,10 @@ def pin(task: PreparedTask, images: Mapping[str, Resolved]) -> PreparedTask:
                 "Build the verifier's image, and name it in [verifier.environment] docker_image."
             )
         steps = [_absolute(step, verifier.image.workdir) if isinstance(step, CopyStep) else step for step in steps]
-    return task.model_copy(update={"main": _pinned(task.main, images), "verifier": verifier, "verifier_steps": steps})
+    main, services = _pinned(task.main, images), [_pinned(service, images) for service in task.services]
+    if main.compose:
+        from_images.check({"main": main} | {service.name: service for service in services}, images)
+    return task.model_copy(update={"main": main, "verifier": verifier, "verifier_steps": steps, "services": services})
 
 
 def _pinned[S: Sandbox](sandbox: S, images: Mapping[str, Resolved]) -> S:
@@ -38,7 +44,8 @@ def _pinned[S: Sandbox](sandbox: S, images: Mapping[str, Resolved]) -> S:
         entrypoint=config.get("Entrypoint") or [],
         cmd=config.get("Cmd") or [],
     )
-    return sandbox.model_copy(update={"image": image})
+    compose = sandbox.compose and from_images.completed(sandbox.compose, config)
+    return sandbox.model_copy(update={"image": image, "compose": compose})
 
 
 def _absolute(step: CopyStep, workdir: str) -> CopyStep:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from proctor_api.prepared import Image
 from proctor_api.resources.suite import ImageRewrite
 from proctor_runner.prepare.problems import RefusedError, noted
 
@@ -50,6 +51,12 @@ def parse(text: str) -> Reference:
         )
     path = f"library/{match['path']}" if registry == DOCKER_HUB and "/" not in match["path"] else match["path"]
     return Reference(registry, path, match["tag"] or (None if match["digest"] else "latest"), match["digest"])
+
+
+def unpinned(text: str) -> Image:
+    """An image that is only named so far."""
+    parse(text)
+    return Image(reference=text, pinned="")
 
 
 def prefixes_meant_by(text: str) -> list[str]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from proctor_runner.prepare import harbor_task
 from proctor_runner.prepare.harbor_task import (
     EnvironmentConfig,
     HealthcheckConfig,
@@ -15,65 +14,47 @@ from proctor_runner.prepare.harbor_task import (
 type Verifiers = list[VerifierEnvironmentDefinition]
 
 
-def _environments(config: TaskConfig, verifiers: Verifiers) -> Iterator[tuple[str, EnvironmentConfig]]:
+def environments_of(config: TaskConfig, verifiers: Verifiers) -> Iterator[tuple[str, EnvironmentConfig]]:
     yield "[environment]", config.environment
     if verifiers and config.verifier.environment:
         yield "[verifier.environment]", config.verifier.environment
 
 
-def _sections(config: TaskConfig) -> Iterator[tuple[str, TaskConfig | StepConfig]]:
+def sections_of(config: TaskConfig) -> Iterator[tuple[str, TaskConfig | StepConfig]]:
     yield "", config
     yield from (("steps.", step) for step in config.steps or [])
 
 
 def unsupported(config: TaskConfig, verifiers: Verifiers) -> list[str]:
     causes = []
-    for section, environment in _environments(config, verifiers):
+    for section, environment in environments_of(config, verifiers):
         if environment.os != "linux":
             causes.append(f"{section} os: Proctor runs only Linux tasks")
         if environment.tpu:
             causes.append(f"{section} tpu: Proctor cannot give a task a TPU")
-        if environment.gpus:
-            causes.append(f"{section} gpus: Proctor cannot give a task a GPU yet")
-    if config.steps:
-        causes.append("[[steps]]: Proctor cannot run multi-step tasks yet")
+    if config.steps and verifiers:
+        causes.append("[[steps]]: a Pod cannot give each step a fresh verifier, so steps must use the shared one")
     return [f"task.toml {cause}. Exclude the task." for cause in causes]
 
 
-def unfilled_templates(config: TaskConfig, verifiers: Verifiers) -> list[str]:
-    """Harbor fills `${VAR}` from the host's environment, and an attempt has no such host."""
-    tables = {f"{section[:-1]}.env]": environment.env for section, environment in _environments(config, verifiers)}
-    tables["[solution.env]"] = config.solution.env
-    wanted = [
-        (f"{section} {key}", harbor_task.unfilled_variable(value))
-        for section, table in tables.items()
-        for key, value in table.items()
-    ]
-    wanted += [
-        (f"[{prefix}verifier.env] {key}", harbor_task.unfilled_variable(value))
-        for prefix, section in _sections(config)
-        for key, value in section.verifier.env.items()
-    ]
-    wanted += [
-        (f"[[environment.mcp_servers]] header {key}", harbor_task.unfilled_header_variable(value))
-        for server in config.environment.mcp_servers
-        for key, value in server.headers.items()
-    ]
-    return [
-        f"task.toml {place}: nothing fills ${{{variable}}}. Write a value, or a default as ${{{variable}:-value}}."
-        for place, variable in wanted
-        if variable
-    ]
+def services_named(config: TaskConfig) -> set[str]:
+    """By artifacts and collect hooks."""
+    parts = [part for _, part in sections_of(config)]
+    names = {item.service for part in parts for item in part.artifacts if not isinstance(item, str) and item.service}
+    return names | {hook.service for part in parts for hook in part.verifier.collect}
 
 
 def impossible_numbers(config: TaskConfig, verifiers: Verifiers) -> list[str]:
     numbers: list[tuple[str, float | None]] = []
-    for section, environment in _environments(config, verifiers):
+    for section, environment in environments_of(config, verifiers):
         keys = ("cpus", "memory_mb", "storage_mb", "build_timeout_sec")
         numbers += [(f"{section} {key}", getattr(environment, key)) for key in keys]
+        numbers.append((f"{section} gpus", environment.gpus or None))
         if environment.healthcheck:
             numbers.append((f"{section} healthcheck's time", _health_seconds(environment.healthcheck)))
-    for prefix, part in _sections(config):
+    for step in config.steps or []:
+        numbers.append(("[steps.healthcheck]'s time", _health_seconds(step.healthcheck) or None))
+    for prefix, part in sections_of(config):
         numbers.append((f"[{prefix}agent] timeout_sec", part.agent.timeout_sec))
         numbers.append((f"[{prefix}verifier] timeout_sec", part.verifier.timeout_sec))
         numbers += [(f"[[{prefix}verifier.collect]] timeout_sec", hook.timeout_sec) for hook in part.verifier.collect]
@@ -92,14 +73,27 @@ def _health_seconds(check: HealthcheckConfig | None) -> float:
 
 
 def setup_seconds(config: TaskConfig, verifiers: Verifiers) -> float:
-    """To start each sandbox, the verifier's included."""
+    """To start each sandbox, the verifier's included, and to set up each step."""
     environments = [config.environment, *(verifier.config for verifier in verifiers)]
-    return sum(each.build_timeout_sec + _health_seconds(each.healthcheck) for each in environments)
+    seconds = sum(each.build_timeout_sec + _health_seconds(each.healthcheck) for each in environments)
+    # Harbor gives a step's setup.sh no limit, so it is allowed as long as the sandbox's start.
+    steps = config.steps or []
+    return seconds + sum(config.environment.build_timeout_sec + _health_seconds(step.healthcheck) for step in steps)
 
 
 def agent_seconds(config: TaskConfig) -> float | None:
-    return config.agent.timeout_sec
+    if not config.steps:
+        return config.agent.timeout_sec
+    limits = [step.agent.timeout_sec or config.agent.timeout_sec for step in config.steps]
+    return None if None in limits else sum(filter(None, limits))
 
 
 def verifier_seconds(config: TaskConfig) -> float:
-    return config.verifier.timeout_sec + sum(hook.timeout_sec for hook in config.verifier.collect)
+    hooks = sum(hook.timeout_sec for hook in config.verifier.collect)
+    if not config.steps:
+        return config.verifier.timeout_sec + hooks
+    # A step that sets no timeout has Harbor's default, not the task's.
+    return sum(
+        step.verifier.timeout_sec + hooks + sum(hook.timeout_sec for hook in step.verifier.collect)
+        for step in config.steps
+    )

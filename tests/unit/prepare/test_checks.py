@@ -4,6 +4,7 @@ import os
 import pytest
 
 from proctor_api.prepared import Needs
+from proctor_api.resources.suite import VerifierSettings
 from proctor_runner.prepare import limits
 from proctor_runner.prepare.benchmarks import check_tasks
 from proctor_runner.prepare.discovery import Found
@@ -78,6 +79,8 @@ def test_any_closed_phase_needs_the_wall(check, settings, walled):
         (CONFIG + 'env = {A = "${B}", C = "${D:-}"}', {}, "task.toml [environment.env] A: nothing fills ${B}."),
         (CONFIG + '[solution.env]\nA = "${B}"', {}, "task.toml [solution.env] A: nothing fills ${B}."),
         (CONFIG + '[verifier.env]\nA = "${B}"', {}, "task.toml [verifier.env] A: nothing fills ${B}."),
+        ('artifacts = ["/logs/artifacts/model.patch"]\n' + SEPARATE, {}, "nothing writes /logs/artifacts/model.patch"),
+        ('artifacts = [{source = "/a", service = "db"}]\n' + CONFIG, {}, 'task.toml collects from the service "db"'),
         (CONFIG, {"tests/test.sh": SCRIPT.replace("\n", "\r\n")}, "tests/test.sh has CRLF line ends"),
         (CONFIG, {"pre_artifacts.sh": "true\r\n"}, "pre_artifacts.sh has CRLF line ends"),
         (CONFIG, {"solution/solve.sh": "\ufeff" + SCRIPT}, "solution/solve.sh starts with a byte order mark"),
@@ -91,7 +94,41 @@ def test_what_cannot_run_is_refused_by_name(check, config, files, problem):
 
 
 def test_all_problems_of_a_task_come_at_once(check):
-    assert len(check("[environment]\ngpus = 1\ncpus = -1", {"tests/test.sh": "true\r\n"}).problems) == 4
+    assert len(check("[environment]\nenv = {A = '${B}'}\ncpus = -1", {"tests/test.sh": "true\r\n"}).problems) == 4
+
+
+@pytest.mark.parametrize("files", [{"pre_artifacts.sh": SCRIPT}, {"instruction.md": "Save it as model.patch."}])
+def test_a_patch_that_something_writes_is_fine(check, files):
+    assert check('artifacts = ["/logs/artifacts/model.patch"]\n' + SEPARATE, files).problems == []
+
+
+def test_the_steps_times_add_up(check):
+    steps = '[[steps]]\nname = "a"\n[[steps]]\nname = "b"\nagent.timeout_sec = 5\nverifier.timeout_sec = 7\n'
+    files = {"steps/a/instruction.md": "A", "steps/b/instruction.md": "B", "steps/b/solution/notes": ""}
+    task = check(CONFIG + "[agent]\ntimeout_sec = 10\n[verifier]\ntimeout_sec = 1\n" + steps, files).task
+    assert (task.step_names, task.agent_timeout_seconds, task.verifier_timeout_seconds) == (["a", "b"], 15, 607)
+    assert not task.has_solution
+
+
+def test_gpus_are_read(check):
+    assert check(CONFIG + 'gpus = 2\ngpu_types = ["H100"]').task.main.needs == Needs(gpus=2, gpu_types=["H100"])
+
+
+JUDGED = CONFIG + '[verifier.env]\nKEY = "${OPENAI_API_KEY}"\nLEVEL = "${STRICTNESS}"\n'
+
+
+@pytest.mark.parametrize(
+    ("given", "unfilled"),
+    [
+        ({}, ["KEY", "LEVEL"]),
+        ({"model": {"name": "openai/judge"}}, ["LEVEL"]),
+        ({"model": {"name": "anthropic/judge"}, "env": {"STRICTNESS": "2"}}, ["KEY"]),
+        ({"model": {"name": "openai/judge"}, "env": {"LEVEL": "2"}}, []),
+    ],
+)
+def test_the_benchmark_fills_the_verifiers_templates(check, given, unfilled):
+    problems = check(JUDGED, verifier=VerifierSettings.model_validate(given)).problems
+    assert [problem.split()[2].rstrip(":") for problem in problems] == unfilled
 
 
 def test_crlf_is_left_alone_where_it_may_be_the_point(check):

@@ -34,8 +34,7 @@ class Tree:
         self._files = self._bytes = 0
         folder.mkdir(parents=True)
 
-    def reserve(self, name: str, size: int) -> Path:
-        """Where to write a file, whose folder then exists."""
+    def count(self, size: int) -> None:
         self._files += 1
         self._bytes += size
         if self._files > limits.SOURCE_FILES or self._bytes > limits.SOURCE_BYTES:
@@ -44,6 +43,10 @@ class Tree:
                 f"holds more than {limits.SOURCE_FILES:,} files or {limits.SOURCE_BYTES / limits.GIB:g} GiB. "
                 "Name a smaller folder, or move large data into the tasks' images.",
             )
+
+    def reserve(self, name: str, size: int) -> Path:
+        """Where to write a file, whose folder then exists."""
+        self.count(size)
         path = self.path_of(name)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -55,6 +58,8 @@ class Tree:
     def path_of(self, name: str) -> Path:
         if name.startswith("/") or ".." in name.split("/") or "\0" in name:
             raise SourceError("", f"{name!r} would lie outside the source's folder. Remove it.")
+        if name.count("/") > limits.FOLDER_DEPTH:
+            raise SourceError("", f"{name[:100]!r} lies more than {limits.FOLDER_DEPTH} folders deep. Remove it.")
         return self.folder / name
 
     def add_file(self, name: str, size: int, chunks: Iterable[bytes], *, executable: bool) -> None:

@@ -1,0 +1,38 @@
+"""`proctor images`"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from proctor_cli.commands.validate import Paths, SecretsFolder
+
+
+def images(
+    paths: Paths,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    secrets: SecretsFolder = None,
+) -> None:
+    """List the images that suites or tasks need, each followed by its name after the suite's imageRewrites."""
+    from proctor_cli.inspection import inspect
+    from proctor_runner.prepare import pinning, references
+    from proctor_runner.prepare.problems import noted
+
+    found = inspect(paths, fetch=True, secrets=secrets)
+    problems = found.all_problems
+    users: dict[tuple[str, str], list[str]] = {}
+    for task in found.tasks:
+        for name in pinning.images_of(task.checked.task) if task.checked.task else []:
+            with noted(problems, f'task "{task.label}": image {name}: after imageRewrites, '):
+                pair = str(references.parse(name)), str(references.rewrite(name, task.rewrites))
+                users.setdefault(pair, []).append(task.label)
+    rows = sorted(users.items())
+    if as_json:
+        entries = [{"image": image, "rewritten": target, "tasks": tasks} for (image, target), tasks in rows]
+        typer.echo(json.dumps({"images": entries, "problems": problems}, indent=2))
+    else:
+        for (image, target), _ in rows:
+            typer.echo(image if image == target else f"{image} {target}")
+    if problems:
+        typer.echo("\n".join([*problems, "The list may be incomplete until these are mended."]), err=True)
+        raise typer.Exit(1)

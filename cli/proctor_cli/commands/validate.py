@@ -1,0 +1,41 @@
+"""`proctor validate`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Manifests, or folders of tasks or manifests.")]
+SecretsFolder = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Holds the Secrets that sources name, as DIR/<name>/<key>.", show_default=False),
+]
+
+
+def validate(
+    paths: Paths,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    fetch: Annotated[
+        bool, typer.Option("--fetch", help="Also fetch each suite's sources and check its tasks.")
+    ] = False,
+    secrets: SecretsFolder = None,
+) -> None:
+    """Check manifests and tasks without a cluster. Exits with 1 on any problem."""
+    from proctor_cli.inspection import inspect
+
+    found = inspect(paths, fetch=fetch, secrets=secrets)
+    if as_json:
+        tasks = [
+            {"name": task.checked.name, "supported": not task.checked.problems, "problems": task.checked.problems}
+            | ({"benchmark": task.benchmark} if task.benchmark else {})
+            for task in found.tasks
+        ]
+        typer.echo(json.dumps({"tasks": tasks, "problems": found.problems}, indent=2))
+    else:
+        supported = sum(not task.checked.problems for task in found.tasks)
+        counts = [f"Tasks supported: {supported} of {len(found.tasks)}."] if found.tasks else []
+        counts += [f"Resources checked: {found.resources}."] if found.resources else []
+        typer.echo("\n".join([*found.all_problems, " ".join([*counts, f"Problems: {len(found.all_problems)}."])]))
+    if found.all_problems:
+        raise typer.Exit(1)

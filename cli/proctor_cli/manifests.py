@@ -1,0 +1,137 @@
+"""Reading Proctor's resources from files, and checking them as the API server would."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, override
+
+import yaml
+from pydantic import BaseModel, Field, ValidationError
+
+from proctor_api.base import Name
+from proctor_api.errors import field_path
+from proctor_api.resources import API_VERSION, GROUP
+from proctor_api.resources.kinds import KINDS
+from proctor_api.resources.rules import Spec
+from proctor_runner.prepare.problems import noted
+from proctor_runner.prepare.text import read_text
+
+_KINDS = {kind.name: kind for kind in KINDS}
+
+
+@dataclass(frozen=True)
+class Resource:
+    label: str  # the file, the kind and the name
+    spec: Spec
+
+
+class _Metadata(BaseModel):
+    name: Name | None = None
+    generate_name: str | None = Field(default=None, alias="generateName")
+
+
+class _Loader(yaml.SafeLoader):
+    @override
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+# kubectl leaves these as text.
+for _tag in ("timestamp", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
+
+def read_resources(file: Path, problems: list[str]) -> list[Resource]:
+    """The valid ones. Other kinds, such as Secrets, are passed over."""
+    resources = []
+    for document in _documents(file, problems):
+        kind, version = str(document.get("kind")), str(document.get("apiVersion"))
+        if kind not in _KINDS and not version.startswith(GROUP):
+            continue
+        metadata = document.get("metadata")
+        name = metadata.get("name") if isinstance(metadata, dict) else None
+        label = f"{file}: {kind}" + (f' "{name}"' if name else "")
+        wrong = _envelope_problems(document)
+        if kind in _KINDS and (spec := _spec(_KINDS[kind].spec, document.get("spec"), wrong)):
+            resources.append(Resource(label, spec))
+        problems += [f"{label}: {problem}" for problem in wrong]
+    return resources
+
+
+def _documents(file: Path, problems: list[str]) -> list[dict[str, Any]]:
+    documents: list[Any] = []
+    with noted(problems):
+        text = read_text(Path(), str(file))
+        try:
+            # YAML does not allow the tabs that JSON may be indented with.
+            loaded = [json.loads(text)] if file.suffix == ".json" else list(yaml.load_all(text, _Loader))
+            documents = json.loads(json.dumps(loaded), object_hook=_without_nulls)
+        except yaml.MarkedYAMLError as error:
+            line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
+            problems.append(f"{file}{line}: {error.problem}. Correct the YAML.")
+        except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+            problems.append(f"{file}: {' '.join(str(error).split())}. Correct the file.")
+    documents = [document for document in documents if isinstance(document, dict)]
+    lists = [each["items"] for each in documents if each.get("kind") == "List" and isinstance(each.get("items"), list)]
+    return documents + [item for items in lists for item in items if isinstance(item, dict)]
+
+
+def _without_nulls(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value is not None}
+
+
+def _envelope_problems(document: dict[str, Any]) -> list[str]:
+    known = ("apiVersion", "kind", "metadata", "spec", "status")
+    problems = [f"{key}: is not a field. Move it under spec, or remove it." for key in document if key not in known]
+    if document.get("apiVersion") != API_VERSION:
+        problems.append(f"apiVersion: is not Proctor's. Write {API_VERSION}.")
+    if str(document.get("kind")) not in _KINDS:
+        problems.append(f"kind: is not one of Proctor's. Write one of {', '.join(_KINDS)}.")
+    try:
+        metadata = _Metadata.model_validate(document.get("metadata", {}))
+        if not metadata.name and not metadata.generate_name:
+            problems.append("metadata.name: is missing. Add it.")
+    except ValidationError:
+        problems.append("metadata.name: is not a legal name. Use up to 63 small letters, digits, dashes and dots.")
+    return problems
+
+
+def _spec(model: type[Spec], data: object, problems: list[str]) -> Spec | None:
+    try:
+        # The API server takes neither "3" for 3 nor a field's name in snake case.
+        spec = model.model_validate_json(json.dumps({} if data is None else data), strict=True, by_name=False)
+    except ValidationError as error:
+        for item in error.errors():
+            cause = {
+                "extra_forbidden": "is not a field. Check its spelling and its indentation",
+                "missing": "is missing. Add it",
+                "string_type": "is not text. Put it in quotes",
+            }.get(item["type"], item["msg"].removeprefix("Value error, ").rstrip("."))
+            problems.append(f"{field_path(('spec', *item['loc']))}: {cause}.")
+        return None
+    problems += _repeats(spec, ("spec",))
+    return spec
+
+
+def _repeats(value: object, place: tuple[str | int, ...]) -> Iterator[str]:
+    """Entries of the lists that the API server keeps unique."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _repeats(item, (*place, index))
+    elif isinstance(value, BaseModel):
+        for name, field in type(value).model_fields.items():
+            inner, path = getattr(value, name), (*place, field.alias or name)
+            schema: Any = field.json_schema_extra
+            if inner and isinstance(schema, dict) and schema.get("x-kubernetes-list-type") in ("map", "set"):
+                keys = schema.get("x-kubernetes-list-map-keys")
+                names = ["/".join(str(item.model_dump()[key]) for key in keys) if keys else item for item in inner]
+                repeated = [name for name, count in Counter(names).items() if count > 1]
+                yield from (f'{field_path(path)}: "{name}" is there twice. Remove or rename one.' for name in repeated)
+            yield from _repeats(inner, path)

@@ -1,0 +1,1 @@
+"""A task's compose file, as containers of one Pod."""
