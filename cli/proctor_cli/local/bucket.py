@@ -68,7 +68,7 @@ def server(instance: Instance) -> list[str]:
 
 
 def warm(bucket: Bucket) -> bool:
-    """Create the bucket and write to it, since the first write waits seconds for volumes. False if that failed."""
+    """Create the bucket and write to it, since SeaweedFS holds writes up in its first 15 s. False if that failed."""
     s3 = boto3.session.Session().client(
         "s3",
         endpoint_url=bucket.endpoint,
@@ -80,7 +80,8 @@ def warm(bucket: Bucket) -> bool:
     try:
         if bucket.name not in (item["Name"] for item in s3.list_buckets()["Buckets"]):
             s3.create_bucket(Bucket=bucket.name)
-        s3.put_object(Bucket=bucket.name, Key="warm-up", Body=bytes(4096))
+        for _ in range(2):  # the first can slip through early
+            s3.put_object(Bucket=bucket.name, Key="warm-up", Body=bytes(4096))
         s3.delete_object(Bucket=bucket.name, Key="warm-up")
     except (BotoCoreError, ClientError):
         return False

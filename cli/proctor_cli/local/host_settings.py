@@ -1,6 +1,7 @@
 """Lends this machine's CA certificates and package settings to a build, as mounted files that no layer keeps."""
 
 import configparser
+import itertools
 import os
 import re
 import shutil
@@ -41,7 +42,9 @@ def build_options(dockerfile: Path, folder: Path) -> list[str]:
 def with_arguments(dockerfile: str, variables: Mapping[str, str]) -> str:
     """Declare variables in every stage. As ARGs they reach each RUN step, and not the image's environment."""
     declaration = "ARG " + " ".join(f"{name}={value}" for name, value in variables.items())
-    return _STAGE.sub(lambda stage: f"{stage[0]}\n{declaration}", dockerfile)
+    # Stages that run side by side must differ at once. Twin steps in buildah's cache make the next build miss it.
+    numbers = itertools.count()
+    return _STAGE.sub(lambda stage: f"{stage[0]}\n{declaration} PROCTOR_STAGE_{next(numbers)}=", dockerfile)
 
 
 def _write_settings(folder: Path) -> dict[str, str]:

@@ -87,10 +87,10 @@ def failure(instance: Instance, daemon: str, what: str) -> ProctorError:
 
 
 def stop(instance: Instance) -> None:
-    # The store alone holds something worth keeping, so it alone gets time to write it down.
+    # Only the store holds something worth keeping. It sometimes hangs on its way out, by when it has written it all.
     for pid, name in processes(instance).items():
         if name == "weed":
-            _end(instance, pid, signal.SIGTERM)
+            _end(instance, pid, signal.SIGTERM, seconds=3)
     # Process 1 is the last of its namespace to end, so once it has, no Pod is left.
     if first := first_process(instance):
         _end(instance, first, signal.SIGKILL)
@@ -104,13 +104,13 @@ def stop(instance: Instance) -> None:
         raise ProctorError(f"Processes {sorted(processes(instance))} outlive SIGKILL. Check `dmesg`, then try again.")
 
 
-def _end(instance: Instance, pid: int, how: signal.Signals) -> None:
+def _end(instance: Instance, pid: int, how: signal.Signals, seconds: float = 30) -> None:
     with suppress(ProcessLookupError):
         # The handle is taken before the check, so the signal cannot reach a later owner of the id.
         handle = os.pidfd_open(pid)
         try:
             if _is_member(instance, pid):
                 signal.pidfd_send_signal(handle, how)
-                select.select([handle], [], [], 30)
+                select.select([handle], [], [], seconds)
         finally:
             os.close(handle)

@@ -26,8 +26,8 @@ def test_the_tag_follows_the_content_and_not_the_time(tmp_path, change):
 def test_the_hosts_settings_are_declared_in_each_stage_and_nowhere_else():
     dockerfile = "ARG B\nFROM --platform=x ${B} AS a\nRUN sql SELECT 1 \\\n FROM t\nfrom a\nRUN true\n"
     assert host_settings.with_arguments(dockerfile, {"X": "/x", "Y": "/y"}) == (
-        "ARG B\nFROM --platform=x ${B} AS a\nARG X=/x Y=/y\nRUN sql SELECT 1 \\\n FROM t\n"
-        "from a\nARG X=/x Y=/y\nRUN true\n"
+        "ARG B\nFROM --platform=x ${B} AS a\nARG X=/x Y=/y PROCTOR_STAGE_0=\nRUN sql SELECT 1 \\\n FROM t\n"
+        "from a\nARG X=/x Y=/y PROCTOR_STAGE_1=\nRUN true\n"
     )
 
 
