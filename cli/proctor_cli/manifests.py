@@ -52,7 +52,7 @@ def read_resources(file: Path, problems: list[str]) -> list[Resource]:
     """The valid ones. Other kinds, such as Secrets, are passed over."""
     resources = []
     for document in _documents(file, problems):
-        kind, version = str(document.get("kind")), str(document.get("apiVersion"))
+        kind, version = str(document.get("kind", "resource")), str(document.get("apiVersion"))
         if kind not in _KINDS and not version.startswith(GROUP):
             continue
         metadata = document.get("metadata")

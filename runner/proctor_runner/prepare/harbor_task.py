@@ -13,8 +13,8 @@ from harbor.models.task.verifier_mode import VerifierEnvironmentDefinition, reso
 from harbor.utils.env import embedded_env_var_templates, get_required_host_vars
 from pydantic import ValidationError
 
-from proctor_api.errors import describe_invalid
-from proctor_runner.prepare.problems import RefusedError, noted
+from proctor_api.errors import describe_invalid, shorten
+from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.text import read_text
 
 __all__ = ["EnvironmentConfig", "HealthcheckConfig", "StepConfig", "TaskConfig", "VerifierEnvironmentDefinition"]
@@ -26,13 +26,19 @@ def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
         remedy = f"Turn {near[0]} into one" if near else "Add one"
         problems.append(f"looks like a task but has no task.toml. {remedy}, or exclude the folder.")
         return None
+    text = read_text(folder, "task.toml")
+    if not text.strip():
+        raise RefusedError("task.toml is empty. Write the task's settings there, or exclude the task.")
     try:
-        with noted(problems), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return TaskConfig.model_validate_toml(read_text(folder, "task.toml"))
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return TaskConfig.model_validate_toml(text)
     except tomllib.TOMLDecodeError as error:
-        match = re.fullmatch(r"(.*) \(at (line \d+|end)[^)]*\)", str(error))
-        place, cause = (f" {match[2]}", match[1]) if match else ("", str(error))
-        problems.append(f"task.toml{place}: {cause}. Correct the TOML.")
+        if match := re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error)):
+            # Quoted so that a character that looks like a space shows.
+            line = shorten(text.split("\n")[int(match[2]) - 1], 60)
+            problems.append(f"task.toml line {match[2]}: {match[1]} in {line!r}. Correct the TOML.")
+        else:
+            problems.append(f"task.toml: {error}. Correct the TOML.")
     except ValidationError as error:
         problems.extend(f"task.toml: {line.rstrip('.')}. Correct the value." for line in describe_invalid(error))
     except (ArithmeticError, TypeError) as error:
@@ -45,6 +51,8 @@ def check_loads(folder: Path) -> None:
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             Task(folder)
+    except UnicodeDecodeError as error:
+        raise RefusedError(f"Harbor cannot read a file as {error.encoding}. Use UTF-8, and set PYTHONUTF8=1.") from None
     except (OSError, ValueError, RuntimeError) as error:
         cause = str(error).replace(f"Task directory {folder}", "the folder").replace(f"{folder}/", "")
         cause = re.sub(r"declares \[environment\]\.os = 'linux' but ", "", cause)

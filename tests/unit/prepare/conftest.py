@@ -10,8 +10,8 @@ from proctor_runner.prepare import programs
 from proctor_runner.prepare.benchmarks import check_tasks
 from proctor_runner.prepare.discovery import Found
 from proctor_runner.prepare.job import prepare_suite
+from tests.support.sources import CONFIG, git_backend, serving, write_task
 from tests.support.store import MemoryStore
-from tests.unit.prepare.making import CONFIG, git_backend, serving, write_task
 
 
 @pytest.fixture(autouse=True)

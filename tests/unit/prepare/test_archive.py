@@ -9,7 +9,7 @@ import pytest
 
 from proctor_runner.bundles import digest_of_task, entries_of
 from proctor_runner.prepare import limits
-from tests.unit.prepare.making import serving, write_task
+from tests.support.sources import serving, write_task
 
 
 @pytest.fixture

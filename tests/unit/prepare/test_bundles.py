@@ -7,7 +7,7 @@ import pytest
 
 from proctor_api.errors import ProctorError
 from proctor_runner.bundles import digest_of_task, pack, unpack
-from tests.unit.prepare.making import write, write_task
+from tests.support.sources import write, write_task
 
 
 def test_the_digest_follows_its_stated_formula(tmp_path):

@@ -8,7 +8,7 @@ from proctor_api.resources.suite import VerifierSettings
 from proctor_runner.prepare import limits
 from proctor_runner.prepare.benchmarks import check_tasks
 from proctor_runner.prepare.discovery import Found
-from tests.unit.prepare.making import CONFIG, IMAGE, SCRIPT, SEPARATE, write_task
+from tests.support.sources import CONFIG, IMAGE, SCRIPT, SEPARATE, write_task
 
 
 def test_a_task_is_described(check):
@@ -68,8 +68,9 @@ def test_any_closed_phase_needs_the_wall(check, settings, walled):
         (CONFIG, {"instruction.md": None}, "the folder is missing instruction.md."),
         (CONFIG, {"instruction.md": b"\xff"}, "instruction.md line 1 is not UTF-8"),
         (CONFIG, {"tests/test.sh": None}, "the folder does not contain tests/test.sh."),
-        ("", {}, "task.toml names no image"),
-        ("", {"environment/Dockerfile": "FROM a"}, "has only environment/Dockerfile"),
+        ("", {}, "task.toml is empty"),
+        ("[agent]", {}, "task.toml names no image"),
+        ("[agent]", {"environment/Dockerfile": "FROM a"}, "has only environment/Dockerfile"),
         ('[environment]\ndocker_image = "--help"', {}, "'--help' is not an image reference"),
         (CONFIG + 'os = "windows"', {"tests/test.bat": ""}, "task.toml [environment] os:"),
         (CONFIG + "gpus = 1", {}, "task.toml [environment] gpus:"),

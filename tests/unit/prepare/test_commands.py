@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from proctor_cli.main import app
 from proctor_cli.manifests import read_resources
-from tests.unit.prepare.making import CONFIG, SEPARATE, commit, write, write_task
+from tests.support.sources import CONFIG, SEPARATE, commit, write, write_task
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 HEAD = "apiVersion: evals.proctor.dev/v1alpha1\nkind: BenchmarkSuite\nmetadata: {name: mine}\n"
@@ -35,7 +35,7 @@ def test_a_folder_of_tasks_is_reported_task_by_task_and_left_as_it_is(tmp_path):
             {
                 "name": "broken",
                 "supported": False,
-                "problems": ["task.toml line 1: Invalid statement. Correct the TOML."],
+                "problems": ["task.toml line 1: Invalid statement in '='. Correct the TOML."],
             },
             {"name": "judged", "supported": True, "problems": []},
         ],

@@ -5,7 +5,7 @@ from proctor_runner.prepare.compose.interpolation import interpolate
 from proctor_runner.prepare.pinning import images_of, pin
 from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Resolved
-from tests.unit.prepare.making import CONFIG, IMAGE
+from tests.support.sources import CONFIG, IMAGE
 
 FILE = "environment/docker-compose.yaml"
 NOT_YET = f"{FILE}: Proctor cannot run compose tasks yet. Exclude the task."

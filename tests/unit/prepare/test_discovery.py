@@ -1,7 +1,7 @@
 import pytest
 
 from proctor_runner.prepare.discovery import find_tasks
-from tests.unit.prepare.making import write, write_task
+from tests.support.sources import write, write_task
 
 
 def found(folder):

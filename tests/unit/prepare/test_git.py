@@ -2,7 +2,7 @@ import pytest
 
 from proctor_runner.bundles import digest_of_task
 from proctor_runner.prepare import limits
-from tests.unit.prepare.making import commit, git, write, write_task
+from tests.support.sources import commit, git, write, write_task
 
 
 def source(url, **fields):

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from proctor_runner.bundles import digest_of_task
-from tests.unit.prepare.making import serving, write_task
+from tests.support.sources import serving, write_task
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:supabase")
 

@@ -8,7 +8,7 @@ from proctor_api.store import StoreError
 from proctor_runner.bundles import digest_of_task, unpack
 from proctor_runner.prepare import programs
 from proctor_runner.prepare.push import push_tasks
-from tests.unit.prepare.making import CONFIG, IMAGE, commit, write, write_task
+from tests.support.sources import CONFIG, IMAGE, commit, write, write_task
 
 
 @pytest.fixture

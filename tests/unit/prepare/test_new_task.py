@@ -8,7 +8,7 @@ from proctor_api.errors import ProctorError
 from proctor_cli.new_task import Recipe, make_task
 from proctor_runner.prepare.benchmarks import check_tasks
 from proctor_runner.prepare.discovery import find_tasks
-from tests.unit.prepare.making import IMAGE, commit, git, write
+from tests.support.sources import IMAGE, commit, git, write
 
 
 @pytest.fixture

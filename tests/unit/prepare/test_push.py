@@ -3,7 +3,7 @@ import pytest
 from proctor_api.errors import ProctorError
 from proctor_runner.bundles import digest_of_task, entries_of
 from proctor_runner.prepare.push import push_tasks
-from tests.unit.prepare.making import write_task
+from tests.support.sources import write_task
 
 
 def source(prefix="sources/mine"):

@@ -2,7 +2,7 @@ import pytest
 
 from proctor_runner.prepare.pinning import pin
 from proctor_runner.prepare.registries import Resolved
-from tests.unit.prepare.making import IMAGE, SEPARATE
+from tests.support.sources import IMAGE, SEPARATE
 
 FILES = {"tests/a.py": "", "tests/.b.py": "", "tests/data/c.py": "", "tests/my file": ""}
 

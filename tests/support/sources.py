@@ -46,8 +46,8 @@ def commit(folder):
 
 
 @contextmanager
-def serving(answer, host="127.0.0.1"):
-    """Serve HTTP. `answer(request, body)` returns the status, headers and body."""
+def serving(answer, listener=None):
+    """Serve HTTP on loopback, or on `listener`. `answer(request, body)` returns the status, headers and body."""
 
     class Handler(BaseHTTPRequestHandler):
         def reply(self):
@@ -63,10 +63,13 @@ def serving(answer, host="127.0.0.1"):
         def log_message(self, *arguments):
             pass
 
-    with ThreadingHTTPServer((host, 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if listener:
+            server.socket.close()
+            server.socket = listener
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://{host}:{server.server_port}"
+            yield "http://{}:{}".format(*server.socket.getsockname())
         finally:
             server.shutdown()
 
