@@ -58,7 +58,7 @@ class Tally(Model):
 class Spend(Model):
     """Sums of the costs that are known."""
 
-    total_usd: float | None
+    total_usd: float | None  # also has the priced requests of tries whose cost is missing
     attempts_usd: float | None
     discarded_tries_usd: float | None
     verifier_usd: float | None

@@ -71,16 +71,21 @@ def read_pair(first: str, second: str, datasets: Sequence[str] = ()) -> list[Var
 def _split(choice: str) -> tuple[str, str]:
     """A folder's name and a variant's may both hold colons."""
     cuts = [index for index, letter in enumerate(choice) if letter == ":" and not choice.startswith("://", index)]
-    folders = [index for index in (len(choice), *reversed(cuts)) if Path(choice[:index]).is_dir()]
+    folders = [index for index in (len(choice), *reversed(cuts)) if _is_folder(choice[:index])]
     cut = next(iter(folders + cuts), len(choice))
     return choice[:cut], choice[cut + 1 :]
+
+
+def _is_folder(text: str) -> bool:
+    # Path would take "" for the current folder, and raise on a text that is too long for a name.
+    return os.path.isdir(text)  # noqa: PTH112
 
 
 def _find(sources: Sequence[str]) -> tuple[list[Job], list[Variant]]:
     jobs: list[Job] = []
     runs: dict[RunId, list[Variant]] = {}
     for source in sources:
-        if source and Path(source).is_dir():
+        if _is_folder(source):
             found, folders = find_jobs_and_runs(Path(source))
             jobs += found
             runs |= {run.plan.run: read_run(run, run.plan) for run in map(RunFolder, folders)}
@@ -104,7 +109,7 @@ def _benchmark_names(datasets: Sequence[str], jobs: Sequence[Job]) -> dict[str, 
 
 def find_run(source: str, remedy: str = "Name a run as") -> tuple[Store, Plan]:
     match = _RUN.fullmatch(source)
-    if match is None or Path(source).exists():
+    if match is None or os.path.lexists(source):
         cause = "is not a run in a store" if os.path.lexists(source) or source.startswith("s3:") else "does not exist"
         raise ProctorError(f"{source} {cause}. {remedy} {_RUN_FORMS}.")
     try:

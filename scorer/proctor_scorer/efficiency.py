@@ -30,14 +30,24 @@ def efficiency_of(scored: Sequence[tuple[Try, float]]) -> Efficiency:
 def spend_of(attempts: Sequence[Attempt]) -> Spend:
     deciding = [attempt.deciding.seen.usage.cost_usd for attempt in attempts]
     discarded = [try_.seen.usage.cost_usd for attempt in attempts for try_ in attempt.discarded]
-    verifier: list[float | None] = []
+    tries = [try_ for attempt in attempts for try_ in (attempt.deciding, *attempt.discarded)]
     return Spend(
-        total_usd=_total(deciding + discarded + verifier),
+        total_usd=_total(map(_spent, tries)),
         attempts_usd=_total(deciding),
         discarded_tries_usd=_total(discarded),
-        verifier_usd=_total(verifier),
+        verifier_usd=_total(map(_verifier_cost, tries)),
         tries_without_cost=(deciding + discarded).count(None),
     )
+
+
+def _verifier_cost(try_: Try) -> float | None:
+    return try_.seen.verifier_usage.cost_usd if try_.seen.verifier_usage else None
+
+
+def _spent(try_: Try) -> float | None:
+    # One unpriced request makes a try's cost missing, but what its other requests cost was still spent.
+    costs = _total([try_.seen.usage.cost_usd, _verifier_cost(try_)])
+    return max(costs or 0, try_.seen.spend_usd) if try_.seen.spend_usd else costs
 
 
 def _prompt_tokens(usage: Usage) -> int | None:

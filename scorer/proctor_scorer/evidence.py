@@ -20,6 +20,7 @@ class Try:
     reward: float | None = None
     seen: Measurements = field(default_factory=Measurements)
     location: str = ""  # the trial's folder, as a key in the run's store or as a path
+    has_evidence: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from proctor_scorer.lenient import Json, object_at, objects_at, parse, text_at, 
 from proctor_scorer.wording import counted, some_of
 
 _READERS = 16
-_FIELDS = {metering.AGENT_ROUTE: "usage"}
+_FIELDS = {metering.AGENT_ROUTE: "usage", metering.VERIFIER_ROUTE: "verifier_usage"}
 
 type _Basis = Literal["requests", "totals", "recorded", "unknown"]
 _NOTES: dict[_Basis, str] = {
@@ -70,6 +70,8 @@ def _repriced(variant: Variant, given: PriceTable) -> tuple[Variant, set[str]]:
     models = {model for tries in priced for item in tries for model in item.models}
     bases = Counter(tries[0].basis for tries in priced if tries[0].try_.seen.usage != Usage())
     notes = [note.format(counted(bases[basis], "attempt")) for basis, note in _NOTES.items() if bases[basis]]
+    if bases["unknown"] and (unpriced := [model for model in models if not given.has_price(model)]):
+        notes.append(f"No price was given for {some_of(unpriced)}.")
     return replace(variant, attempts=attempts, notes=[*variant.notes, *notes]), models
 
 
@@ -105,7 +107,7 @@ def _from_log(try_: Try, log: Sequence[metering.Exchange], given: PriceTable, fr
     for route, field in _FIELDS.items():
         if any(line.route == route for line in lines):
             try_ = _with_cost(try_, metering.usage_of(lines, route).cost_usd, field)
-    return try_
+    return replace(try_, seen=try_.seen.model_copy(update={"spend_usd": metering.known_spend(lines)}))
 
 
 def _from_trajectory(variant: Variant, try_: Try, given: PriceTable) -> _Priced:
@@ -159,4 +161,4 @@ def _is_flat(tiers: Sequence[Rates], total: Tokens) -> bool:
 
 def _with_cost(try_: Try, cost_usd: float | None, field: str = "usage") -> Try:
     usage = (getattr(try_.seen, field) or Usage()).model_copy(update={"cost_usd": cost_usd})
-    return replace(try_, seen=try_.seen.model_copy(update={field: usage}))
+    return replace(try_, seen=try_.seen.model_copy(update={field: usage, "spend_usd": None}))

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from proctor_api.errors import ProctorError
 from proctor_api.resources import suite
-from proctor_scorer.evidence import Benchmark, Variant
+from proctor_scorer.evidence import Benchmark, Try, Variant
+from proctor_scorer.rules import NO_RUBRIC, NO_TRACKED_FILE_CHECK, verdict_of
 from proctor_scorer.wording import counted, some_of
 
 
@@ -17,7 +18,24 @@ def under_suite(variants: Sequence[Variant], name: str, spec: suite.BenchmarkSui
             f"The suite {name} has the benchmarks {some_of(item.name for item in spec.benchmarks)}, and the attempts "
             f"are of {some_of(ran)}. Use those names in the suite, or for a Harbor job give --dataset NAME=BENCHMARK."
         )
-    return [_rescored(variant, name, spec, targets) for variant in variants]
+    rescored = [_rescored(variant, name, spec, targets) for variant in variants]
+    for wanted in spec.benchmarks:
+        attempts = [attempt for variant in rescored for attempt in variant.attempts if attempt.benchmark == wanted.name]
+        _check_rule_applies(wanted, [attempt.deciding for attempt in attempts])
+    return rescored
+
+
+def _check_rule_applies(wanted: suite.Benchmark, tries: Sequence[Try]) -> None:
+    """Where no attempt has what a rule needs, a score of 0 would say nothing of the agents."""
+    causes = {verdict_of(try_, wanted.scoring.rule).cause for try_ in tries}
+    start = f"{wanted.name} cannot be scored by {wanted.scoring.rule}, because none of its attempts has"
+    if NO_RUBRIC in causes and all(try_.seen.rubric is None for try_ in tries):
+        raise ProctorError(f"{start} rubric counts. In the suite file, set its scoring.rule to Binary or Reward.")
+    if NO_TRACKED_FILE_CHECK in causes and all(try_.seen.tracked_files_changed is None for try_ in tries):
+        raise ProctorError(
+            f"{start} the check of tracked files, which only Proctor's runner makes. "
+            "In the suite file, set its scoring.rule to AllRubrics."
+        )
 
 
 def _targets(ran: set[str], wanted: Sequence[str]) -> dict[str, str]:

@@ -6,6 +6,8 @@ from proctor_api.records import Outcome, valid_reward
 from proctor_api.resources.suite import ScoringRule
 from proctor_scorer.evidence import Try
 
+NO_RUBRIC = "NoRubric"
+NO_TRACKED_FILE_CHECK = "NoTrackedFileCheck"
 _CAUSE_OF_ENDING = {"TimedOut": "AgentTimedOut", "Crashed": "AgentCrashed"}
 
 
@@ -25,7 +27,26 @@ def verdict_of(deciding: Try, rule: ScoringRule) -> Verdict:
         return _graded(deciding, float(reward == 1))
     if rule == ScoringRule.REWARD:
         return _graded(deciding, reward)
-    return _verifier_error("NoRubric")
+    return _by_rubric(deciding, rule)
+
+
+def _by_rubric(deciding: Try, rule: ScoringRule) -> Verdict:
+    rubric = deciding.seen.rubric
+    if rubric is None:
+        return _verifier_error(NO_RUBRIC)
+    if rubric.items < 1 or min(rubric.met, rubric.unscored) < 0 or rubric.met + rubric.unscored > rubric.items:
+        return _verifier_error("InvalidRubric")
+    if rubric.unscored:
+        return _verifier_error("UnscoredRubricItems")
+    if rule == ScoringRule.RUBRIC_MEAN:
+        return _graded(deciding, rubric.met / rubric.items)
+    if rubric.met < rubric.items:
+        return _graded(deciding, 0)
+    if rule == ScoringRule.RESOLVE_RATE and deciding.seen.tracked_files_changed is None:
+        return _verifier_error(NO_TRACKED_FILE_CHECK)
+    if rule == ScoringRule.RESOLVE_RATE and deciding.seen.tracked_files_changed:
+        return Verdict(0, Outcome.GRADED, "TrackedFilesChanged")
+    return _graded(deciding, 1)
 
 
 def _graded(deciding: Try, score: float) -> Verdict:

@@ -43,7 +43,7 @@ def variants_of_run(plan: Plan, ledger: Iterable[tuple[AttemptId, Sequence[Recor
             sources=[source],
             conditions=conditions,
             attempts_asked=plan.suite_attempts_per_task,
-            objections=objections,
+            objections=[*objections, *_incomplete_uploads(attempts[variant.name])],
             notes=notes,
             prices=variant.prices,
         )
@@ -52,10 +52,7 @@ def variants_of_run(plan: Plan, ledger: Iterable[tuple[AttemptId, Sequence[Recor
 
 
 def _attempt(plan: Plan, attempt: AttemptId, records: Sequence[Record]) -> Attempt:
-    tries = [
-        Try(record.outcome, record.cause, record.reward, record, layout.trial_folder(plan.run, record.try_id))
-        for record in sorted(records, key=lambda record: record.try_)
-    ]
+    tries = [_try(plan, record) for record in sorted(records, key=lambda record: record.try_)]
     name = f"{attempt.benchmark}/{attempt.task}/{attempt.number}"
     if not tries:
         missing = Try(Outcome.INFRASTRUCTURE_ERROR, "NoRecord")
@@ -70,6 +67,11 @@ def _attempt(plan: Plan, attempt: AttemptId, records: Sequence[Record]) -> Attem
         discarded=[try_ for try_ in tries if try_ is not deciding],
         problem=None if settled else "Its last try was lost, and the next has no record.",
     )
+
+
+def _try(plan: Plan, record: Record) -> Try:
+    folder = layout.trial_folder(plan.run, record.try_id)
+    return Try(record.outcome, record.cause, record.reward, record, folder, record.evidence_complete)
 
 
 def _benchmark(planned: PlannedBenchmark) -> Benchmark:
@@ -143,6 +145,12 @@ def _alterations(plan: Plan) -> Iterator[str]:
     tasks = [(benchmark.name, task) for benchmark in plan.benchmarks for task in benchmark.tasks]
     if squeezed := [f"{name}/{task.name}" for name, task in tasks if _is_squeezed(task, plan.fit)]:
         yield f"The caps in fit gave {counted(len(squeezed), 'task')} less than asked for: {some_of(squeezed)}."
+
+
+def _incomplete_uploads(attempts: Sequence[Attempt]) -> Iterator[str]:
+    # A try that the infrastructure ended may leave nothing, and counts toward the share of errors instead.
+    if names := [item.name for item in attempts if item.deciding.outcome.is_final and not item.deciding.has_evidence]:
+        yield f"The evidence of {counted(len(names), 'attempt')} was not uploaded in full: {some_of(names)}."
 
 
 def _is_squeezed(task: PreparedTask, fit: Fit) -> bool:

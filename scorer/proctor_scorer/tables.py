@@ -189,8 +189,9 @@ def _spend(row: VariantResult) -> str:
         ("the verifier's model", spend.verifier_usd),
     )
     unknown = f"; the cost of {counted(spend.tries_without_cost, 'try', 'tries')} is not known"
-    known = ", ".join(f"{dollars(usd)} on {name}" for name, usd in parts if usd is not None)
-    return f"{row.name}: {known}{unknown if spend.tries_without_cost else ''}"
+    known = "".join(f", {dollars(usd)} on {name}" for name, usd in parts if usd is not None)
+    total = f"{'at least ' if spend.tries_without_cost else ''}{dollars(spend.total_usd or 0)} in all"
+    return f"{row.name}: {total}{known}{unknown if spend.tries_without_cost else ''}"
 
 
 def _problems(results: Results) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from proctor_api.errors import ProctorError
 from proctor_scorer.harbor_jobs.trial import Trial, names_a_task, read_trial
-from proctor_scorer.lenient import parse, read_file, valid_text
+from proctor_scorer.lenient import parse, read_file, valid_text, value_at
 from proctor_scorer.run_folder import holds_run
 
 DEPTH_LIMIT = 8
@@ -18,12 +18,13 @@ _TRIAL_CONTENTS = ("trial.log", "exception.txt", "verifier/reward.txt", "verifie
 
 @dataclass(frozen=True)
 class Job:
-    """The trials that lie side by side in one folder."""
+    """The trials that lie side by side in one folder. A count is 0 where the job does not tell it."""
 
     folder: Path
     name: str
     trials: list[Trial]
-    planned_trials: int | None
+    planned_trials: int
+    retries: int
 
 
 def find_jobs_and_runs(root: Path) -> tuple[list[Job], list[Path]]:
@@ -41,7 +42,7 @@ def find_jobs_and_runs(root: Path) -> tuple[list[Job], list[Path]]:
             "Harbor or Pier job folder, whose trial folders each have a result.json, or one from `proctor export`."
         )
     jobs = [
-        Job(folder, _name(folder, root), found, None if folder == root.parent else _planned_trials(folder))
+        Job(folder, _name(folder, root), found, *((0, 0) if folder == root.parent else _counts(folder)))
         for folder, found in trials.items()
     ]
     return jobs, runs
@@ -83,6 +84,7 @@ def _name(folder: Path, root: Path) -> str:
     return valid_text(folder.relative_to(root.parent).as_posix() if folder.is_relative_to(root) else folder.name)
 
 
-def _planned_trials(folder: Path) -> int | None:
-    planned = parse(read_file(folder / "result.json")).get("n_total_trials")
-    return planned if isinstance(planned, int) else None
+def _counts(folder: Path) -> tuple[int, int]:
+    result = parse(read_file(folder / "result.json"))
+    planned, retries = result.get("n_total_trials"), value_at(result, "stats", "n_retries")
+    return planned if isinstance(planned, int) else 0, retries if isinstance(retries, int) else 0

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from proctor_api.atif import Totals, usage_of
-from proctor_api.records import AgentEnding, Measurements, Timing, Usage
+from proctor_api.records import AgentEnding, Measurements, Rubric, Timing, Usage
 from proctor_scorer.evidence import TRAJECTORY
 from proctor_scorer.lenient import Json, object_at, objects_at, parse, read_file, seconds_between, text_at, time_at
 
 _ENDINGS: dict[str, AgentEnding] = {"AgentTimeoutError": "TimedOut", "NonZeroAgentExitCodeError": "Crashed"}
+_RUBRIC_FILE = "verifier/evaluation_results.json"
 _TOTALS = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
 
 
@@ -27,10 +28,18 @@ def measurements_of(folder: Path, result: Json) -> Measurements:
         usage = _usage(folder, result)
     return Measurements(
         agent_ending=_ENDINGS.get(exception_of(result)),
+        rubric=_rubric(parse(read_file(folder / _RUBRIC_FILE))),
         usage=usage,
         usage_source=None if usage == Usage() else "Trajectory",
         timing=_timing(result, steps or [result]),
     )
+
+
+def _rubric(counts: Json) -> Rubric | None:
+    items, met, unscored = (counts.get(name) for name in ("num_rubrics", "num_passed", "num_unscored"))
+    if type(items) is int and type(met) is int and type(unscored) is int:
+        return Rubric(items=items, met=met, unscored=unscored)
+    return None
 
 
 def _usage(folder: Path, part: Json) -> Usage:

@@ -107,7 +107,7 @@ def _objections(row: _Row, policies: set[str]) -> Iterator[str]:
     if undated := [trial.name for trial in row.trials if not trial.is_dated and not trial.problem]:
         yield f"There is no date on {counted(len(undated), 'trial')}: {some_of(undated)}."
     for job in row.jobs:
-        if job.planned_trials is not None and job.planned_trials > len(job.trials):
+        if job.planned_trials > len(job.trials):
             yield f"{job.name} planned {job.planned_trials:,} trials and holds {len(job.trials):,}. Only those count."
         if row.identity != UNKNOWN and (lost := [trial.name for trial in job.trials if trial.identity == UNKNOWN]):
             yield f"{counted(len(lost), 'damaged trial')}, scored under `unknown`, may be its own: {some_of(lost)}."
@@ -118,8 +118,16 @@ def _notes(row: _Row, versions: Sequence[str]) -> Iterator[str]:
         yield f"Its trials report {len(versions)} versions of the agent, and are scored as one: {some_of(versions)}."
     if len(row.jobs) > 1:
         yield f"It pools trials from {len(row.jobs):,} folders: {some_of(job.name for job in row.jobs)}."
+    if retries := sum(job.retries for job in row.jobs):
+        yield f"Harbor discarded {counted(retries, 'try', 'tries')} in its jobs, and their cost is not known."
     if errors := [trial.name for trial in row.trials if trial.try_.outcome != Outcome.GRADED and not trial.problem]:
         yield f"{counted(len(errors), 'trial')} had no valid reward and scored 0: {some_of(errors)}."
+    passed = [trial for trial in row.trials if trial.try_.reward == 1]
+    if lucky := [trial.name for trial in passed if trial.try_.seen.rubric and trial.try_.seen.rubric.unscored]:
+        yield (
+            f"{counted(len(lucky), 'trial')} got a reward of 1 with rubric items unscored, "
+            f"which is no pass under a rubric rule: {some_of(lucky)}."
+        )
 
 
 def _digests(trials: Sequence[Trial]) -> dict[tuple[str, str], set[str]]:

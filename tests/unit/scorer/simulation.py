@@ -60,5 +60,5 @@ def simulate(sizes, level, runs, seed=1):
 if __name__ == "__main__":
     for sizes in SUITES:
         for level in LEVELS:
-            rates = " | ".join(f"{rate:.1%}" for rate in simulate(sizes, level, runs=20_000))
+            rates = " | ".join(f"{rate:.1%}" for rate in simulate(sizes, level, runs=10_000))
             print(f"| {' + '.join(map(str, sizes))} | {level:.0%} | {rates} |")

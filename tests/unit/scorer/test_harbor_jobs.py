@@ -177,10 +177,12 @@ def test_the_gate_holds_for_jobs(tmp_path, fields, reason):
     assert row["index"]["value"] == 1
 
 
-def test_trials_that_a_job_planned_and_lacks_are_disclosed(tmp_path):
+def test_trials_that_a_job_lacks_or_retried_are_disclosed(tmp_path):
     write_trial(tmp_path)
-    (tmp_path / "result.json").write_text('{"n_total_trials": 3}')
-    assert "planned 3 trials and holds 1" in only(tmp_path)["unpublishableReasons"][0]
+    (tmp_path / "result.json").write_text('{"n_total_trials": 3, "stats": {"n_retries": 2}}')
+    row = only(tmp_path)
+    assert "planned 3 trials and holds 1" in row["unpublishableReasons"][0]
+    assert "Harbor discarded 2 tries" in row["notes"][0]
 
 
 def test_a_variant_that_ran_less_of_the_job_is_not_ranked(tmp_path):

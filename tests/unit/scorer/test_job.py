@@ -67,6 +67,24 @@ def test_a_discarded_try_is_spend_but_not_cost_per_attempt():
     assert [(tally.outcome, tally.cause, tally.count) for tally in row.discarded_tries] == [(LOST, "SomeCause", 1)]
 
 
+def test_a_judge_and_a_partly_priced_try_are_spend_too():
+    records = [
+        a_record(at("a"), usage=Usage(cost_usd=1), verifier_usage=Usage(cost_usd=2), spend_usd=3),
+        a_record(at("b"), spend_usd=4),
+        a_record(at("c"), spend_usd=0),
+    ]
+    (row,) = results_of(a_plan([a_benchmark(tasks="abc")]), records).variants
+    assert row.efficiency.cost_usd.model_dump() == {"mean": 1, "attempts": 1}
+    assert (row.spend.total_usd, row.spend.verifier_usd, row.spend.tries_without_cost) == (7, 2, 2)
+    assert results_of(a_plan([a_benchmark(tasks="c")]), records).variants[0].spend.total_usd is None
+
+
+def test_a_pass_without_its_evidence_stands_but_is_not_publishable():
+    (row,) = results_of(a_plan(), [a_record(at("task"), evidence_complete=False)]).variants
+    assert row.index.value == 1
+    assert row.unpublishable_reasons == ["The evidence of 1 attempt was not uploaded in full: bench/task/1."]
+
+
 def test_every_kind_of_zero_stays_in_the_denominator_with_its_cause():
     records = [
         a_record(at("a"), agent_ending="TimedOut"),

@@ -3,7 +3,7 @@ import yaml
 
 from proctor_api import layout
 from proctor_api.errors import ProctorError
-from proctor_api.metering import LOG_NAME, Exchange, usage_of
+from proctor_api.metering import LOG_NAME, Exchange, known_spend, usage_of
 from proctor_api.prices import Tokens
 from proctor_api.records import Outcome
 from proctor_api.resources.model import HelperPrice
@@ -24,12 +24,16 @@ def a_request(model="large", prompt=100_000, route="agent"):
     return Exchange(route=route, requested_model=model, tokens=tokens, **fields)
 
 
+def measured(log):
+    return {"usage": usage_of(log), "verifier_usage": usage_of(log, "verifier"), "spend_usd": known_spend(log)}
+
+
 def repriced(price, *logs):
     """A run of one attempt, with a try for each log."""
     plan = a_plan()
     (attempt,) = plan.attempts()
     outcomes = [Outcome.INFRASTRUCTURE_ERROR] * (len(logs) - 1) + [Outcome.GRADED]
-    records = [a_record(attempt, n, outcomes[n - 1], usage=usage_of(log)) for n, log in enumerate(logs, 1)]
+    records = [a_record(attempt, n, outcomes[n - 1], **measured(log)) for n, log in enumerate(logs, 1)]
     store = stored(plan, records)
     for record, log in zip(records, logs, strict=True):
         store.put(f"{layout.trial_folder(plan.run, record.try_id)}/{LOG_NAME}", b"".join(map(Exchange.to_line, log)))
@@ -47,9 +51,10 @@ def test_a_model_that_the_prices_do_not_name_keeps_its_recorded_cost():
     assert row.efficiency.cost_usd.mean == pytest.approx(1.1 + 7)
 
 
-def test_discarded_tries_are_priced_again_too():
-    spend = repriced(FLAT, [a_request()] * 2, [a_request()]).spend
-    assert (spend.attempts_usd, spend.discarded_tries_usd) == pytest.approx((1.1, 2.2))
+def test_discarded_tries_and_the_verifiers_model_are_priced_again_too():
+    spend = repriced(FLAT, [a_request()] * 2, [a_request(), a_request(prompt=0, route="verifier")]).spend
+    parts = (spend.attempts_usd, spend.discarded_tries_usd, spend.verifier_usd, spend.total_usd)
+    assert parts == pytest.approx((1.1, 2.2, 0.1, 3.4))
 
 
 def test_prices_for_no_model_that_was_used_are_a_mistake():
@@ -68,7 +73,7 @@ STEP = {"metrics": {"prompt_tokens": 100_000, "cached_tokens": 50_000, "completi
         (FLAT, [], 1.3, "token totals"),
         (FLAT, [STEP], 1.3, "token totals"),
         (TIERED, [STEP], None, "is missing"),
-        (FLAT, [STEP, STEP | {"model_name": "small"}], None, "is missing"),
+        (FLAT, [STEP, STEP | {"model_name": "small"}], None, "No price was given for small."),
     ],
 )
 def test_a_harbor_trial_is_priced_only_where_its_tokens_settle_the_cost(tmp_path, price, steps, cost, note):
@@ -77,7 +82,7 @@ def test_a_harbor_trial_is_priced_only_where_its_tokens_settle_the_cost(tmp_path
     (tmp_path / "prices.yaml").write_text(yaml.safe_dump({"prices": [price]}))
     rows = by_name(scored(tmp_path / "job", "--prices", tmp_path / "prices.yaml"))
     assert rows["coder/large"]["efficiency"]["costUsd"]["mean"] == pytest.approx(cost)
-    assert note in rows["coder/large"]["notes"][0]
+    assert note in rows["coder/large"]["notes"][-1]
     assert rows["coder/other"]["efficiency"]["costUsd"]["mean"] == 7
     assert "The recorded cost stands" in rows["coder/other"]["notes"][0]
 

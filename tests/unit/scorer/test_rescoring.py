@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from proctor_api.errors import ProctorError
-from proctor_api.resources.suite import Exclusion
+from proctor_api.records import Rubric
+from proctor_api.resources.suite import Exclusion, Scoring
 from proctor_scorer.leaderboard import score
 from proctor_scorer.rescoring import under_suite
 from proctor_scorer.user_files import read_suite
@@ -78,6 +79,34 @@ def test_data_sets_of_one_name_are_told_apart_by_their_jobs(tmp_path, suite):
         scored(*arguments, "--dataset", "three=x")
     (row,) = scored(*arguments, "--dataset", "one=x", "--dataset", "two=y")["variants"]
     assert [(item["name"], item["passAt1"]["value"]) for item in row["benchmarks"]] == [("x", 1), ("y", 0)]
+
+
+def test_index_1_2_is_scored_again_as_1_3(suite):
+    plan = a_plan([a_benchmark("qna", ("clean", "edited"), scoring=Scoring(rule="AllRubrics"))])
+    rubric = Rubric(items=9, met=9, unscored=0)
+    variants = variants_of(plan, lambda at: {"rubric": rubric, "tracked_files_changed": at.task == "edited"})
+    later = read_suite(suite({"name": "qna", "scoring": {"rule": "ResolveRate"}}))
+    assert [score(rows).variants[0].index.value for rows in (variants, under_suite(variants, *later))] == [1, 0.5]
+
+
+def test_rubric_rules_read_a_harbor_trials_counts_and_refuse_what_it_cannot_tell(tmp_path, job, suite):
+    for task, reward, met, unscored in (("a", 0, 3, 0), ("b", 1, 1, 3), ("c", 1, 4, 0)):
+        counts = {"num_rubrics": 4, "num_passed": met, "num_unscored": unscored}
+        write_trial(tmp_path / "qna", task, reward, files={"verifier/evaluation_results.json": counts})
+
+    def under(rule, folder=tmp_path / "qna"):
+        return scored(folder, "--suite", suite({"name": "x", "scoring": {"rule": rule}}))["variants"][0]
+
+    assert [under(rule)["index"]["value"] for rule in ("Binary", "RubricMean", "AllRubrics")] == [
+        2 / 3,
+        1.75 / 3,
+        1 / 3,
+    ]
+    assert "1 trial got a reward of 1 with rubric items unscored" in under("Binary")["notes"][0]
+    with pytest.raises(ProctorError, match="the check of tracked files"):
+        under("ResolveRate")
+    with pytest.raises(ProctorError, match="none of its attempts has rubric counts"):
+        under("AllRubrics", job)
 
 
 HEAD = "kind: BenchmarkSuite\nspec:\n  benchmarks:\n"
