@@ -1,0 +1,104 @@
+"""The scorer Job's time on 20,000 records, over the time that merely fetching them takes."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+from proctor_api import layout
+from proctor_api.plan import RunId
+from proctor_api.records import PodId, Timing, Usage
+from proctor_api.results import Results
+from proctor_api.store import require
+from proctor_cli.local import LocalCluster
+from tests.support.builders import a_benchmark, a_plan, a_record
+
+VARIANTS, TASKS, ATTEMPTS = 20, (90, 60, 100), 4
+READERS = 16  # as many as the Job has
+ROUNDS = 2
+
+# The Job's own entry, from the start of Python. Only the one request that sets the status is not sent.
+JOB = """
+import json, re, sys
+from unittest import mock
+from proctor_scorer import __main__ as entry
+
+cluster = mock.AsyncMock()
+with mock.patch.object(entry.ApiServer, "in_cluster", return_value=cluster):
+    assert entry.main(sys.argv[1:]) == 0
+peak_kib = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(json.dumps([peak_kib, len(json.dumps(cluster.request.call_args.args[2], separators=(",", ":")))]))
+"""
+
+
+def measure():
+    cluster = LocalCluster()
+    with ExitStack() as cleanup:
+        if not cluster.is_running():
+            cleanup.callback(cluster.down)
+            cluster.start()
+        store, plan = cluster.bucket.open(), _plan()
+        records = {layout.record(plan.run, record.try_id): record.encode() for record in _records(plan)}
+        cleanup.callback(_each, store.delete, [*records, layout.plan(plan.run), layout.results(plan.run)])
+        store.put(layout.plan(plan.run), plan.encode())
+        _each(lambda key: store.put(key, records[key]), records)
+
+        env = os.environ | cluster.bucket.settings.to_env() | cluster.bucket.credentials_env
+        command = [sys.executable, "-c", JOB, plan.run.namespace, plan.run.name, plan.run.uid]
+        fetches, jobs = [], []
+        for _ in range(ROUNDS):
+            fetches.append(_timed(lambda: _each(store.get, records)))
+            jobs.append(_timed(lambda: subprocess.check_output(command, env=env)))
+        rows = require(store, layout.results(plan.run), Results).variants
+    assert all(row.publishable for row in rows), "the Job did not find every record"
+    fetch_seconds, job_seconds = (min(seconds for seconds, _ in rounds) for rounds in (fetches, jobs))
+    peak_kib, status_bytes = max(json.loads(output.splitlines()[-1]) for _, output in jobs)
+    figures = {
+        "records": sum(row.attempts for row in rows),
+        "fetchSeconds": round(fetch_seconds, 1),
+        "jobSeconds": round(job_seconds, 1),
+        "overFetch": round(job_seconds / fetch_seconds, 2),
+        "peakMb": round(peak_kib * 1024 / 1e6),
+        "statusBytes": status_bytes,
+    }
+    return {"scorer": figures}
+
+
+def _plan():
+    benchmarks = [a_benchmark(f"benchmark-{size}", [f"task-{number}" for number in range(size)]) for size in TASKS]
+    run = RunId(namespace="bench", name="scorer", uid=str(uuid.uuid4()))
+    return a_plan(benchmarks, [f"variant-{number}" for number in range(VARIANTS)], ATTEMPTS, run=run)
+
+
+def _records(plan):
+    draw = random.Random(1)
+    for attempt in plan.attempts():
+        reward = draw.choice((0, 1))
+        counts = {name: draw.randrange(10**6) for name in Usage.model_fields}
+        yield a_record(
+            attempt,
+            reward=reward,
+            rewards={"reward": reward, "partial": draw.random()},
+            agent_ending="Finished",
+            usage=Usage(**counts | {"cost_usd": draw.uniform(0, 5)}),
+            usage_source="Gateway",
+            timing=Timing(**{name: draw.uniform(1, 900) for name in Timing.model_fields}),
+            pod=PodId(name=f"scorer-{draw.randbytes(8).hex()}", uid=draw.randbytes(18).hex(), node="node"),
+        )
+
+
+def _each(action, keys):
+    with ThreadPoolExecutor(READERS) as pool:
+        for _ in pool.map(action, keys):
+            pass
+
+
+def _timed(action):
+    start = time.perf_counter()
+    result = action()
+    return time.perf_counter() - start, result
