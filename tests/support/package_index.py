@@ -30,9 +30,9 @@ def _pip_index():
 
 
 class PackageIndex:
-    """Runs in its own threads: `with PackageIndex(host) as index: index.npm_url, index.pypi_url`."""
+    """Runs in its own threads: `with PackageIndex(bound_socket) as index: index.npm_url, index.pypi_url`."""
 
-    def __init__(self, host="127.0.0.1"):
+    def __init__(self, listener):
         self._npm = _output("npm", "config", "get", "registry").strip().rstrip("/")
         self._pypi = _pip_index().rstrip("/")
         self._files = {}
@@ -49,8 +49,12 @@ class PackageIndex:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer((host, 0), Handler)
-        self._url = f"http://{host}:{self._server.server_port}"
+        host, port = listener.getsockname()
+        self._server = ThreadingHTTPServer((host, port), Handler, bind_and_activate=False)
+        self._server.socket.close()
+        self._server.socket = listener
+        listener.listen()
+        self._url = f"http://{host}:{port}"
         self.npm_url, self.pypi_url = f"{self._url}/npm/", f"{self._url}/pypi/"
 
     def __enter__(self):

@@ -30,6 +30,11 @@ _RUNNER_PATHS = (
 
 def refusal(error: Exception) -> ProctorError:
     """An adapter's complaint, without its pointer to Harbor's own command."""
+    if "--base-url overrides" in str(error):
+        return ProctorError(
+            "spec.model: with this env and these settings the agent cannot use the gateway. "
+            "Remove what chooses another back end, or give the credentials in spec.model.direct."
+        )
     lines = [line.strip() for line in str(error).splitlines()]
     reasons = " ".join(line for line in lines if not line.startswith(("Invalid kwargs for", "See harbor agent")))
     return ProctorError(f"spec.agent.settings: {reasons.rstrip('.')}. Correct or remove the setting.")

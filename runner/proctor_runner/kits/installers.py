@@ -72,7 +72,9 @@ def _run(command: list[str | Path], env: dict[str, str], ca_variable: str, insta
     except programs.ProgramError as error:
         said = _URL_CREDENTIALS.sub("", str(error)).replace("npm error ", "").partition("A complete log")[0].strip()
     if _NO_SUCH_VERSION.search(said):
-        raise RefusedError(f"{installer} finds no such version ({_end_of(said, 160)}). Name one that exists, or latest.")
+        raise RefusedError(
+            f"{installer} finds no such version ({_end_of(said, 160)}). Name one that exists, or latest."
+        )
     raise RefusedError(
         f"{installer} failed: {_end_of(said, 500)}. "
         f"Check that the cluster can reach the package index, or set the chart's {chart_value} to a mirror."

@@ -22,7 +22,10 @@ _NOT_NEEDED = shutil.ignore_patterns("config-*", "dist-packages", "site-packages
 def build(recipe: Recipe, version: str, installers: Installers, kit: Path) -> list[str]:
     """Returns the packages that the kit holds."""
     site = kit / "packages"
-    installers.pip("install", f"--target={site}", f"{recipe.package}=={version}", *recipe.companions)
+    installers.pip("install", "--no-compile", f"--target={site}", f"{recipe.package}=={version}", *recipe.companions)
+    # The kit is read-only, so each attempt would compile anew, on the agent's clock. A file that does not compile
+    # here is one that is never imported, as pip too assumes.
+    subprocess.run([sys.executable, "-m", "compileall", "-qq", "-j2", "-x/tests/", site], check=False)
     distributions = list(importlib.metadata.distributions(path=[str(site)]))
     scripts = [script for found in distributions for script in found.entry_points.select(group="console_scripts")]
     entry = next((script for script in scripts if script.name == recipe.program), None)
