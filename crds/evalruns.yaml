@@ -86,6 +86,17 @@ spec:
                 default: false
                 description: Start nothing more; attempts under way finish. Editable.
                 type: boolean
+              budget:
+                properties:
+                  usd:
+                    description: No attempt starts once the spend so far, with an estimate for those under way, reaches this.
+                    maximum: 1000000000.0
+                    minimum: 0
+                    type: number
+                required:
+                - usd
+                type: object
+                description: Limits the spend, discarded tries included. Editable.
               attemptsPerTask:
                 maximum: 100
                 minimum: 1
@@ -373,6 +384,9 @@ spec:
                 - discardedTries
                 type: object
                 description: Totals, derived from the records.
+              spendUsd:
+                type: number
+                description: What the finished tries are known to have cost.
               evidence:
                 type: string
                 description: The run's folder in the store, once its plan is frozen.

@@ -13,6 +13,7 @@ from proctor_api.plan import Plan, TryId
 from proctor_api.records import Measurements, Outcome, PodId, Record
 
 MESSAGE_LIMIT = 2000
+SANDBOX_DIED = "SandboxDied"
 
 
 class FaultKind(StrEnum):

@@ -1,7 +1,9 @@
 """The Kubernetes API as plain JSON. The client's own models are too slow for thousands of Pods."""
 
 import json
+from collections.abc import AsyncIterator
 from typing import Any, Protocol, Self
+from urllib.parse import urlencode
 
 import aiohttp
 from kubernetes.aio import client, config
@@ -11,6 +13,7 @@ from proctor_api.errors import ProctorError
 type Json = dict[str, Any]
 
 _TIMEOUT_SECONDS = 30
+_PAGE_SIZE = 200
 
 
 class KubeError(ProctorError):
@@ -63,6 +66,17 @@ async def get(cluster: Cluster, path: str) -> Json | None:
         if error.reason == "NotFound":
             return None
         raise
+
+
+async def list_pods(cluster: Cluster, namespace: str, selector: str) -> AsyncIterator[Json]:
+    query = {"labelSelector": selector, "limit": _PAGE_SIZE}
+    while True:
+        page = await cluster.request("GET", f"/api/v1/namespaces/{namespace}/pods?{urlencode(query)}")
+        for pod in page["items"]:
+            yield pod
+        if not page["metadata"].get("continue"):
+            return
+        query["continue"] = page["metadata"]["continue"]
 
 
 async def create(cluster: Cluster, collection: str, body: Json) -> Json | None:

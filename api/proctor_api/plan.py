@@ -9,6 +9,7 @@ from pydantic import Field
 
 from proctor_api.base import Document, Model
 from proctor_api.prepared import PreparedBenchmark, PreparedTask
+from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
 from proctor_api.variants import PlannedVariant
 
@@ -73,6 +74,7 @@ class Plan(Document):
     selection: TaskSelection = Field(default_factory=TaskSelection)
     fit: Fit = Field(default_factory=Fit)
     pod: PodSettings = Field(default_factory=PodSettings)
+    image_pull_secrets: list[str] = Field(default_factory=list)  # the suite's
     wall: WallSettings = Field(default_factory=WallSettings)
 
     @cached_property
@@ -88,6 +90,15 @@ class Plan(Document):
 
     def variant_of(self, attempt: AttemptId) -> PlannedVariant:
         return next(variant for variant in self.variants if variant.name == attempt.variant)
+
+    def benchmark_of(self, attempt: AttemptId) -> PlannedBenchmark:
+        return next(benchmark for benchmark in self.benchmarks if benchmark.name == attempt.benchmark)
+
+    def secret_keys_of(self, attempt: AttemptId) -> list[SecretKeyRef]:
+        """What the attempt's runner needs, for the agent's model and for the verifier's."""
+        verifier = self.benchmark_of(attempt).verifier
+        judge_keys = verifier.model.secret_keys() if verifier and verifier.model else []
+        return [*self.variant_of(attempt).spec.secret_keys(), *judge_keys]
 
     def attempts(self) -> Iterator[AttemptId]:
         """Every attempt, in launch order.

@@ -152,10 +152,10 @@ class Reply(Document):
     """A Job's answer. Each problem starts with the field at fault and ends with the remedy."""
 
     problems: list[str] = Field(default_factory=list)
+    # True when nothing was looked up that can change (a branch, a tag, `latest`, a ConfigMap, today's prices).
+    reproducible: bool = False
 
 
 class SuiteReply(Reply):
     suite_digest: str | None = None
     tasks: int = 0
-    # True when sources and images are all named by digest, so that preparing again would give the same.
-    reproducible: bool = False

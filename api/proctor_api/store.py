@@ -52,6 +52,10 @@ class Objects(Protocol):
     def create(self, key: str, data: bytes) -> bool: ...
 
 
+class Bucket(Objects, Protocol):
+    def exists(self, key: str) -> bool: ...
+
+
 def read[D: Document](store: Objects, key: str, kind: type[D]) -> D | None:
     data = store.get(key)
     return None if data is None else kind.decode(data, store.url(key))

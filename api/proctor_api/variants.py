@@ -141,5 +141,3 @@ class VariantRequest(Document):
 
 class VariantReply(Reply):
     variant: PlannedVariant | None = None
-    # True when nothing was looked up that can change (a tag, `latest`, a ConfigMap, today's prices).
-    reproducible: bool = False

@@ -73,6 +73,14 @@ class TaskSelection(Spec):
     seed: int = Field(default=0, description="The same seed draws the same sample.")
 
 
+class Budget(Spec):
+    usd: float = Field(
+        ge=0,
+        le=1e9,
+        description="No attempt starts once the spend so far, with an estimate for those under way, reaches this.",
+    )
+
+
 class EvalRunSpec(Spec):
     suite: Name = Field(description="The BenchmarkSuite to run, in the same namespace.")
     variants: list[Name] = Field(
@@ -80,6 +88,7 @@ class EvalRunSpec(Spec):
     )
     parallelism: int = Field(default=4, ge=1, le=100_000, description="The most attempt Pods at once. Editable.")
     suspend: bool = Field(default=False, description="Start nothing more; attempts under way finish. Editable.")
+    budget: Budget | None = Field(default=None, description="Limits the spend, discarded tries included. Editable.")
     attempts_per_task: int | None = Field(default=None, ge=1, le=100, description="Overrides the suite's number.")
     tasks: TaskSelection = Field(default_factory=TaskSelection, description="Run a part of the suite, as a pilot.")
     max_tries: int = Field(
@@ -122,6 +131,7 @@ class EvalRunStatus(Status):
     phase: Phase | None = Field(default=None, description="The state in one word. The conditions say more.")
     progress: str | None = Field(default=None, description="Finished attempts out of those planned.")
     attempts: AttemptCounts | None = Field(default=None, description="Totals, derived from the records.")
+    spend_usd: float | None = Field(default=None, description="What the finished tries are known to have cost.")
     evidence: str | None = Field(default=None, description="The run's folder in the store, once its plan is frozen.")
     started_at: datetime | None = Field(default=None, description="When the plan was frozen.")
     finished_at: datetime | None = Field(default=None, description="When the run ended.")

@@ -1,0 +1,9 @@
+{{- if .Values.crds.install }}
+{{- range $path, $_ := .Files.Glob "definitions/*.yaml" }}
+{{- $definition := $.Files.Get $path | fromYaml }}
+{{- /* Deleting a CRD would delete every run with it. */}}
+{{- $_ := set $definition.metadata "annotations" (dict "helm.sh/resource-policy" "keep") }}
+---
+{{ toYaml $definition }}
+{{- end }}
+{{- end }}

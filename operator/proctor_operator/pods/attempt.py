@@ -1,0 +1,137 @@
+"""Builds the Pod of one try."""
+
+import math
+from datetime import datetime
+from typing import Any
+
+from proctor_api import pod_layout
+from proctor_api.kube import Json
+from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId
+from proctor_api.pod_layout import Assignment
+from proctor_api.prepared import PreparedTask
+from proctor_api.resources import GROUP
+from proctor_api.variants import COPY_AGENT_COMMAND, PlannedVariant
+from proctor_operator.pods import common, sizing
+from proctor_operator.pods.common import Mounts
+from proctor_operator.resource import Resource
+from proctor_operator.settings import Settings
+
+# For installing an agent, moving files, and uploading to a store that is down for a while.
+DEADLINE_MARGIN_SECONDS = 2 * 3600
+GRACE_SECONDS = 60
+AGENT_COPIER = "agent"
+# Docker's defaults without NET_RAW, which could forge the runner's mark.
+SANDBOX_CAPABILITIES = (
+    *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"),
+    *("SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"),
+)
+_POD_FIELDS = {"NAME": "metadata.name", "UID": "metadata.uid", "NODE": "spec.nodeName"}
+_TOOLS = {"name": "tools", "mountPath": pod_layout.TOOLS}
+_KIT = {"name": "kit", "mountPath": pod_layout.KIT}
+_READ_ONLY = {"readOnly": True}
+
+
+def pod_name(plan: Plan, try_id: TryId) -> str:
+    return common.child_name(f"{plan.run.name[:20]}-{try_id.attempt.task}", plan.run.uid, try_id)
+
+
+def build_attempt_pod(plan: Plan, try_id: TryId, *, owner: Resource[Any], settings: Settings, now: datetime) -> Json:
+    task, variant = plan.task_of(try_id.attempt), plan.variant_of(try_id.attempt)
+    mounts = Mounts()
+    runner = _runner(plan, try_id, settings, mounts, now)
+    sandboxes = [_sandbox(name, task, plan) for name in pod_layout.sandboxes_of(task)]
+    starters = _starters(plan, variant, runner["resources"])
+
+    metadata = common.pod_metadata(owner, common.ATTEMPT_ROLE, plan.pod)
+    metadata["labels"] |= {
+        f"{GROUP}/{part}": common.label_value(getattr(try_id.attempt, part))
+        for part in ("variant", "benchmark", "task")
+    }
+    untrusted = [container["name"] for container in (*starters, *sandboxes)]
+    metadata["annotations"] = {
+        "karpenter.sh/do-not-disrupt": "true",
+        "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+        **metadata["annotations"],
+        common.TRY_ANNOTATION: str(try_id),
+        "kubectl.kubernetes.io/default-container": pod_layout.RUNNER,
+        # Identity webhooks put a token into every container that they are not told to skip.
+        "eks.amazonaws.com/skip-containers": ",".join(untrusted),
+        "azure.workload.identity/skip-containers": ";".join(untrusted),
+    }
+    pull_secrets = [*plan.image_pull_secrets, *(secret.name for secret in variant.spec.agent.image_pull_secrets)]
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": metadata | {"name": pod_name(plan, try_id), "ownerReferences": common.owned_by(owner)},
+        "spec": common.pod_spec(settings, plan.pod, pull_secrets)
+        | {
+            "activeDeadlineSeconds": _deadline_seconds(plan, task) + owner.spec.start_deadline_seconds,
+            "terminationGracePeriodSeconds": GRACE_SECONDS,
+            "initContainers": starters,
+            "containers": [runner, *sandboxes],
+            "volumes": [*mounts.volumes, {"name": _TOOLS["name"], "emptyDir": {}}],
+        },
+    }
+
+
+def _deadline_seconds(plan: Plan, task: PreparedTask) -> int:
+    agent = task.agent_timeout_seconds or DEFAULT_AGENT_TIMEOUT_SECONDS
+    allowed = (task.setup_timeout_seconds + agent + task.verifier_timeout_seconds) * plan.fit.timeout_multiplier
+    return math.ceil(allowed) + DEADLINE_MARGIN_SECONDS
+
+
+def _runner(plan: Plan, try_id: TryId, settings: Settings, mounts: Mounts, now: datetime) -> Json:
+    assignment = Assignment(run=plan.run, try_path=str(try_id), launched_at=now, has_wall=plan.wall.enabled)
+    command = ["proctor_runner", "attempt", assignment.model_dump_json()]
+    runner = common.own_container(pod_layout.RUNNER, plan.runner_image, command, settings, mounts)
+    mounts.add(_KIT["name"], _KIT["mountPath"], {"emptyDir": {}})
+    mounts.add_secrets((key.name for key in plan.secret_keys_of(try_id.attempt)), pod_layout.SECRETS)
+    runner["env"] += [
+        {"name": f"PROCTOR_POD_{name}", "valueFrom": {"fieldRef": {"fieldPath": path}}}
+        for name, path in _POD_FIELDS.items()
+    ]
+    if plan.wall.enabled:
+        # Kubernetes gives added capabilities to root alone.
+        runner["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
+    return runner | {"resources": settings.runner_resources}
+
+
+def _starters(plan: Plan, variant: PlannedVariant, resources: Json) -> list[Json]:
+    shared = {"securityContext": common.locked_down(), "resources": resources}
+    copy_tools = ["cp", "-R", f"{pod_layout.TOOLS_IN_IMAGE}/.", pod_layout.TOOLS]
+    starters = [
+        {"name": "tools", "image": plan.runner_image, "command": copy_tools, "volumeMounts": [_TOOLS], **shared}
+    ]
+    if variant.image:
+        starters.append(
+            {
+                "name": AGENT_COPIER,
+                "image": variant.image,
+                "command": [common.literal(word) for word in COPY_AGENT_COMMAND],
+                "volumeMounts": [_TOOLS | _READ_ONLY, _KIT],
+                **shared,
+            }
+        )
+    return starters
+
+
+def _sandbox(name: str, task: PreparedTask, plan: Plan) -> Json:
+    sandbox = pod_layout.sandboxes_of(task)[name]
+    is_verifier = name == pod_layout.VERIFIER
+    return {
+        "name": name,
+        "image": sandbox.image.pinned,
+        "command": [pod_layout.SUPERVISOR, pod_layout.socket_of(name)],
+        "volumeMounts": [mount | _READ_ONLY for mount in ((_TOOLS, _KIT) if name == pod_layout.MAIN else (_TOOLS,))],
+        "resources": (
+            sizing.verifier_resources(sandbox.needs, task.main.needs, plan.fit)
+            if is_verifier
+            else sizing.resources(sandbox.needs, plan.fit)
+        ),
+        # The supervisor starts as root, and runs each command as the image's user or the task's.
+        "securityContext": {
+            "runAsUser": 0,
+            "runAsGroup": 0,
+            "capabilities": {"drop": ["ALL"], "add": list(SANDBOX_CAPABILITIES)},
+        },
+    }

@@ -1,0 +1,110 @@
+"""When an attempt's Pod is over, and what its status adds to the runner's findings."""
+
+import re
+from datetime import datetime, timedelta
+
+from pydantic import ValidationError
+
+from proctor_api import pod_layout
+from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings
+from proctor_operator.pods.view import PodView, Trouble
+
+UNSCHEDULABLE = "Unschedulable"
+# A kubelet that is alive ends a Pod within its grace period.
+NODE_SILENCE = timedelta(seconds=60)
+
+# A registry answers so for an image that is not there, or is not ours to see. Anything else may pass.
+_REFUSED_PULL = re.compile(
+    r"not found|manifest unknown|name unknown|no match for platform|unauthorized|access denied|401 |403 "
+    r"|no basic auth credentials",
+    re.IGNORECASE,
+)
+_RATE_LIMIT = re.compile(r"429 |too ?many ?requests|rate limit|QPS exceeded", re.IGNORECASE)
+_BAD_SETUP = ("InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError")
+_OWN_DISK = re.compile(r"exceeded its local ephemeral storage limit|ephemeral local storage usage exceeds the total")
+
+
+def is_over(pod: PodView, now: datetime, start_deadline: timedelta) -> bool:
+    """Whether the runner will write nothing more, or has not started and must not."""
+    if pod.is_gone or pod.runner_ending or pod.phase in ("Succeeded", "Failed"):
+        return True
+    if pod.deleted_at and now > pod.deleted_at + NODE_SILENCE:
+        return True
+    if _start_fault(pod):
+        return True
+    return not pod.has_started and now > pod.created_at + start_deadline
+
+
+def faults_of(pod: PodView, findings: Findings | None) -> list[Fault]:
+    """For a Pod that is over. The most telling fault comes first."""
+    if pod.reason == "Evicted" and _OWN_DISK.search(pod.message):
+        # This eviction ends the runner as well, but it is not the infrastructure's doing.
+        is_verifier = f"Container {pod_layout.VERIFIER} " in pod.message
+        kind = FaultKind.VERIFIER_FAILED if is_verifier else FaultKind.SANDBOX_BROKEN
+        return [Fault(kind=kind, cause="OutOfDisk", message=pod.message)]
+    # A sandbox that died before anything else happened is no less broken for the Pod's later deletion.
+    died = next((fault for fault in findings.faults if fault.cause == SANDBOX_DIED), None) if findings else None
+    faults = [_start_fault(pod), _reported_by_runner(pod), _disruption(pod)]
+    if died is None:
+        faults += [_deletion(pod), _runner_death(pod), _late_start(pod)]
+    elif killed := next((ending for ending in pod.ended if ending.reason == "OOMKilled"), None):
+        faults.append(Fault(kind=died.kind, cause="OutOfMemory", message=f"{killed.container} ran out of memory."))
+    return [fault for fault in faults if fault]
+
+
+def _disrupted(cause: str, message: str) -> Fault:
+    return Fault(kind=FaultKind.DISRUPTED, cause=cause, message=message)
+
+
+def _is_refused_pull(wait: Trouble) -> bool:
+    is_pull = wait.reason in ("ErrImagePull", "ImagePullBackOff")
+    return is_pull and bool(_REFUSED_PULL.search(wait.message)) and not _RATE_LIMIT.search(wait.message)
+
+
+def _start_fault(pod: PodView) -> Fault | None:
+    for wait in pod.waiting:
+        if _is_refused_pull(wait):
+            message = f"The image {wait.image} cannot be pulled. Push it, or mend the pull Secret. ({wait.message})"
+            return Fault(kind=FaultKind.MISCONFIGURED, cause="ImageMissing", message=message)
+        if wait.reason in _BAD_SETUP:
+            return Fault(kind=FaultKind.MISCONFIGURED, cause=wait.reason, message=f"{wait.container}: {wait.message}")
+    for ending in pod.ended:
+        # The runtime wrote this message, since the container never ran.
+        if ending.reason in ("StartError", "ContainerCannotRun"):
+            return _disrupted("StartError", f"The container {ending.container} could not start: {ending.message}")
+    return None
+
+
+def _reported_by_runner(pod: PodView) -> Fault | None:
+    try:
+        return Fault.model_validate_json(pod.runner_ending.message) if pod.runner_ending else None
+    except ValidationError:
+        return None
+
+
+def _disruption(pod: PodView) -> Fault | None:
+    if pod.disruption:
+        return _disrupted(*pod.disruption)
+    return _disrupted(pod.reason, pod.message) if pod.reason else None
+
+
+def _deletion(pod: PodView) -> Fault | None:
+    return _disrupted("PodDeleted", "The Pod was deleted.") if pod.deleted_at or pod.is_gone else None
+
+
+def _runner_death(pod: PodView) -> Fault | None:
+    ours = (ending for ending in pod.ended if ending.container in (pod_layout.RUNNER, "tools") and ending.exit_code)
+    if ending := next(ours, None):
+        how = f"{ending.reason}, exit code {ending.exit_code}"
+        return _disrupted("RunnerDied", f"The {ending.container} container ended ({how}). {ending.message[-1000:]}")
+    return None
+
+
+def _late_start(pod: PodView) -> Fault | None:
+    if pod.has_started:
+        return None
+    if pod.unschedulable:
+        # Waiting for room is nobody's failure, and must not turn an attempt that never ran into a 0.
+        remedy = "Add nodes, or create a new EvalRun with other spec.fit or spec.pod."
+        return Fault(kind=FaultKind.MISCONFIGURED, cause=UNSCHEDULABLE, message=f"{pod.hold_up} {remedy}")
+    return _disrupted("StartTimedOut", pod.hold_up or "The Pod did not start within spec.startDeadlineSeconds.")

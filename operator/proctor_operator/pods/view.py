@@ -1,0 +1,82 @@
+"""A Pod, read once from its JSON into the little that decisions need."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from proctor_api import pod_layout
+from proctor_api.kube import Json
+from proctor_api.records import PodId
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    """Why a container waits, or how it ended."""
+
+    container: str
+    image: str
+    reason: str
+    message: str
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PodView:
+    id: PodId
+    created_at: datetime
+    deleted_at: datetime | None = None  # when its grace period ends
+    phase: str = "Pending"
+    reason: str = ""
+    message: str = ""
+    disruption: tuple[str, str] | None = None  # reason and message
+    unschedulable: str | None = None
+    waiting: tuple[Trouble, ...] = ()
+    ended: tuple[Trouble, ...] = ()
+    is_gone: bool = False
+
+    @classmethod
+    def parse(cls, pod: Json, *, is_gone: bool = False) -> Self:
+        metadata, status = pod["metadata"], pod.get("status", {})
+        conditions = {(item["type"], item["status"]): item for item in status.get("conditions", ())}
+        disruption = conditions.get(("DisruptionTarget", "True"))
+        unscheduled = conditions.get(("PodScheduled", "False"), {})
+        containers = [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
+        deleted_at = metadata.get("deletionTimestamp")
+        return cls(
+            id=PodId(name=metadata["name"], uid=metadata["uid"], node=pod["spec"].get("nodeName")),
+            created_at=datetime.fromisoformat(metadata["creationTimestamp"]),
+            deleted_at=deleted_at and datetime.fromisoformat(deleted_at),
+            phase=status.get("phase", "Pending"),
+            reason=status.get("reason", ""),
+            message=status.get("message", ""),
+            disruption=(disruption.get("reason", "Disrupted"), disruption.get("message", "")) if disruption else None,
+            unschedulable=unscheduled.get("message"),
+            waiting=_troubles(containers, "waiting"),
+            ended=_troubles(containers, "terminated"),
+            is_gone=is_gone,
+        )
+
+    @property
+    def runner_ending(self) -> Trouble | None:
+        return next((ending for ending in self.ended if ending.container == pod_layout.RUNNER), None)
+
+    @property
+    def has_started(self) -> bool:
+        """A Pod is Pending until each of its containers has run."""
+        return self.phase != "Pending"
+
+    @property
+    def hold_up(self) -> str | None:
+        """Why it is not starting, if there is a reason."""
+        if self.unschedulable:
+            return f"Pod {self.id.name} cannot be scheduled: {self.unschedulable}"
+        stuck = next((wait for wait in self.waiting if wait.message), None)
+        return f"Pod {self.id.name}: {stuck.reason}: {stuck.message}" if stuck else None
+
+
+def _troubles(containers: list[Json], state: str) -> tuple[Trouble, ...]:
+    return tuple(
+        Trouble(item["name"], item["image"], found.get("reason", ""), found.get("message", ""), found.get("exitCode"))
+        for item in containers
+        if (found := item.get("state", {}).get(state)) is not None
+    )

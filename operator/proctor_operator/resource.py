@@ -1,0 +1,89 @@
+"""A custom resource as last seen, and the operator's view of its namespace."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import ValidationError
+
+from proctor_api.errors import describe_invalid
+from proctor_api.kube import Json
+from proctor_api.resources import API_VERSION
+from proctor_api.resources.kinds import Kind
+from proctor_api.resources.rules import Spec
+from proctor_operator.states import StalledError
+
+
+@dataclass(frozen=True)
+class Resource[S: Spec]:
+    kind: Kind[S]
+    body: Json
+    is_gone: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.kind.name} {self.name}"
+
+    @property
+    def name(self) -> str:
+        return str(self.body["metadata"]["name"])
+
+    @property
+    def namespace(self) -> str:
+        return str(self.body["metadata"]["namespace"])
+
+    @property
+    def uid(self) -> str:
+        return str(self.body["metadata"]["uid"])
+
+    @property
+    def generation(self) -> int:
+        return int(self.body["metadata"]["generation"])
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.is_gone or "deletionTimestamp" in self.body["metadata"]
+
+    @property
+    def path(self) -> str:
+        return self.kind.path(self.namespace, self.name)
+
+    @property
+    def status(self) -> Json:
+        return dict(self.body.get("status") or {})
+
+    @cached_property
+    def spec(self) -> S:
+        try:
+            return self.kind.spec.model_validate(self.body["spec"])
+        except ValidationError as error:
+            problems = "; ".join(describe_invalid(error, "spec"))
+            raise StalledError("InvalidSpec", f"{self}: {problems}. Correct it and apply it again.") from None
+
+    @property
+    def reference(self) -> Json:
+        return {"apiVersion": API_VERSION, "kind": self.kind.name, "name": self.name, "uid": self.uid}
+
+    def current_condition(self, type_: str) -> Json | None:
+        """The condition, provided that it speaks of the spec as it is now."""
+        conditions: list[Json] = self.status.get("conditions", [])
+        return next((c for c in conditions if (c["type"], c["observedGeneration"]) == (type_, self.generation)), None)
+
+    def is_now(self, type_: str) -> bool:
+        return (self.current_condition(type_) or {}).get("status") == "True"
+
+
+class Directory:
+    """The resources by kind and name."""
+
+    def __init__(self) -> None:
+        self._resources: dict[tuple[str, str], Resource[Any]] = {}
+
+    def see(self, resource: Resource[Any]) -> None:
+        key = (resource.kind.name, resource.name)
+        if not resource.is_deleted:
+            self._resources[key] = resource
+        elif key in self._resources and self._resources[key].uid == resource.uid:
+            del self._resources[key]
+
+    def find[S: Spec](self, kind: Kind[S], name: str) -> Resource[S] | None:
+        return self._resources.get((kind.name, name))

@@ -1,0 +1,1 @@
+"""Carries an EvalRun from its plan to its results."""

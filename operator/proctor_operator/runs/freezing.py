@@ -1,0 +1,97 @@
+"""Gathers a run's suite and variants, and writes its plan once."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Any
+
+from proctor_api import layout
+from proctor_api.plan import Plan, RunId
+from proctor_api.prepared import PreparedSuite, Reply
+from proctor_api.resources.kinds import SUITE, VARIANT, Kind
+from proctor_api.resources.rules import Spec
+from proctor_api.resources.run import EvalRunSpec
+from proctor_api.resources.variant import AgentVariantSpec
+from proctor_api.store import require, write_once
+from proctor_api.variants import PlannedVariant, needs_job
+from proctor_operator.preparation import Preparations, Question, about_suite, about_variant
+from proctor_operator.resource import Resource
+from proctor_operator.runs.planning import make_plan, unpriced_models
+from proctor_operator.states import Health, NotReadyError, StalledError, WaitingError
+from proctor_operator.worker import Context
+
+
+def run_id(run: Resource[Any]) -> RunId:
+    return RunId(namespace=run.namespace, name=run.name, uid=run.uid)
+
+
+class Freezer:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._preparations = Preparations(context)
+
+    async def freeze(self, run: Resource[EvalRunSpec]) -> Plan:
+        """Raises NotReadyError until all that the run names is there and sound."""
+        context, spec = self._context, run.spec
+        suite = self._find(SUITE, spec.suite, run, "spec.suite")
+        named = [self._find(VARIANT, name, run, f"spec.variants[{place}]") for place, name in enumerate(spec.variants)]
+        reply, *variants = await _all_of(
+            self._reply(about_suite(suite, context.settings), run), *(self._variant(item, run) for item in named)
+        )
+        prepared = await asyncio.to_thread(
+            require, context.store, layout.prepared_suite(reply.suite_digest), PreparedSuite
+        )
+        plan = make_plan(
+            run_id(run),
+            spec,
+            prepared,
+            variants,
+            pull_secrets=[secret.name for secret in suite.spec.image_pull_secrets],
+            settings=context.settings,
+            now=context.now(),
+        )
+        if spec.budget and (unpriced := unpriced_models(plan)):
+            message = (
+                f"{run}: spec.budget needs a price for every model. Set one in {', '.join(unpriced)}; 0 is allowed."
+            )
+            raise StalledError("PriceMissing", message)
+        return await asyncio.to_thread(write_once, context.store, layout.plan(plan.run), plan)
+
+    def _find[S: Spec](self, kind: Kind[S], name: str, run: Resource[EvalRunSpec], field: str) -> Resource[S]:
+        found = self._context.directory.find(kind, name)
+        if found is None:
+            raise WaitingError(
+                f"{kind.name}NotFound",
+                f"{run}: {field} names {kind.name} {name}, which is not in namespace {run.namespace}. "
+                "Apply it, and the run starts.",
+            )
+        return found
+
+    async def _variant(self, variant: Resource[AgentVariantSpec], run: Resource[EvalRunSpec]) -> PlannedVariant | None:
+        if not needs_job(variant.spec):
+            return PlannedVariant.of(variant.name, variant.spec)
+        return (await self._reply(about_variant(variant, self._context.settings), run)).variant
+
+    async def _reply[R: Reply](self, question: Question[R], run: Resource[EvalRunSpec]) -> R:
+        subject = question.subject
+        if not (subject.is_now("Ready") or subject.is_now("Stalled")):
+            # Its own Job is fetching the same, and may make ours needless.
+            condition = subject.current_condition("Ready")
+            raise WaitingError("Preparing", condition["message"] if condition else f"Preparing {subject}.")
+        if subject.is_now("Ready") and (lasting := await self._preparations.lasting_reply(question)):
+            return lasting
+        try:
+            return await self._preparations.ask(question, run, run.spec.pod)
+        except WaitingError:
+            # Its fault is shown at once, while our own Job finds out whether it has been mended since.
+            if stall := subject.current_condition("Stalled"):
+                raise StalledError(stall["reason"], stall["message"]) from None
+            raise
+
+
+async def _all_of(*steps: Awaitable[Any]) -> list[Any]:
+    """Take every step, so that all Jobs run side by side. What needs a person is raised before what needs time."""
+    results = await asyncio.gather(*steps, return_exceptions=True)
+    errors = [result for result in results if isinstance(result, BaseException)]
+    if errors:
+        raise min(errors, key=lambda error: isinstance(error, NotReadyError) and error.state.health != Health.STALLED)
+    return results

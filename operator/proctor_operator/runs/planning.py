@@ -1,0 +1,120 @@
+"""Freezes a plan, as a pure function of the run's spec and of what was prepared for it."""
+
+import hashlib
+from datetime import datetime
+from fnmatch import fnmatchcase
+from importlib.metadata import version
+
+from proctor_api import pod_layout
+from proctor_api.plan import Plan, PlannedBenchmark, RunId
+from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
+from proctor_api.resources.run import EvalRunSpec, TaskSelection
+from proctor_api.variants import PlannedVariant
+from proctor_operator.pods import sizing
+from proctor_operator.settings import Settings
+from proctor_operator.states import StalledError
+
+MAX_ATTEMPTS = 200_000
+_NAMES_SHOWN = 5
+
+
+def make_plan(
+    run: RunId,
+    spec: EvalRunSpec,
+    suite: PreparedSuite,
+    variants: list[PlannedVariant],
+    *,
+    pull_secrets: list[str],
+    settings: Settings,
+    now: datetime,
+) -> Plan:
+    plan = Plan(
+        run=run,
+        created_at=now,
+        proctor_version=version("proctor-operator"),
+        runner_image=settings.image,
+        suite=spec.suite,
+        suite_digest=suite.digest,
+        suite_attempts_per_task=suite.attempts_per_task,
+        attempts_per_task=spec.attempts_per_task or suite.attempts_per_task,
+        benchmarks=[_choose_tasks(benchmark, spec) for benchmark in suite.benchmarks],
+        variants=variants,
+        max_tries=spec.max_tries,
+        selection=spec.tasks,
+        fit=spec.fit,
+        pod=spec.pod,
+        image_pull_secrets=pull_secrets,
+        wall=settings.wall,
+    )
+    if problems := _problems(plan, suite):
+        raise StalledError("InvalidRun", f"EvalRun {run.name}: {' '.join(problems)}")
+    return plan
+
+
+def _matches(pattern: str, benchmark: str, task: str) -> bool:
+    return fnmatchcase(f"{benchmark}/{task}" if "/" in pattern else task, pattern)
+
+
+def _is_named(selection: TaskSelection, benchmark: str, task: str) -> bool:
+    return not selection.names or any(_matches(pattern, benchmark, task) for pattern in selection.names)
+
+
+def _is_oversized(task: PreparedTask, spec: EvalRunSpec) -> bool:
+    sandboxes = pod_layout.sandboxes_of(task).values()
+    return spec.fit.skip_oversized and any(sizing.exceeds_caps(sandbox.needs, spec.fit) for sandbox in sandboxes)
+
+
+def _choose_tasks(benchmark: PreparedBenchmark, spec: EvalRunSpec) -> PlannedBenchmark:
+    named = [task for task in benchmark.tasks if _is_named(spec.tasks, benchmark.name, task.name)]
+    fitting = [task for task in named if not _is_oversized(task, spec)]
+    # Drawn by hash, so that the sample is the same in every release, and a larger one holds the smaller.
+    drawn = sorted(fitting, key=lambda task: hashlib.sha256(f"{spec.tasks.seed}/{task.name}".encode()).digest())
+    return PlannedBenchmark(
+        **dict(benchmark) | {"tasks": sorted(drawn[: spec.tasks.sample], key=lambda task: task.name)},
+        suite_tasks=len(benchmark.tasks),
+        skipped_as_oversized=[task.name for task in named if _is_oversized(task, spec)],
+    )
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
+
+
+def _problems(plan: Plan, suite: PreparedSuite) -> list[str]:
+    problems = []
+    offered = [(benchmark.name, task.name) for benchmark in suite.benchmarks for task in benchmark.tasks]
+    tasks = {f"{benchmark.name}/{task.name}": task for benchmark in plan.benchmarks for task in benchmark.tasks}
+    if unmatched := [name for name in plan.selection.names if not any(_matches(name, *task) for task in offered)]:
+        problems.append(
+            f"spec.tasks.names: no task of BenchmarkSuite {plan.suite} matches {_listed(unmatched)}. "
+            "Create a new EvalRun with the names of task folders."
+        )
+    elif not tasks:
+        problems.append("spec.fit: every task needs more than the caps. Create a new EvalRun with higher ones.")
+    if plan.attempt_count > MAX_ATTEMPTS:
+        problems.append(
+            f"spec.variants: this makes {plan.attempt_count} attempts, and a run holds {MAX_ATTEMPTS}. "
+            "Spread the variants over several runs."
+        )
+    oracles = [variant.name for variant in plan.variants if variant.spec.agent.name == "oracle"]
+    if oracles and (unsolved := [name for name, task in tasks.items() if not task.has_solution]):
+        problems.append(
+            f"spec.variants: {oracles[0]} runs solution/solve.sh, which {_listed(unsolved)} lacks. "
+            "Add the solution, or exclude the task in the suite."
+        )
+    if not plan.wall.enabled and (walled := [name for name, task in tasks.items() if task.needs_wall]):
+        problems.append(
+            f"spec.suite: {_listed(walled)} must have a restricted network, and the wall is off. "
+            "Set wall.enabled=true in the chart, or exclude the task in the suite."
+        )
+    return problems
+
+
+def unpriced_models(plan: Plan) -> list[str]:
+    """Where the models are set whose cost a budget could not count."""
+    return [
+        f"AgentVariant {variant.name} (spec.model.price)"
+        for variant in plan.variants
+        if (model := variant.spec.model) and not (variant.prices and variant.prices.has_price(model.model_id))
+    ]

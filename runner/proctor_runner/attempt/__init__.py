@@ -1,0 +1,1 @@
+"""One try of one attempt, from its claim to its record."""

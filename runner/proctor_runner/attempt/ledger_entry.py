@@ -1,0 +1,82 @@
+"""A try's writes to the ledger, in their order: the claim, the findings, the evidence, the record."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from proctor_api import layout
+from proctor_api.base import Document
+from proctor_api.failures import Findings, record_of, runner_can_decide
+from proctor_api.plan import Plan, TryId
+from proctor_api.records import Claim, PodId
+from proctor_api.store import Store, StoreError, write_once
+from proctor_runner.attempt import evidence
+
+# Before the claim nothing is at stake, and a Pod that cannot reach the store should say so soon.
+PATIENCE_BEFORE_CLAIM_SECONDS = 45
+_LONGEST_PAUSE_SECONDS = 15
+
+logger = logging.getLogger(__name__)
+
+
+async def persistently[T](call: Callable[[], T], patience_seconds: float | None = None) -> T:
+    """Repeat a call to the store until it works. With no patience given, only the Pod's deadline ends that."""
+    started, pause = time.monotonic(), 0.5
+    while True:
+        try:
+            return await asyncio.to_thread(call)
+        except StoreError as error:
+            if patience_seconds is not None and time.monotonic() - started > patience_seconds:
+                raise
+            logger.warning("%s Trying again in %g s.", error, pause)
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+
+class LedgerEntry:
+    def __init__(self, store: Store, plan: Plan, try_id: TryId, pod: PodId) -> None:
+        self._store = store
+        self._plan = plan
+        self._try_id = try_id
+        self._pod = pod
+
+    async def claim(self) -> bool:
+        """Whether the try is this Pod's to run."""
+
+        def claim() -> bool:
+            ours = Claim(pod=self._pod, claimed_at=datetime.now(UTC))
+            standing = write_once(self._store, layout.claim(self._plan.run, self._try_id), ours)
+            # The operator ends a try that never started without claiming it.
+            is_over = self._store.exists(layout.record(self._plan.run, self._try_id))
+            return standing.pod.uid == self._pod.uid and not is_over
+
+        return await persistently(claim, PATIENCE_BEFORE_CLAIM_SECONDS)
+
+    async def note_first_answer(self) -> None:
+        await self._put(layout.first_answer(self._plan.run, self._try_id), Document())
+
+    async def close(self, findings: Findings, trial_folder: Path) -> None:
+        run, try_id = self._plan.run, self._try_id
+        await self._put(layout.findings(run, try_id), findings)
+
+        remainder = trial_folder.with_name("remainder.tar.gz")
+        files = await asyncio.to_thread(evidence.split, trial_folder, layout.trial_folder(run, try_id), remainder)
+        if remainder.exists():
+            files[layout.trial_remainder(run, try_id)] = remainder
+        await asyncio.gather(*(persistently(partial(self._store.upload, key, path)) for key, path in files.items()))
+
+        findings = findings.model_copy(update={"evidence_complete": True})
+        if runner_can_decide(findings):
+            record = record_of(self._plan, try_id, findings, pod=self._pod, written_by="Runner", now=datetime.now(UTC))
+            await persistently(lambda: self._store.create(layout.record(run, try_id), record.encode()))
+            logger.info("%s: %s, reward %s. %s", try_id, record.outcome, record.reward, record.message)
+        else:
+            await self._put(layout.findings(run, try_id), findings)
+            logger.info("%s was cut short. The operator will write its record.", try_id)
+
+    async def _put(self, key: str, document: Document) -> None:
+        await persistently(lambda: self._store.put(key, document.encode()))

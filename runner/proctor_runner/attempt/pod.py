@@ -1,0 +1,99 @@
+"""The Pod as the trial sees it: its sandboxes, its wall, how far the try has come and what has gone wrong."""
+
+import asyncio
+from collections.abc import Callable
+from enum import StrEnum
+from functools import partial
+from typing import Self
+
+from proctor_api import pod_layout
+from proctor_api.errors import shorten
+from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind
+from proctor_api.prepared import PreparedTask
+from proctor_api.records import AgentEnding
+from proctor_runner.sandbox.container import Container
+from proctor_runner.sandbox.supervisor import Supervisor
+from proctor_runner.sandbox.transfers import Allowance
+from proctor_runner.wall.rules import CLOSED, WallError
+from proctor_runner.wall.wall import Wall
+
+ARTIFACT_BYTES, ARTIFACT_FILES = 2 << 30, 100_000
+_WARNINGS_KEPT, _WARNING_LENGTH = 20, 500
+
+
+class Stage(StrEnum):
+    SETUP = "setup"
+    AGENT = "agent"
+    COLLECTION = "collection"
+    VERIFIER = "verifier"
+
+
+class AttemptPod:
+    def __init__(self, task: PreparedTask, containers: dict[str, Container], wall: Wall) -> None:
+        self.task = task
+        self.containers = containers
+        self.wall = wall
+        self.stage = Stage.SETUP
+        self.agent_ending: AgentEnding | None = None
+        self.wanted_policy = CLOSED
+        self.faults: list[Fault] = []
+        self.warnings: list[str] = []
+        self.artifact_allowance = Allowance(ARTIFACT_BYTES, ARTIFACT_FILES)
+        self.cut_short = False
+        self.on_cut_short: Callable[[], object] = lambda: None
+        for container in containers.values():
+            container.supervisor.on_death = partial(self._lost, container.name)
+
+    @classmethod
+    async def connect(cls, task: PreparedTask, wall: Wall) -> Self:
+        """Wait for every sandbox. The operator ends a Pod whose images take too long."""
+        sandboxes = pod_layout.sandboxes_of(task)
+        supervisors = await asyncio.gather(*(Supervisor.accept(pod_layout.socket_of(name)) for name in sandboxes))
+        containers = {
+            name: Container(name, sandbox.image, supervisor)
+            for (name, sandbox), supervisor in zip(sandboxes.items(), supervisors, strict=True)
+        }
+        return cls(task, containers, wall)
+
+    @property
+    def main(self) -> Container:
+        return self.containers[pod_layout.MAIN]
+
+    async def update_wall(self) -> None:
+        """Call before each of the task's commands, and only then.
+
+        Harbor goes back to the task's baseline between phases, while the agent's processes may still run.
+        """
+        if self.stage == Stage.COLLECTION:
+            return
+        try:
+            await asyncio.to_thread(self.wall.apply, self.stage.value, self.wanted_policy)
+        except WallError as error:
+            self.fault(FaultKind.WORK_LOST, "WallFailed", str(error))
+            self.cut_off()
+            raise
+
+    def fault(self, kind: FaultKind, cause: str, message: str) -> None:
+        self.faults.append(Fault(kind=kind, cause=cause, message=message))
+
+    def warn(self, message: str) -> None:
+        if len(self.warnings) < _WARNINGS_KEPT:
+            # A file's name may hold bytes that are not text.
+            self.warnings.append(shorten(message, _WARNING_LENGTH).encode(errors="replace").decode())
+
+    def cut_off(self) -> None:
+        if not self.cut_short:
+            self.cut_short = True
+            self.on_cut_short()
+
+    def _lost(self, name: str) -> None:
+        if self.cut_short:
+            return
+        if self.stage == Stage.VERIFIER:
+            kind = FaultKind.VERIFIER_FAILED
+        elif self.stage == Stage.SETUP or name == pod_layout.VERIFIER:
+            kind = FaultKind.DISRUPTED
+        else:
+            kind = FaultKind.SANDBOX_BROKEN
+        self.fault(kind, SANDBOX_DIED, f"The container {name} ended during the {self.stage} stage.")
+        self.cut_off()

@@ -1,0 +1,100 @@
+"""Makes a sandbox what the task expects it to be, before the agent, after it, and before the verifier."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from proctor_api.failures import FaultKind
+from proctor_api.prepared import ChmodStep, CopyStep
+from proctor_runner.attempt.pod import AttemptPod
+from proctor_runner.sandbox import transfers
+from proctor_runner.sandbox.container import Container
+
+TESTS = "/tests"
+VERIFIER_OUTPUT = "/logs/verifier"
+PRE_ARTIFACTS = "pre_artifacts.sh"
+PRE_ARTIFACTS_TIMEOUT_SECONDS = 300
+# What Harbor gives an image's entrypoint to run.
+_IDLE = ("sh", "-c", "sleep infinity")
+_CANNOT_RUN = (126, 127)
+
+
+async def make_folders(container: Container, workdir: str, log_folders: Sequence[str]) -> None:
+    await container.tool('mkdir -p "$@" && shift && chmod 777 "$@"', workdir, *log_folders)
+
+
+async def start_entrypoint(container: Container, workdir: str, env: Mapping[str, str]) -> None:
+    container.start(await container.command([*container.image.entrypoint, *_IDLE], directory=workdir, env=env))
+
+
+async def replay(container: Container, steps: Sequence[CopyStep | ChmodStep], context: Path) -> None:
+    """Do to the running verifier what its Dockerfile would have done to its image."""
+    for step in steps:
+        if isinstance(step, ChmodStep):
+            await container.tool(f'cd "$1" && {step.command}', container.workdir)
+            continue
+        source = context / step.source
+        if step.mode:
+            # The context is this runner's own copy.
+            for path in source.rglob("*") if source.is_dir() else [source]:
+                if not path.is_symlink():
+                    path.chmod(int(step.mode, 8))
+        upload = transfers.upload_folder if source.is_dir() else transfers.upload_file
+        await upload(container, source, step.target)
+
+
+async def list_folder(container: Container, folder: str) -> str:
+    return " ".join((await container.tool('[ ! -e "$1" ] || ls -A "$1"', folder)).split())
+
+
+async def empty_folder(container: Container, folder: str, *, open_to_all: bool) -> None:
+    script = (
+        '{ [ -d "$1" ] && [ ! -L "$1" ] || rm -f "$1"; } && mkdir -p "$1" '
+        '&& find "$1" -mindepth 1 -maxdepth 1 -exec rm -rf {} +'
+    )
+    await container.tool(script + (' && chmod 777 "$1"' if open_to_all else ""), folder)
+
+
+async def clear_for_shared_verifier(pod: AttemptPod, *, image_has_tests: bool) -> None:
+    """Whatever the agent left where the tests and the reward belong must not be taken for them."""
+    for folder in (VERIFIER_OUTPUT,) if image_has_tests else (VERIFIER_OUTPUT, TESTS):
+        if waiting := await list_folder(pod.main, folder):
+            pod.warn(f"Removed from {folder} before the verifier ran: {waiting}")
+        await empty_folder(pod.main, folder, open_to_all=folder == VERIFIER_OUTPUT)
+
+
+async def run_pre_artifacts(pod: AttemptPod, script: Path, workdir: str | None, user: str | int | None) -> None:
+    """Some tasks save the agent's work with this script. Harbor never runs it, and would grade an empty patch."""
+    target = f"/tmp/proctor-{PRE_ARTIFACTS}"
+    script.chmod(0o755)
+    try:
+        await pod.main.tool('rm -rf "$1"', target)
+        await transfers.upload_file(pod.main, script, target)
+        result = await pod.main.shell(
+            shlex.quote(target), directory=workdir, user=user, timeout=PRE_ARTIFACTS_TIMEOUT_SECONDS
+        )
+    except TimeoutError:
+        note_slow_collection(pod, PRE_ARTIFACTS)
+    except (OSError, LookupError) as error:
+        _note_missed_work(
+            pod, FaultKind.VERIFIER_FAILED, "CollectionFailed", f"{PRE_ARTIFACTS} could not be started: {error}"
+        )
+    else:
+        message = f"{PRE_ARTIFACTS} exited with {result.exit_code}: {result.stderr}"
+        if result.exit_code in _CANNOT_RUN:
+            _note_missed_work(pod, FaultKind.VERIFIER_FAILED, "CollectionFailed", message)
+        elif result.exit_code:
+            # It may fail because the agent did, so this must not earn a new try.
+            pod.warn(message)
+
+
+def note_slow_collection(pod: AttemptPod, what: str) -> None:
+    _note_missed_work(pod, FaultKind.WORK_LOST, "WorkNotCarried", f"{what} timed out.")
+
+
+def _note_missed_work(pod: AttemptPod, kind: FaultKind, cause: str, message: str) -> None:
+    """A shared verifier sees the work where it lies. A separate one depends on its being collected."""
+    if pod.task.verifier:
+        pod.fault(kind, cause, message)
+    else:
+        pod.warn(message)

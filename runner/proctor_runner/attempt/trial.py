@@ -1,0 +1,114 @@
+"""Runs Harbor's Trial in the Pod, and steps in between its phases."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+from typing import Self
+
+from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfig, TrialConfig
+from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
+from harbor.models.trial.result import TrialResult
+from harbor.trial.hooks import TrialEvent, TrialHookEvent
+from harbor.trial.trial import Trial
+
+from proctor_api import pod_layout
+from proctor_api.failures import FaultKind
+from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId
+from proctor_runner.attempt import sandbox_setup
+from proctor_runner.attempt.environment import PodEnvironment
+from proctor_runner.attempt.model_access import ModelAccess
+from proctor_runner.attempt.pod import AttemptPod, Stage
+from proctor_runner.sandbox.users import UnknownUserError
+
+
+class VerificationSkippedError(Exception):
+    pass
+
+
+def trial_name(try_id: TryId) -> str:
+    return f"{try_id.attempt.task}__{try_id.attempt.number}-{try_id.number}"
+
+
+def trial_config(plan: Plan, try_id: TryId, agent: AgentConfig, task_folder: Path, trials: Path) -> TrialConfig:
+    if plan.task_of(try_id.attempt).agent_timeout_seconds is None:
+        agent = agent.model_copy(update={"override_timeout_sec": DEFAULT_AGENT_TIMEOUT_SECONDS})
+    return TrialConfig(
+        task=TaskConfig(path=task_folder, source=try_id.attempt.benchmark),
+        trial_name=trial_name(try_id),
+        trials_dir=trials,
+        agent=agent,
+        environment=EnvironmentConfig(import_path=f"{PodEnvironment.__module__}:{PodEnvironment.__name__}"),
+        timeout_multiplier=plan.fit.timeout_multiplier,
+        # Harbor guesses causes from the agent's output, which the agent controls. The failure table decides instead.
+        override_error_policy={name: ErrorPolicyOverride(should_grade=True) for name in ERROR_POLICIES},
+    )
+
+
+class PodTrial:
+    def __init__(self, trial: Trial, pod: AttemptPod, models: ModelAccess) -> None:
+        self._trial = trial
+        self._pod = pod
+        self._models = models
+        self._image_has_tests = False
+        trial.add_hook(TrialEvent.AGENT_START, self._before_agent)
+        trial.add_hook(TrialEvent.AGENT_END, self._after_agent)
+        trial.add_hook(TrialEvent.VERIFICATION_START, self._before_verifier)
+
+    @classmethod
+    async def create(cls, config: TrialConfig, pod: AttemptPod, models: ModelAccess) -> Self:
+        PodEnvironment.pod = pod
+        return cls(await Trial.create(config), pod, models)
+
+    @property
+    def verifier_timeout_seconds(self) -> float:
+        return float(self._trial.verifier_timeout_sec)
+
+    async def check_users(self) -> None:
+        """A user that the image lacks would otherwise look like an agent that crashed."""
+        config = self._trial.task.config
+        verifier = self._pod.containers.get(pod_layout.VERIFIER, self._pod.main)
+        for container, user in ((self._pod.main, config.agent.user), (verifier, config.verifier.user)):
+            try:
+                await container.command([], user=user)
+            except UnknownUserError as error:
+                # An entrypoint may yet add the user.
+                if not container.image.entrypoint:
+                    self._pod.fault(FaultKind.MISCONFIGURED, "UnknownUser", f"{container.image.reference}: {error}")
+
+    async def run(self) -> TrialResult:
+        """The result, also of a trial that was cut short."""
+        self._image_has_tests = bool(await sandbox_setup.list_folder(self._pod.main, sandbox_setup.TESTS))
+        running = asyncio.create_task(self._trial.run())
+        # Lets the trial make its result before anything can cancel it.
+        await asyncio.sleep(0)
+        self._pod.on_cut_short = running.cancel
+        if self._pod.cut_short:
+            running.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await running
+        return self._trial.result
+
+    async def _before_agent(self, _: TrialHookEvent) -> None:
+        self._pod.stage = Stage.AGENT
+        self._models.open_for_agent(self._pod)
+
+    async def _after_agent(self, _: TrialHookEvent) -> None:
+        self._pod.stage = Stage.COLLECTION
+        await self._models.close()
+        task = self._trial.task
+        script = task.task_dir / sandbox_setup.PRE_ARTIFACTS
+        if script.is_file() and not self._pod.cut_short:
+            await sandbox_setup.run_pre_artifacts(
+                self._pod, script, task.config.environment.workdir, task.config.agent.user
+            )
+
+    async def _before_verifier(self, _: TrialHookEvent) -> None:
+        error = self._trial.result.exception_info
+        is_late = error is not None and error.exception_type == "AgentTimeoutError"
+        self._pod.agent_ending = "TimedOut" if is_late else "Crashed" if error else "Finished"
+        if self._pod.faults:
+            # A verifier that lacks the agent's work would give a 0 that looks right.
+            raise VerificationSkippedError(self._pod.faults[0].message)
+        self._pod.stage = Stage.VERIFIER
+        if self._pod.task.verifier is None:
+            await sandbox_setup.clear_for_shared_verifier(self._pod, image_has_tests=self._image_has_tests)

@@ -1,0 +1,111 @@
+"""Sets the wall for each phase, and keeps the log of what was reached and refused."""
+
+import json
+import subprocess
+import threading
+from typing import Any, Literal, NamedTuple, Protocol
+
+from proctor_api.base import FORMAT_VERSION
+from proctor_api.plan import WallSettings
+from proctor_runner.wall import rules
+from proctor_runner.wall.dns_proxy import DnsProxy
+from proctor_runner.wall.rules import NO_WALL_REMEDY, Policy, WallError
+
+_LOG_LIMIT = 10_000
+
+
+class Contact(NamedTuple):
+    phase: str
+    verdict: Literal["Reached", "Refused"]
+    host: str | None
+    address: str | None = None  # None when the name was not even resolved
+    protocol: str | None = None
+    port: int | None = None
+
+
+class Wall(Protocol):
+    def apply(self, phase: str, policy: Policy) -> None: ...
+    def log(self) -> str: ...
+
+
+class NoWall:
+    def apply(self, phase: str, policy: Policy) -> None:
+        if policy.mode != "public":
+            raise WallError(f"The task's {phase} phase is {policy.mode}. Set wall.enabled=true in the chart.")
+
+    def log(self) -> str:
+        return ""
+
+
+def _nft(*arguments: str, script: str = "") -> str:
+    done = subprocess.run(["/usr/sbin/nft", *arguments], input=script, text=True, capture_output=True, check=False)
+    if done.returncode:
+        raise WallError(f"The network wall cannot be set: {done.stderr.strip().partition('\n')[0]}. {NO_WALL_REMEDY}")
+    return done.stdout
+
+
+class NftablesWall:
+    def __init__(self, settings: WallSettings) -> None:
+        self._settings = settings
+        self._phase: str | None = None
+        self._policy = rules.CLOSED
+        self._hosts: dict[str, str] = {}  # by address
+        self._opened: set[str] = set()  # the addresses of hosts on the allowlist
+        self._contacts: dict[Contact, None] = {}
+        self._lock = threading.RLock()
+        self._dns_port = DnsProxy(self).start()
+
+    def apply(self, phase: str, policy: Policy) -> None:
+        with self._lock:
+            if (phase, policy) == (self._phase, self._policy):
+                return
+            self._collect()
+            # A service may still hold the answer to a name that the new phase allows as well.
+            self._opened = {address for address, host in self._hosts.items() if policy.lists(host)}
+            script = rules.ruleset(policy, self._settings, self._dns_port) + rules.allow_resolved(self._opened)
+            _nft("-f", "-", script=script)
+            self._phase, self._policy = phase, policy
+
+    def log(self) -> str:
+        """One line of JSON for each destination of each phase."""
+        with self._lock:
+            self._collect()
+            return "".join(json.dumps({"formatVersion": FORMAT_VERSION} | c._asdict()) + "\n" for c in self._contacts)
+
+    def may_resolve(self, host: str) -> bool:
+        return self._policy.mode == "public" or self._policy.lists(host)
+
+    def resolved(self, host: str, addresses: list[str]) -> None:
+        with self._lock:
+            if len(self._hosts) < _LOG_LIMIT:
+                self._hosts |= dict.fromkeys(addresses, host)
+            new = [address for address in addresses if address not in self._opened]
+            if new and self._policy.lists(host):
+                _nft("-f", "-", script=rules.allow_resolved(new))
+                self._opened.update(new)
+
+    def refused(self, host: str) -> None:
+        with self._lock:
+            self._note(Contact(self._phase or "setup", "Refused", host))
+
+    def _note(self, contact: Contact) -> None:
+        if len(self._contacts) < _LOG_LIMIT:
+            self._contacts[contact] = None
+
+    def _collect(self) -> None:
+        if self._phase is None:
+            return
+        listing: list[dict[str, Any]] = json.loads(_nft("--json", "list", "table", *rules.TABLE.split()))["nftables"]
+        for logged in (item["set"] for item in listing if "dynamic" in item.get("set", {}).get("flags", ())):
+            for element in logged.get("elem", ()):
+                address, protocol, port = element["concat"]
+                self._note(
+                    Contact(
+                        self._phase,
+                        "Reached" if logged["name"].startswith("reached") else "Refused",
+                        self._hosts.get(address),
+                        address,
+                        str(protocol),
+                        port if protocol in ("tcp", "udp") else None,
+                    )
+                )
