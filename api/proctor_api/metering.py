@@ -187,7 +187,7 @@ def explain(line: Exchange) -> str:
     """The remedy for a failed request, and the provider's own words."""
     remedy = _REMEDIES.get(line.failure) if line.failure else None
     status = f"HTTP {line.status}" if line.status else "no reply"
-    return f"{remedy or 'The provider kept failing.'} ({line.requested_model}, {status}: {line.message})"
+    return f"{remedy or 'The provider failed.'} ({line.requested_model}, {status}: {line.message})"
 
 
 def verdict_of(
@@ -211,19 +211,25 @@ def verdict_of(
             return Verdict("Configuration", last.failure, explain(last))
 
     if has_worked:
-        # Any error can be had by asking for a model that does not exist.
-        real = {model, *(line.requested_model for line in lines if line.worked)}
-        lines = [line for line in lines if line.requested_model in real]
+        # Any error can be had by asking for a model or an API that the provider does not serve.
+        served = {(line.requested_model, _api_of(line)) for line in lines if line.worked}
+        lines = [line for line in lines if (line.requested_model, _api_of(line)) in served]
     failures = _unrecovered(lines, ending)
     if not failures or (cause := failures[-1].failure) is None:
         return None
     if cause in (Failure.WRONG_KEY, Failure.NO_CREDIT):
         return Verdict("Configuration", cause, explain(failures[-1]))
-    if cause not in (Failure.RATE_LIMITED, Failure.UNAVAILABLE, Failure.WRONG_ADDRESS):
+    # With no status the provider could not be reached, whatever the reason.
+    if cause not in (Failure.RATE_LIMITED, Failure.UNAVAILABLE) and failures[-1].status is not None:
         return None
     if has_worked and _is_own_doing(failures[0], lines, ending):
         return None
     return Verdict("Provider", cause, explain(failures[-1]))
+
+
+def _api_of(line: Exchange) -> str:
+    """Gemini's streamed and plain calls differ only after the colon."""
+    return line.path.partition(":")[0]
 
 
 def _unrecovered(lines: Sequence[Exchange], ending: AgentEnding | None) -> list[Exchange]:

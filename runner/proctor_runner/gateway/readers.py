@@ -1,0 +1,132 @@
+"""Follows a reply, whole or event by event, to learn its model, its counts and whether it ended."""
+
+from abc import ABC, abstractmethod
+from typing import override
+
+from proctor_api.metering import Part, total_tokens
+from proctor_api.prices import Tokens
+from proctor_runner.gateway import counts
+from proctor_runner.gateway.endpoints import Dialect
+from proctor_runner.gateway.loose_json import Json, child, label, objects
+
+
+class Reader(ABC):
+    def __init__(self) -> None:
+        self.model: str | None = None
+        self.service_tier: str | None = None
+        self.usage: Json = {}
+        self.error: Json | None = None
+        self.characters = 0  # generated so far, for an estimate if the stream is cut
+        self.finished = False  # the model has stopped, though its counts may be yet to come
+        self.over = False  # the protocol's last event has come
+
+    @abstractmethod
+    def read(self, event: Json) -> None:
+        """Takes an event of a stream, or a whole reply."""
+
+    def tokens(self) -> Tokens | None:
+        return counts.openai_tokens(self.usage)
+
+    def parts(self) -> list[Part]:
+        return []
+
+    def _note(self, reply: Json) -> None:
+        self.model = label(reply.get("model")) or self.model
+        self.service_tier = label(reply.get("service_tier")) or self.service_tier
+        self.usage = child(reply, "usage") or self.usage
+        if error := reply.get("error"):
+            self.error = error if isinstance(error, dict) else {"message": error}
+
+    def _count(self, *texts: object) -> None:
+        self.characters += sum(len(text) for text in texts if isinstance(text, str))
+
+
+class MessagesReader(Reader):
+    @override
+    def read(self, event: Json) -> None:
+        kind, delta = event.get("type"), child(event, "delta")
+        if kind == "content_block_delta":
+            self._count(delta.get("text"), delta.get("thinking"), delta.get("partial_json"))
+            return
+        if kind == "message_delta":
+            # These counts are cumulative, and those left out still stand.
+            self.usage |= {name: value for name, value in child(event, "usage").items() if value is not None}
+            self.finished = self.finished or bool(delta.get("stop_reason"))
+        else:
+            self._note(child(event, "message") or event)
+        self.over = self.over or kind == "message_stop"
+        # Anthropic's priority tier is prepaid capacity. Only the speed changes what a token costs.
+        self.service_tier = label(self.usage.get("speed"))
+
+    @override
+    def parts(self) -> list[Part]:
+        iterations = objects(self.usage.get("iterations"))
+        tokens = [counts.anthropic_tokens(iteration) for iteration in iterations]
+        parts = [
+            Part(model=label(item.get("model")), tokens=own)
+            for item, own in zip(iterations, tokens, strict=True)
+            if own
+        ]
+        return parts if len(parts) > 1 or any(item.get("type") == "compaction" for item in iterations) else []
+
+    @override
+    def tokens(self) -> Tokens | None:
+        """The top-level counts leave out compactions and advisers."""
+        top, parts = counts.anthropic_tokens(self.usage), self.parts()
+        if not parts:
+            return top
+        total, thinking = total_tokens([part.tokens for part in parts]), top and top.reasoning
+        if not thinking or total.reasoning or thinking > total.output:
+            return total
+        return total.model_copy(update={"reasoning": thinking, "output": total.output - thinking})
+
+
+class ChatReader(Reader):
+    @override
+    def read(self, event: Json) -> None:
+        self._note(event)
+        for choice in objects(event.get("choices")):
+            self._note(choice)  # Moonshot puts usage there, and OpenRouter errors
+            delta = child(choice, "delta")
+            self._count(delta.get("content"), delta.get("reasoning_content") or delta.get("reasoning"))
+            self._count(*(child(call, "function").get("arguments") for call in objects(delta.get("tool_calls"))))
+            self.finished = self.finished or bool(choice.get("finish_reason"))
+
+
+class ResponsesReader(Reader):
+    @override
+    def read(self, event: Json) -> None:
+        kind = event.get("type")
+        self._count(event.get("delta"))
+        self._note(child(event, "response") or event)
+        if kind == "error":
+            self.error = child(event, "error") or event
+        if kind in ("response.completed", "response.incomplete", "response.failed"):
+            self.finished = self.over = True
+
+
+class GeminiReader(Reader):
+    @override
+    def read(self, event: Json) -> None:
+        usage = child(event, "usageMetadata")
+        self._note({"model": event.get("modelVersion"), "error": event.get("error")})
+        if "promptTokenCount" in usage:
+            self.usage = usage
+        self.service_tier = (label(usage.get("serviceTier")) or "").lower() or self.service_tier
+        for candidate in objects(event.get("candidates")):
+            for part in objects(child(candidate, "content").get("parts")):
+                self._count(part.get("text"), str(part.get("functionCall", "")))
+            self.finished = self.finished or bool(candidate.get("finishReason"))
+        self.finished = self.finished or "blockReason" in child(event, "promptFeedback")
+
+    @override
+    def tokens(self) -> Tokens | None:
+        return counts.gemini_tokens(self.usage)
+
+
+READERS: dict[Dialect, type[Reader]] = {
+    Dialect.MESSAGES: MessagesReader,
+    Dialect.CHAT: ChatReader,
+    Dialect.RESPONSES: ResponsesReader,
+    Dialect.GEMINI: GeminiReader,
+}

@@ -1,0 +1,98 @@
+"""Keeps a provider from reaching the web for an agent whose own network is closed."""
+
+import re
+from collections.abc import Iterator
+
+from proctor_runner.gateway.endpoints import Dialect
+from proctor_runner.gateway.loose_json import Json, child, label, objects
+from proctor_runner.gateway.refusal import RefusalError
+
+# What stays is listed, so that a tool which a provider adds tomorrow is removed too.
+_HARMLESS_TYPE = re.compile(
+    r"function|custom|namespace|local_shell|apply_patch|tool_search|clock|programmatic_tool_calling|video_read"
+    r"|computer|computer_use_preview"
+    r"|(bash|text_editor|memory|computer|computer_toolset|browser_toolset|wait|advisor)(_\d{8})?"
+    r"|tool_search_tool_\w+"
+)
+_HARMLESS_GEMINI = ("functionDeclarations", "function_declarations", "computerUse", "computer_use")
+_WEB_FIELDS = ("mcp_servers", "web_search_options", "plugins", "search_parameters", "enable_search", "data_sources")
+_SEARCHING_MODEL = re.compile(r":online|search-(preview|api)|deep-research|(^|/)(sonar|compound)", re.IGNORECASE)
+
+
+def remove_web_access(dialect: Dialect, body: Json) -> list[str]:
+    """Edits the request, and returns the names of what it lost."""
+    removed = [name for name in _WEB_FIELDS if body.pop(name, None) is not None]
+    if dialect == Dialect.GEMINI:
+        return removed + _remove_gemini_tools(body)
+    # Responses also takes tools in the items of its input.
+    lost = [name for holder in (body, *objects(body.get("input"))) for name in _remove_tools(holder)]
+    if lost:
+        _forget_removed_tools(body)
+    return removed + lost
+
+
+def refuse_web_input(body: Json, model: str, own_model: str) -> None:
+    """What cannot be removed without changing the question."""
+    if model != own_model and _SEARCHING_MODEL.search(model):
+        raise RefusalError(400, f"{model} searches the web, and this task's network is closed.")
+    for part in _parts([body.get("messages"), body.get("input"), body.get("contents"), body.get("system")]):
+        if _names_url(part):
+            raise RefusalError(
+                400, "this task's network is closed, so the provider may not fetch a URL. Send the data."
+            )
+        if part.get("type") == "tool_addition" and not _is_harmless(child(part, "tool", "definition")):
+            raise RefusalError(400, "this task's network is closed, so a provider-side tool cannot be added.")
+
+
+def _is_harmless(tool: Json) -> bool:
+    kind = tool.get("type") or "custom"
+    if kind == "shell":
+        return child(tool, "environment").get("type") in (None, "local")
+    return _HARMLESS_TYPE.fullmatch(str(kind)) is not None
+
+
+def _remove_tools(holder: Json) -> list[str]:
+    tools = objects(holder.get("tools"))
+    removed = [label(tool["type"], 64) or "unnamed" for tool in tools if not _is_harmless(tool)]
+    if removed:
+        holder["tools"] = tools = [tool for tool in tools if _is_harmless(tool)]
+    return removed + [name for tool in tools for name in _remove_tools(tool)]
+
+
+def _forget_removed_tools(body: Json) -> None:
+    """Providers reject an empty list of tools, and a choice of one that is not there."""
+    choice, tools = child(body, "tool_choice"), objects(body.get("tools"))
+    if choice.get("type") == "tool":
+        is_offered = any(tool.get("name") == choice.get("name") for tool in tools)
+    else:
+        is_offered = choice.get("type") in ("auto", "any", "none") or _is_harmless(choice)
+    if not is_offered or not tools:
+        body.pop("tool_choice", None)
+    if not tools:
+        body.pop("tools", None)
+
+
+def _remove_gemini_tools(body: Json) -> list[str]:
+    tools = objects(body.get("tools"))
+    removed = [label(name, 64) or "unnamed" for tool in tools for name in tool if name not in _HARMLESS_GEMINI]
+    if removed:
+        kept = [{name: value for name, value in tool.items() if name in _HARMLESS_GEMINI} for tool in tools]
+        body["tools"] = [tool for tool in kept if tool]
+    return removed
+
+
+def _parts(holders: list[object]) -> Iterator[Json]:
+    """Messages and their parts at any depth, but not a tool call's arguments, where a URL is only text."""
+    while holders:
+        for part in objects(holders.pop()):
+            yield part
+            nested = ("content", "output", "source", "parts", "functionResponse", "function_response")
+            holders += [part[name] for name in nested if name in part]
+
+
+def _names_url(part: Json) -> bool:
+    values = [part.get("url")] if part.get("type") == "url" else []
+    for name in ("image_url", "video_url", "audio_url", "file_url", "file", "fileData", "file_data"):
+        if (value := part.get(name)) is not None:
+            values += value.values() if isinstance(value, dict) else [value]
+    return any(isinstance(value, str) and re.match(r"\s*(https?|ftp|gs):", value, re.IGNORECASE) for value in values)
