@@ -28,12 +28,12 @@ _KEYS_HELD = 1000
 _REWRITTEN = ("result.json", "config.json")
 
 
-class Bucket(Objects, Protocol):
+class ListedObjects(Objects, Protocol):
     def sizes(self, prefix: str) -> Iterable[tuple[str, int]]: ...
     def download(self, key: str, path: Path) -> None: ...
 
 
-def export_run(store: Bucket, plan: Plan, folder: Path) -> Results:
+def export_run(store: ListedObjects, plan: Plan, folder: Path) -> Results:
     try:
         _begin(folder, plan)
         ledger = list(read_attempts(store, plan))
@@ -63,7 +63,7 @@ def _begin(folder: Path, plan: Plan) -> None:
     _write(folder / UNFINISHED, mark)
 
 
-def _download(store: Bucket, plan: Plan, folder: Path, deciding: dict[TryId, Record | None]) -> None:
+def _download(store: ListedObjects, plan: Plan, folder: Path, deciding: dict[TryId, Record | None]) -> None:
     def fetch(key: str) -> None:
         relative = _relative(plan, key)
         if {"", ".", ".."} & set(relative.split("/")):
