@@ -35,13 +35,14 @@ class ScriptedProvider:
     """Runs in its own thread: `with ScriptedProvider(script) as provider: provider.url`.
 
     `key=None` asks for no key, and `models=None` serves any model. `script` may be replaced while it runs.
-    GET /ledger returns the ledger as JSON.
+    GET /ledger returns the ledger as JSON. `sock` is a bound socket to listen on, such as one in a cluster's network.
     """
 
-    def __init__(self, script=None, *, key=KEY, models=None, host="127.0.0.1", port=0, ssl_context=None):
+    def __init__(self, script=None, *, key=KEY, models=None, host="127.0.0.1", port=0, ssl_context=None, sock=None):
         self.script = script or Script()
         self.key, self.models = key, models
         self.host, self.port, self._ssl_context = host, port, ssl_context
+        self._sock = sock
         self.ledger: list[Entry] = []
         self._admitted = 0
         self._released = asyncio.Event()
@@ -87,7 +88,11 @@ class ScriptedProvider:
         app.router.add_route("*", "/{path:.*}", self._other)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=1)
         await self._runner.setup()
-        await web.TCPSite(self._runner, self.host, self.port, ssl_context=self._ssl_context).start()
+        if self._sock:
+            await web.SockSite(self._runner, self._sock, ssl_context=self._ssl_context).start()
+            self.host = self._sock.getsockname()[0]
+        else:
+            await web.TCPSite(self._runner, self.host, self.port, ssl_context=self._ssl_context).start()
         self.port = self._runner.addresses[0][1]
 
     async def _show_ledger(self, _):
