@@ -1,7 +1,7 @@
 BIN := .venv/bin
 
-.PHONY: setup demo test lint unit e2e bench generate lock
-.NOTPARALLEL:
+.PHONY: setup demo test lint unit e2e lint-then-unit caches bench generate lock
+MAKEFLAGS += --no-print-directory
 
 setup:
 	@python3 scripts/setup.py
@@ -9,7 +9,16 @@ setup:
 demo: setup
 	$(BIN)/python examples/demo/run.py
 
-test: lint unit e2e
+# On a fresh machine the image takes minutes, so it is built while the quick checks run.
+test: setup
+	@$(MAKE) --jobs=2 lint-then-unit caches
+	@$(MAKE) e2e
+
+lint-then-unit: lint
+	@$(MAKE) unit
+
+caches: setup
+	@$(BIN)/python scripts/fill_caches.py
 
 lint: setup
 	$(BIN)/ruff check .

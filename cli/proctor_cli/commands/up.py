@@ -19,5 +19,5 @@ def up(
 
     cluster = LocalCluster(report=lambda step: typer.echo(step, err=True))
     cluster.up(allow_egress=allow_egress)
-    typer.echo(f"Proctor is running. To use kubectl and helm with it:\n  source {cluster.env_file}")
-    typer.echo(f"or set only:\n  export KUBECONFIG={cluster.kubeconfig}")
+    typer.echo(f"Proctor is running. For kubectl, helm and the bucket, in a root shell:\n  source {cluster.env_file}")
+    typer.echo(f"or, with a kubectl of your own:\n  export KUBECONFIG={cluster.kubeconfig}")
