@@ -207,7 +207,8 @@ def verdict_of(
     has_worked = any(line.worked for line in own)
     if not has_worked and (misconfigured := [line for line in own if line.failure in _REMEDIES]):
         last = misconfigured[-1]
-        if last.failure and (last.failure != Failure.BAD_REQUEST or not any(line.worked for line in lines)):
+        worked_with_another = any(line.worked and line.offers_tools for line in lines)
+        if last.failure and not (last.failure == Failure.BAD_REQUEST and worked_with_another):
             return Verdict("Configuration", last.failure, explain(last))
 
     if has_worked:

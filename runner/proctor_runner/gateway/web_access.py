@@ -61,14 +61,15 @@ def _remove_tools(holder: Json) -> list[str]:
 
 def _forget_removed_tools(body: Json) -> None:
     """Providers reject an empty list of tools, and a choice of one that is not there."""
-    choice, tools = child(body, "tool_choice"), objects(body.get("tools"))
+    choice = child(body, "tool_choice")
+    tools = [tool for holder in (body, *objects(body.get("input"))) for tool in objects(holder.get("tools"))]
     if choice.get("type") == "tool":
         is_offered = any(tool.get("name") == choice.get("name") for tool in tools)
     else:
         is_offered = choice.get("type") in ("auto", "any", "none") or _is_harmless(choice)
     if not is_offered or not tools:
         body.pop("tool_choice", None)
-    if not tools:
+    if not body.get("tools"):
         body.pop("tools", None)
 
 
