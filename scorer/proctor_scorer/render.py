@@ -12,7 +12,8 @@ from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
 
-_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&~$#@]|(?<=:)/(?=/)|(?<=www)\.")
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&~$#]|(?<=:)/(?=/)|(?<=www)\.")
+_LIST_START = re.compile(r"^(\d*)([-+.)])(?= )")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # A pipe has no width, and a folded cell cannot be searched for.
 _PIPE_WIDTH = 1000
@@ -56,7 +57,7 @@ def markdown(sections: Iterable[Section]) -> str:
             cells = [map(_escaped, section.headers), rule, *(map(_escaped, row) for row in section.rows)]
             lines += [f"| {' | '.join(row)} |" for row in cells]
         else:
-            lines += [f"- {_escaped(sentence)}" for sentence in section.sentences]
+            lines += ["- " + _LIST_START.sub(r"\1\\\2", _escaped(sentence).lstrip()) for sentence in section.sentences]
         lines.append("")
     return "\n".join(lines)
 

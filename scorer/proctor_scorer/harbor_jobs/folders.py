@@ -53,7 +53,8 @@ def _walk(folder: Path, depth: int, seen: set[Path]) -> Iterator[Path]:
     if folder.resolve() in seen:
         return
     seen.add(folder.resolve())
-    if holds_run(folder) or names_a_task(folder):
+    # What an agent left in a trial's folder is never searched: it may look like anything.
+    if holds_run(folder) or names_a_task(folder) or any((folder / name).exists() for name in _TRIAL_CONTENTS):
         yield folder
         return
     inside = [found for child in (_children(folder) if depth else ()) for found in _walk(child, depth - 1, seen)]
@@ -73,11 +74,7 @@ def _was_a_trial(folder: Path) -> bool:
     result = read_file(folder / "result.json")
     if "n_total_trials" in parse(result):
         return False
-    return bool(
-        _TRIAL_NAME.fullmatch(folder.name)
-        or result is not None
-        or any((folder / name).exists() for name in _TRIAL_CONTENTS)
-    )
+    return result is not None or bool(_TRIAL_NAME.fullmatch(folder.name))
 
 
 def _name(folder: Path, root: Path) -> str:

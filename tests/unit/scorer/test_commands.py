@@ -1,6 +1,7 @@
 """How the commands find their sources, and what they print."""
 
 import csv
+import html
 import json
 from datetime import timedelta
 
@@ -12,6 +13,7 @@ from proctor_api.plan import RunId
 from proctor_api.store import StoreSettings
 from proctor_cli import score_sources
 from proctor_scorer.job import write_results
+from proctor_scorer.render import Remarks, markdown
 from proctor_scorer.wording import dollars, percent
 from tests.support.builders import NOW, RUN, a_plan, a_record
 from tests.unit.scorer.samples import proctor, scored, stored, write_trial
@@ -125,6 +127,12 @@ def test_text_stays_text_in_markdown(hostile_job):
     pieces = [child for token in tokens for child in token.children or ()]
     assert {piece.type for piece in pieces} == {"text"}
     assert HOSTILE + r"\x1b[2J\n" in [piece.content for piece in pieces]
+
+
+@pytest.mark.parametrize("sentence", ["- a", "+ a", "1. a", "# a", "> a"])
+def test_a_remark_starts_no_block_in_markdown(sentence):
+    text = MarkdownIt().render(markdown([Remarks("Notes", [sentence])]))
+    assert f"<li>{html.escape(sentence)}</li>" in text
 
 
 def test_text_stays_text_in_csv_and_what_is_missing_is_empty(hostile_job):

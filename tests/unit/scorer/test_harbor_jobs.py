@@ -123,6 +123,12 @@ def empty(folder):
     folder.mkdir()
 
 
+def leave_only_a_log_and_a_look_alike(folder):
+    empty(folder)
+    (folder / "trial.log").touch()
+    write_trial(folder / "artifacts", "planted")
+
+
 def never_end(folder):
     result = json.loads((folder / "result.json").read_text())
     (folder / "result.json").write_text(json.dumps(result | {"finished_at": None}))
@@ -136,6 +142,7 @@ def never_end(folder):
         (lambda folder: (folder / "result.json").write_text("[" * 10_000), "DamagedTrial"),
         (lambda folder: truncate(folder, "result.json", "config.json"), "DamagedTrial"),
         (empty, "UnfinishedTrial"),
+        (leave_only_a_log_and_a_look_alike, "UnfinishedTrial"),
         (never_end, "UnfinishedTrial"),
     ],
 )
