@@ -121,7 +121,8 @@ spec:
                     description: The same seed draws the same sample.
                     type: integer
                 type: object
-                default: {}
+                default:
+                  seed: 0
                 description: Run a part of the suite, as a pilot.
               maxTries:
                 default: 3
@@ -178,7 +179,11 @@ spec:
                 x-kubernetes-validations:
                 - message: 'requestMultiplier must not exceed limitMultiplier: lower the first or raise the second'
                   rule: double(self.requestMultiplier) <= double(self.limitMultiplier)
-                default: {}
+                default:
+                  requestMultiplier: 1.0
+                  limitMultiplier: 1.0
+                  skipOversized: false
+                  timeoutMultiplier: 1.0
                 description: Fits the tasks to the cluster. Disclosed with the results.
               pod:
                 properties:

@@ -33,9 +33,10 @@ class _WithRules(GenerateJsonSchema):
         if issubclass(model, Spec) and model.rules:
             result["x-kubernetes-validations"] = [_validation(rule) for rule in model.rules]
         for field in model.model_fields.values():
-            # The API server applies an object's inner defaults only if the object itself is there.
-            if isinstance(field.default_factory, type) and issubclass(field.default_factory, BaseModel):
-                result["properties"][field.alias]["default"] = {}
+            # Spelled out, because the API server checks a default against the rules before it fills anything in.
+            if isinstance(field.default_factory, type) and issubclass(field.default_factory, Spec):
+                values = field.default_factory().to_json_data().items()
+                result["properties"][field.alias]["default"] = {k: v for k, v in values if v not in ([], {})}
         return result
 
 

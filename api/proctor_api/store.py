@@ -77,6 +77,7 @@ class Store:
     def __init__(self, settings: StoreSettings, credentials: tuple[str, str] | None = None) -> None:
         self.settings = settings
         key_id, secret = credentials or _read_credentials(settings.credentials_dir)
+        self.secrets = [secret] if secret else []
         self._s3 = boto3.session.Session().client(
             "s3",
             endpoint_url=settings.endpoint or None,

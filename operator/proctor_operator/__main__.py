@@ -27,7 +27,7 @@ async def operate(settings: Settings) -> None:
             settings=build_settings(),
             namespaces=[settings.namespace],
             standalone=True,
-            liveness_endpoint="http://:8080/healthz",
+            liveness_endpoint="http://0.0.0.0:8080/healthz",
         )
         # Every write is safe to lose or repeat, so there is nothing to wait for.
         os._exit(0)

@@ -225,7 +225,8 @@ spec:
                             RubricMean scores the share of rubric items met. AllRubrics scores 1 when every item is met. ResolveRate
                             scores 1 when every item is met and no tracked file of the repository was changed.
                       type: object
-                      default: {}
+                      default:
+                        rule: Binary
                       description: How a reward becomes an attempt's score.
                     verifier:
                       properties:

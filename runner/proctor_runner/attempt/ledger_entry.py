@@ -3,18 +3,20 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from proctor_api import layout
 from proctor_api.base import Document
-from proctor_api.failures import Findings, record_of, runner_can_decide
+from proctor_api.errors import shorten
+from proctor_api.failures import MESSAGE_LIMIT, Findings, record_of, runner_can_decide
 from proctor_api.plan import Plan, TryId
 from proctor_api.records import Claim, PodId
 from proctor_api.store import Store, StoreError, write_once
 from proctor_runner.attempt import evidence
+from proctor_runner.scrub import Scrubber
 
 # Before the claim nothing is at stake, and a Pod that cannot reach the store should say so soon.
 PATIENCE_BEFORE_CLAIM_SECONDS = 45
@@ -37,6 +39,18 @@ async def persistently[T](call: Callable[[], T], patience_seconds: float | None 
         pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
 
+def _scrubbed(findings: Findings, scrubber: Scrubber) -> Findings:
+    """Messages may quote the sandbox, whose text need not even be valid."""
+
+    def clean(text: str) -> str:
+        return shorten(scrubber.text(text), MESSAGE_LIMIT).encode(errors="replace").decode()
+
+    seen = findings.measurements
+    faults = [fault.model_copy(update={"message": clean(fault.message)}) for fault in findings.faults]
+    texts = {"warnings": list(map(clean, seen.warnings)), "rewards": {clean(k): v for k, v in seen.rewards.items()}}
+    return findings.model_copy(update={"faults": faults, "measurements": seen.model_copy(update=texts)})
+
+
 class LedgerEntry:
     def __init__(self, store: Store, plan: Plan, try_id: TryId, pod: PodId) -> None:
         self._store = store
@@ -56,13 +70,17 @@ class LedgerEntry:
 
         return await persistently(claim, PATIENCE_BEFORE_CLAIM_SECONDS)
 
-    async def note_first_answer(self) -> None:
-        await self._put(layout.first_answer(self._plan.run, self._try_id), Document())
+    def note_first_answer(self) -> None:
+        key = layout.first_answer(self._plan.run, self._try_id)
+        self._noting = asyncio.create_task(self._put(key, Document()))
 
-    async def close(self, findings: Findings, trial_folder: Path) -> None:
+    async def close(self, findings: Findings, trial_folder: Path, secrets: Sequence[str]) -> None:
         run, try_id = self._plan.run, self._try_id
+        scrubber = Scrubber([*secrets, *self._store.secrets])
+        findings = _scrubbed(findings, scrubber)
         await self._put(layout.findings(run, try_id), findings)
 
+        await asyncio.to_thread(scrubber.folder, trial_folder)
         remainder = trial_folder.with_name("remainder.tar.gz")
         files = await asyncio.to_thread(evidence.split, trial_folder, layout.trial_folder(run, try_id), remainder)
         if remainder.exists():

@@ -7,18 +7,17 @@ from functools import partial
 from typing import Self
 
 from proctor_api import pod_layout
-from proctor_api.errors import shorten
 from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind
 from proctor_api.prepared import PreparedTask
 from proctor_api.records import AgentEnding
 from proctor_runner.sandbox.container import Container
 from proctor_runner.sandbox.supervisor import Supervisor
 from proctor_runner.sandbox.transfers import Allowance
-from proctor_runner.wall.rules import CLOSED, WallError
+from proctor_runner.wall.rules import CLOSED, Policy, WallError
 from proctor_runner.wall.wall import Wall
 
 ARTIFACT_BYTES, ARTIFACT_FILES = 2 << 30, 100_000
-_WARNINGS_KEPT, _WARNING_LENGTH = 20, 500
+_WARNINGS_KEPT = 20
 
 
 class Stage(StrEnum):
@@ -41,6 +40,7 @@ class AttemptPod:
         self.artifact_allowance = Allowance(ARTIFACT_BYTES, ARTIFACT_FILES)
         self.cut_short = False
         self.on_cut_short: Callable[[], object] = lambda: None
+        self.on_policy: Callable[[Policy], None] = lambda _: None
         for container in containers.values():
             container.supervisor.on_death = partial(self._lost, container.name)
 
@@ -72,14 +72,14 @@ class AttemptPod:
             self.fault(FaultKind.WORK_LOST, "WallFailed", str(error))
             self.cut_off()
             raise
+        self.on_policy(self.wanted_policy)
 
     def fault(self, kind: FaultKind, cause: str, message: str) -> None:
         self.faults.append(Fault(kind=kind, cause=cause, message=message))
 
     def warn(self, message: str) -> None:
         if len(self.warnings) < _WARNINGS_KEPT:
-            # A file's name may hold bytes that are not text.
-            self.warnings.append(shorten(message, _WARNING_LENGTH).encode(errors="replace").decode())
+            self.warnings.append(message)
 
     def cut_off(self) -> None:
         if not self.cut_short:

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from harbor.models.trial.config import VerifierConfig
+
 from proctor_api import layout
 from proctor_api.errors import ProctorError
 from proctor_api.failures import Fault, FaultKind
-from proctor_api.plan import Plan
+from proctor_api.plan import Plan, TryId
 from proctor_api.pod_layout import Assignment
 from proctor_api.prepared import PreparedTask
 from proctor_api.records import PodId
@@ -28,6 +30,7 @@ from proctor_runner.wall.rules import CLOSED, WallError
 from proctor_runner.wall.wall import NftablesWall, NoWall
 
 WORK = Path("/tmp/proctor")
+TRIALS = WORK / "trials"
 NETWORK_LOG = "network.jsonl"
 _HARBOR_ENV = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 
@@ -48,6 +51,10 @@ async def run_try(assignment: Assignment, pod_id: PodId) -> Fault | None:
         return Fault(kind=FaultKind.MISCONFIGURED, cause=cause, message=str(error))
     await attempt.run()
     return None
+
+
+def _trial_folder(try_id: TryId) -> Path:
+    return TRIALS / trial_name(try_id)
 
 
 def _fetch_task(store: Store, task: PreparedTask) -> Path:
@@ -95,8 +102,11 @@ class _Attempt:
         wall = NftablesWall(plan.wall) if assignment.has_wall else NoWall()
         if assignment.has_wall:
             wall.apply("setup", CLOSED)
-        models = await ModelAccess.start(plan, try_id, pod_env, entry.note_first_answer)
-        config = trial_config(plan, try_id, harbor_agent(variant, models.for_agent), task_folder, WORK / "trials")
+        models = ModelAccess(variant, _trial_folder(try_id))
+        await models.start(pod_env, entry.note_first_answer)
+        config = trial_config(
+            plan, try_id, harbor_agent(variant, models.for_agent), VerifierConfig(), task_folder, TRIALS
+        )
         pod = await AttemptPod.connect(task, wall)
         trial = await PodTrial.create(config, pod, models)
         await trial.check_users()
@@ -104,9 +114,9 @@ class _Attempt:
 
     async def run(self) -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.pod.cut_off)
-        folder = WORK / "trials" / trial_name(self.assignment.try_id)
+        folder = _trial_folder(self.assignment.try_id)
         result = await self.trial.run()
         findings = findings_of(result, self.pod, self.assignment.launched_at, self.trial.verifier_timeout_seconds)
         with contextlib.suppress(WallError):
             (folder / NETWORK_LOG).write_text(self.pod.wall.log())
-        await self.entry.close(await self.models.finish(findings, folder), folder)
+        await self.entry.close(await self.models.finish(findings), folder, self.models.secrets)

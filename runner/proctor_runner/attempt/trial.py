@@ -5,7 +5,7 @@ import contextlib
 from pathlib import Path
 from typing import Self
 
-from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfig, TrialConfig
+from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfig, TrialConfig, VerifierConfig
 from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
 from harbor.models.trial.result import TrialResult
 from harbor.trial.hooks import TrialEvent, TrialHookEvent
@@ -19,6 +19,7 @@ from proctor_runner.attempt.environment import PodEnvironment
 from proctor_runner.attempt.model_access import ModelAccess
 from proctor_runner.attempt.pod import AttemptPod, Stage
 from proctor_runner.sandbox.users import UnknownUserError
+from proctor_runner.wall.rules import Policy
 
 
 class VerificationSkippedError(Exception):
@@ -29,7 +30,9 @@ def trial_name(try_id: TryId) -> str:
     return f"{try_id.attempt.task}__{try_id.attempt.number}-{try_id.number}"
 
 
-def trial_config(plan: Plan, try_id: TryId, agent: AgentConfig, task_folder: Path, trials: Path) -> TrialConfig:
+def trial_config(
+    plan: Plan, try_id: TryId, agent: AgentConfig, verifier: VerifierConfig, task_folder: Path, trials: Path
+) -> TrialConfig:
     if plan.task_of(try_id.attempt).agent_timeout_seconds is None:
         agent = agent.model_copy(update={"override_timeout_sec": DEFAULT_AGENT_TIMEOUT_SECONDS})
     return TrialConfig(
@@ -37,6 +40,7 @@ def trial_config(plan: Plan, try_id: TryId, agent: AgentConfig, task_folder: Pat
         trial_name=trial_name(try_id),
         trials_dir=trials,
         agent=agent,
+        verifier=verifier,
         environment=EnvironmentConfig(import_path=f"{PodEnvironment.__module__}:{PodEnvironment.__name__}"),
         timeout_multiplier=plan.fit.timeout_multiplier,
         # Harbor guesses causes from the agent's output, which the agent controls. The failure table decides instead.
@@ -50,6 +54,7 @@ class PodTrial:
         self._pod = pod
         self._models = models
         self._image_has_tests = False
+        pod.on_policy = self._follow_wall
         trial.add_hook(TrialEvent.AGENT_START, self._before_agent)
         trial.add_hook(TrialEvent.AGENT_END, self._after_agent)
         trial.add_hook(TrialEvent.VERIFICATION_START, self._before_verifier)
@@ -90,11 +95,15 @@ class PodTrial:
 
     async def _before_agent(self, _: TrialHookEvent) -> None:
         self._pod.stage = Stage.AGENT
-        self._models.open_for_agent(self._pod)
+        self._models.open_for_agent(web_access=False)
+
+    def _follow_wall(self, policy: Policy) -> None:
+        if self._pod.stage == Stage.AGENT:
+            self._models.open_for_agent(web_access=policy.mode == "public")
 
     async def _after_agent(self, _: TrialHookEvent) -> None:
         self._pod.stage = Stage.COLLECTION
-        await self._models.close()
+        await self._models.close_for_agent()
         task = self._trial.task
         script = task.task_dir / sandbox_setup.PRE_ARTIFACTS
         if script.is_file() and not self._pod.cut_short:

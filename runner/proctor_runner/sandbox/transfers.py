@@ -101,7 +101,7 @@ async def _fetch(
 
 def _pack(entries: Iterable[tuple[Path, str]], file: IO[bytes]) -> None:
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(uid=0, gid=0, uname="", gname="")
+        return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
     with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as archive:
         for path, name in entries:

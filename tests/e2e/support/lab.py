@@ -70,7 +70,11 @@ class Lab:
 
     def condition(self, kind, name, type_="Ready"):
         found = self.get(kind, name)
-        current = [c for c in found["status"].get("conditions", []) if c["observedGeneration"] == found["metadata"]["generation"]]
+        current = [
+            c
+            for c in found["status"].get("conditions", [])
+            if c["observedGeneration"] == found["metadata"]["generation"]
+        ]
         return next((condition for condition in current if condition["type"] == type_), {})
 
     def wait_for_reason(self, kind, name, reason):
