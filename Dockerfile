@@ -4,7 +4,7 @@ ARG BASE_IMAGE=debian:trixie-slim
 FROM ${BASE_IMAGE} AS system
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-      ca-certificates git nftables openssh-client python3 python3-venv skopeo \
+      buildah ca-certificates git nftables openssh-client python3 python3-venv skopeo \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 65532 --user-group --no-log-init --home-dir /tmp --shell /usr/sbin/nologin proctor
 
