@@ -1,7 +1,10 @@
 """Reading JSON that others wrote, where any field may be absent or of another type."""
 
 import json
+from contextlib import suppress
 from typing import Any
+
+from pydantic_core import from_json, to_json
 
 from proctor_api.errors import shorten
 
@@ -10,10 +13,18 @@ type Json = dict[str, Any]
 
 def parse(data: bytes | bytearray) -> object:
     """None if it is not JSON."""
-    try:
+    # Pydantic's parser takes half the time, but refuses the lone surrogates that agents make by cutting text short.
+    with suppress(ValueError):
+        return from_json(data)
+    with suppress(ValueError, RecursionError):
         return json.loads(data)
-    except (ValueError, RecursionError):
-        return None
+    return None
+
+
+def encode(document: Json) -> bytes:
+    with suppress(ValueError):
+        return to_json(document)
+    return json.dumps(document, separators=(",", ":")).encode()
 
 
 def child(value: object, *path: str) -> Json:

@@ -1,11 +1,10 @@
 """Reads a client's request, and makes the few changes that metering and a closed network need."""
 
-import json
 import re
 from dataclasses import dataclass
 
 from proctor_runner.gateway.endpoints import Dialect, Endpoint
-from proctor_runner.gateway.loose_json import Json, child, objects, parse
+from proctor_runner.gateway.loose_json import Json, child, encode, objects, parse
 from proctor_runner.gateway.refusal import RefusalError
 from proctor_runner.gateway.web_access import refuse_web_input, remove_web_access
 
@@ -51,7 +50,7 @@ def prepare(endpoint: Endpoint, data: bytes, own_model: str, web_access: bool) -
     if hides_usage:
         body["stream_options"] = options | {"include_usage": True}
     if removed or hides_usage:
-        data = json.dumps(body, separators=(",", ":")).encode()
+        data = encode(body)
     return Outgoing(data, model, offers_tools, tuple(dict.fromkeys(removed))[:16], hides_usage)
 
 

@@ -16,6 +16,9 @@ _HARMLESS_TYPE = re.compile(
 )
 _HARMLESS_GEMINI = ("functionDeclarations", "function_declarations", "computerUse", "computer_use")
 _WEB_FIELDS = ("mcp_servers", "web_search_options", "plugins", "search_parameters", "enable_search", "data_sources")
+_NESTING_FIELDS = frozenset(("content", "output", "source", "parts", "functionResponse", "function_response"))
+_MEDIA_FIELDS = frozenset(("image_url", "video_url", "audio_url", "file_url", "file", "fileData", "file_data"))
+_REMOTE = re.compile(r"\s*(https?|ftp|gs):", re.IGNORECASE)
 _SEARCHING_MODEL = re.compile(r":online|search-(preview|api)|deep-research|(^|/)(sonar|compound)", re.IGNORECASE)
 
 
@@ -87,13 +90,13 @@ def _parts(holders: list[object]) -> Iterator[Json]:
     while holders:
         for part in objects(holders.pop()):
             yield part
-            nested = ("content", "output", "source", "parts", "functionResponse", "function_response")
-            holders += [part[name] for name in nested if name in part]
+            holders += [part[name] for name in _NESTING_FIELDS.intersection(part)]
 
 
 def _names_url(part: Json) -> bool:
-    values = [part.get("url")] if part.get("type") == "url" else []
-    for name in ("image_url", "video_url", "audio_url", "file_url", "file", "fileData", "file_data"):
-        if (value := part.get(name)) is not None:
-            values += value.values() if isinstance(value, dict) else [value]
-    return any(isinstance(value, str) and re.match(r"\s*(https?|ftp|gs):", value, re.IGNORECASE) for value in values)
+    for name in ("url",) if part.get("type") == "url" else _MEDIA_FIELDS.intersection(part):
+        given = part.get(name)
+        values = given.values() if isinstance(given, dict) else [given]
+        if any(isinstance(value, str) and _REMOTE.match(value) for value in values):
+            return True
+    return False

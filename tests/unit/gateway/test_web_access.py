@@ -104,5 +104,9 @@ def test_other_ways_to_the_web_are_refused(dialect, body):
         in_closed_phase(dialect, body)
 
 
+def test_half_an_emoji_survives_an_edit():
+    assert in_closed_phase("responses", {"input": "\ud83d", "tools": [SEARCH]}) == {"input": "\ud83d"}
+
+
 def test_a_searching_model_that_the_variant_names_is_the_users_choice():
     assert in_closed_phase("chat", {"model": "sonar", "messages": []}, own_model="sonar") == {"messages": []}
