@@ -32,10 +32,13 @@ class ApiServer:
         self._api = api
 
     @classmethod
-    def in_cluster(cls) -> Self:
+    def in_cluster(cls, name: str) -> Self:
+        """`name` is how audit logs and managed fields will know the caller."""
         configuration = client.Configuration()
         config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
-        return cls(client.ApiClient(configuration))
+        api = client.ApiClient(configuration)
+        api.user_agent = name
+        return cls(api)
 
     async def request(self, method: str, path: str, body: Json | list[Json] | None = None) -> Json:
         headers = {"Content-Type": "application/json-patch+json"} if method == "PATCH" else {}

@@ -19,7 +19,7 @@ from proctor_operator.worker import Context
 
 async def operate(settings: Settings) -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(CONNECTIONS))
-    context = Context(settings, ApiServer.in_cluster(), Store(settings.store))
+    context = Context(settings, ApiServer.in_cluster("proctor-operator"), Store(settings.store))
     # A worker that crashes takes the process with it, and the restart picks every run up again.
     async with asyncio.TaskGroup() as workers:
         await kopf.operator(

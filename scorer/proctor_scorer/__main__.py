@@ -17,7 +17,7 @@ TERMINATION_LOG = Path("/dev/termination-log")
 
 
 async def _report(run: RunId, results: Results) -> None:
-    cluster = ApiServer.in_cluster()
+    cluster = ApiServer.in_cluster("proctor-scorer")
     try:
         await write_status(cluster, run, results)
     finally:

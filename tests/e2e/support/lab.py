@@ -112,22 +112,26 @@ class Run:
         selector = f"evals.proctor.dev/owner-uid={self.uid},evals.proctor.dev/role={role}"
         return json.loads(self.lab.kubectl("get", "pods", "-l", selector, "-o", "json"))["items"]
 
-    def keys(self):
+    def stored(self):
         return [key.removeprefix(f"{self.folder}/") for key, _ in self.lab.store.sizes(f"{self.folder}/")]
 
     def text(self, key):
         data = self.lab.store.get(f"{self.folder}/{key}")
-        assert data is not None, f"{key} is not among {self.keys()}"
+        assert data is not None, f"{key} is not among {self.stored()}"
         return data.decode(errors="replace")
 
     def json(self, key):
         return json.loads(self.text(key))
 
     def records(self):
-        return [self.json(key) for key in self.keys() if key.count("/") == 6 and key.endswith("/record.json")]
+        return [self.json(key) for key in self.stored() if key.count("/") == 6 and key.endswith("/record.json")]
 
     def record(self, variant, task, attempt=1, try_=1):
         return self.json(f"attempts/{variant}/bench/{task}/{attempt}/{try_}/record.json")
 
     def evidence(self, variant, task, file, attempt=1, try_=1):
         return self.text(f"attempts/{variant}/bench/{task}/{attempt}/{try_}/trial/{file}")
+
+
+# Each task's instruction is the script for this agent to run.
+OBEDIENT = command_agent('. "$PROCTOR_INSTRUCTION_FILE"')

@@ -1,6 +1,7 @@
 """Writes small Harbor tasks for tests."""
 
 import textwrap
+from pathlib import Path
 
 BASE_DOCKERFILE = "ARG BASE_IMAGE\nFROM ${BASE_IMAGE}\nWORKDIR /app\n"
 PASS_IF_DONE = "[ -f /app/done ] && echo 1 >/logs/verifier/reward.txt || echo 0 >/logs/verifier/reward.txt"
@@ -39,3 +40,8 @@ def build_image(cluster, folder, name, dockerfile=BASE_DOCKERFILE, files=None):
     for file, text in ({"Dockerfile": dockerfile} | (files or {})).items():
         (folder / file).write_text(text)
     return cluster.build_image(folder, name)
+
+
+def demo_image(cluster):
+    """Debian with bash and git, and no Python."""
+    return cluster.build_image(Path(__file__).parents[3] / "examples/demo/image", "demo", tag="1")

@@ -1,0 +1,82 @@
+"""`make demo`: brings up the local cluster, runs the sample suite, and saves build/demo/results.json."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import yaml
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from proctor_api.errors import ProctorError
+from proctor_api.results import Results
+from proctor_cli.local import LocalCluster
+from proctor_runner.prepare.push import push_tasks
+from proctor_scorer.tables import print_results
+
+DEMO = Path(__file__).resolve().parent
+ROOT = DEMO.parent.parent
+RESULTS = ROOT / "build/demo/results.json"
+# A stall that lasts this long will not mend by itself.
+STALL_SECONDS = 120
+
+console = Console(markup=False, highlight=False)
+
+
+def watch(cluster: LocalCluster) -> dict[str, Any]:
+    """Show the run's progress, and return its status once it is complete."""
+    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        bar, shown, moving_at = progress.add_task("Pending", total=None), "", time.monotonic()
+        while True:
+            status: dict[str, Any] = json.loads(cluster.kubectl("get", "evalrun/demo", "-o", "json"))["status"]
+            phase = status.get("phase", "Pending")
+            finished, _, planned = status.get("progress", "0/").partition("/")
+            progress.update(bar, description=phase, completed=int(finished), total=int(planned) if planned else None)
+            if not console.is_terminal and shown != (shown := f"{phase} {status.get('progress', '')}"):
+                console.print(shown)
+            if phase == "Complete":
+                return status
+            if phase != "Stalled":
+                moving_at = time.monotonic()
+            if phase == "Failed" or time.monotonic() - moving_at > STALL_SECONDS:
+                raise ProctorError(f"The run cannot go on. {status['conditions'][0]['message']}")
+            time.sleep(2)
+
+
+def main() -> None:
+    # The scripted provider is the tests' own.
+    sys.path.append(str(ROOT))
+    from examples.demo.scripted import NOTE, scripted_variant
+
+    cluster = LocalCluster(report=console.print)
+    cluster.start()
+    cluster.build_image(DEMO / "image", "demo", tag="1")
+    store = cluster.bucket.open()
+    for benchmark in sorted((DEMO / "tasks").iterdir()):
+        push_tasks(store, benchmark, f"sources/demo/{benchmark.name}")
+
+    with scripted_variant(cluster) as variant:
+        run = yaml.safe_load((DEMO / "evalrun.yaml").read_text())
+        run["spec"]["variants"].append(variant)
+        console.print("Applying the suite, the variants and the run")
+        cluster.kubectl("delete", "evalrun/demo", "--ignore-not-found")
+        cluster.kubectl(
+            "apply", "-f", DEMO / "suite.yaml", "-f", DEMO / "variants.yaml", "-f", "-", stdin=json.dumps(run)
+        )
+        status = watch(cluster)
+
+    RESULTS.parent.mkdir(parents=True, exist_ok=True)
+    store.download(f"{status['evidence'].removeprefix(store.url(''))}/results.json", RESULTS)
+    print_results(Results.decode(RESULTS.read_bytes(), str(RESULTS)), console)
+    console.print(f"\n{NOTE}\nSaved {RESULTS.relative_to(ROOT)}. The evidence is in {status['evidence']}.")
+    console.print(f"To look around: source {cluster.env_file}; kubectl get evalrun\nTo stop: .venv/bin/proctor down")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ProctorError as error:
+        sys.exit(str(error))

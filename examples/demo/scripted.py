@@ -1,0 +1,48 @@
+"""The demo's fourth variant: the real Codex, talking to a model whose replies are scripted."""
+
+import json
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from proctor_api.resources import API_VERSION
+from proctor_cli.local import LocalCluster
+from tests.support.package_index import VERSIONS, PackageIndex
+from tests.support.provider import Counts, Script, ScriptedProvider, Step
+
+NAME = "codex-scripted"
+NOTE = f"{NAME} is the real Codex with a scripted model. Its score, tokens and cost say nothing about any real model."
+# Whatever the task, the model asks for this. It solves two of the terminal tasks.
+COMMAND = (
+    "[ ! -f scores.csv ] || sort -t, -k2,2nr scores.csv >sorted.csv; "
+    "[ ! -f words.txt ] || sort words.txt | uniq -d >repeats.txt"
+)
+SCRIPT = Script(
+    [Step(COMMAND, Counts(input=8000, output=200, reasoning=400))],
+    final_usage=Counts(input=500, output=100, cache_read=8000),
+)
+
+
+@contextmanager
+def scripted_variant(cluster: LocalCluster) -> Iterator[str]:
+    """Installs Proctor and the variant, and serves Codex's package and its model while the block runs."""
+    with ExitStack() as servers:
+
+        def listener() -> socket.socket:
+            opened = servers.enter_context(cluster.open_socket())
+            opened.bind((cluster.address, 0))
+            return opened
+
+        index = servers.enter_context(PackageIndex(listener()))
+        provider = servers.enter_context(ScriptedProvider(SCRIPT, key=None, sock=listener()))
+        cluster.install("proctor", {"packages": {"npmRegistry": index.npm_url}})
+        spec = {
+            "agent": {"name": "codex", "version": VERSIONS["codex"]},
+            "model": {"name": "openai/gpt-5.1", "baseUrl": f"{provider.url}/v1"},
+        }
+        variant = {"apiVersion": API_VERSION, "kind": "AgentVariant", "metadata": {"name": NAME}, "spec": spec}
+        cluster.kubectl("apply", "-f", "-", stdin=json.dumps(variant))
+        yield NAME
+        # Neither outlives the servers.
+        cluster.kubectl("delete", "agentvariant", NAME)
+    cluster.install("proctor", wait=False)

@@ -1,0 +1,2 @@
+#!/bin/bash
+echo 72 >/logs/agent/answer.txt

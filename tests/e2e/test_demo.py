@@ -1,0 +1,111 @@
+"""The demo, as `make demo` runs it, against figures worked out by hand from its tasks and agents."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.support.lab import Lab, Run, until
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def output(cluster):
+    (ROOT / "build/demo/results.json").unlink(missing_ok=True)
+    done = subprocess.run([sys.executable, "examples/demo/run.py"], cwd=ROOT, text=True, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def rows(output):
+    return {row["name"]: row for row in json.loads((ROOT / "build/demo/results.json").read_text())["variants"]}
+
+
+@pytest.fixture(scope="module")
+def run(cluster, output):
+    return Run(Lab(cluster), "demo")
+
+
+@pytest.mark.parametrize(
+    ("variant", "change", "terminal", "question", "index"),
+    [
+        ("oracle", 1, 1, 1, 1),
+        ("nop", 0, 0, 0, 0),
+        # Pooled over tasks this would be 3 of 6.
+        ("hasty", 1 / 2, 1 / 3, 1, 11 / 18),
+        ("codex-scripted", 0, 2 / 3, 0, 2 / 9),
+    ],
+)
+def test_the_scores(rows, variant, change, terminal, question, index):
+    row = rows[variant]
+    assert row["index"]["value"] == pytest.approx(index, abs=1e-6)
+    assert [
+        (part["name"], part["tasks"], part["attempts"], part["passAt1"]["value"]) for part in row["benchmarks"]
+    ] == [
+        ("change", 2, 6, pytest.approx(change, abs=1e-6)),
+        ("terminal", 3, 9, pytest.approx(terminal, abs=1e-6)),
+        ("question", 1, 3, question),
+    ]
+    assert row["publishable"], row["unpublishableReasons"]
+
+
+def test_efficiency_is_pooled_over_attempts_and_missing_where_nothing_was_measured(rows, run):
+    seconds = [record["timing"]["taskSeconds"] for record in run.records() if record["variant"] == "hasty"]
+    hasty, codex = rows["hasty"]["efficiency"], rows["codex-scripted"]["efficiency"]
+    assert hasty["taskSeconds"] == {"mean": pytest.approx(sum(seconds) / 18, abs=1e-3), "attempts": 18}
+    assert hasty["costUsd"] == {"mean": None, "attempts": 0}
+    # 8,500 input at $1.25, 8,000 cached at $0.125, and 700 output and reasoning at $10, each per million.
+    assert codex["costUsd"] == {"mean": pytest.approx(0.018625), "attempts": 18}
+
+
+def test_it_shows_progress_and_the_table(output):
+    assert "Running" in output
+    assert "Complete 72/72" in output
+    assert any("hasty" in line and "61.1%" in line for line in output.splitlines())
+
+
+def test_kubectl_shows_the_result_and_can_wait_for_it(run, rows):
+    run.lab.kubectl("wait", "--for=condition=Complete", "evalrun/demo", "--timeout=10s")
+    header, line = run.lab.kubectl("get", "evalrun", "demo").splitlines()
+    assert header.split()[:4] == ["NAME", "PHASE", "PROGRESS", "INDEX"]
+    assert line.split()[:4] == ["demo", "Complete", "72/72", "oracle=100.0%"]
+    assert run.status["results"] == list(rows.values())
+
+
+def test_the_run_tells_its_story_in_events_and_leaves_no_pod_or_job(run):
+    reasons = run.lab.kubectl(
+        "get", "events", f"--field-selector=involvedObject.uid={run.uid}", "-o", "jsonpath={.items[*].reason}"
+    )
+    assert {"Preparing", "Running", "Scoring", "Scored"} <= set(reasons.split())
+    selector = f"evals.proctor.dev/owner-uid={run.uid}"
+    until(lambda: not run.lab.kubectl("get", "pods,jobs", "-l", selector, "-o", "name"), "the Pods to go", 60)
+
+
+def test_the_scorer_itself_writes_the_results_and_a_second_run_changes_nothing(run):
+    managed = json.loads(run.lab.kubectl("get", "evalrun/demo", "--show-managed-fields", "-o", "json"))
+    writers = [item["manager"] for item in managed["metadata"]["managedFields"] if "f:results" in str(item["fieldsV1"])]
+    assert writers == ["proctor-scorer"]
+
+    results = run.text("results.json")
+    operator = run.lab.get("deployment", "proctor")["spec"]["template"]["spec"]["containers"][0]
+    env = [
+        {"name": name, "value": value}
+        for name, value in run.lab.cluster.env.items()
+        if name.startswith(("AWS_", "PROCTOR_"))
+    ]
+    command = ["python", "-m", "proctor_scorer", "proctor", "demo", run.uid]
+    container = {"name": "score", "image": operator["image"], "command": command, "env": env}
+    spec = {"serviceAccountName": "proctor-scorer", "automountServiceAccountToken": True, "restartPolicy": "Never"}
+    run.lab.apply(
+        {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "rescore"}, "spec": spec | {"containers": [container]}}
+    )
+    try:
+        run.lab.kubectl("wait", "--for=jsonpath={.status.phase}=Succeeded", "pod/rescore", "--timeout=120s")
+    finally:
+        run.lab.clean_up()
+    assert run.text("results.json") == results
+    assert run.lab.get("evalrun", "demo")["metadata"]["resourceVersion"] == managed["metadata"]["resourceVersion"]
