@@ -9,6 +9,7 @@ from pydantic import Field
 
 from proctor_api.base import Document, Model
 from proctor_api.prepared import PreparedBenchmark, PreparedTask
+from proctor_api.prices import PriceTable
 from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
 from proctor_api.variants import PlannedVariant
@@ -74,6 +75,7 @@ class Plan(Document):
     selection: TaskSelection = Field(default_factory=TaskSelection)
     fit: Fit = Field(default_factory=Fit)
     pod: PodSettings = Field(default_factory=PodSettings)
+    verifier_prices: dict[str, PriceTable] = Field(default_factory=dict)  # by benchmark
     image_pull_secrets: list[str] = Field(default_factory=list)  # the suite's
     wall: WallSettings = Field(default_factory=WallSettings)
 

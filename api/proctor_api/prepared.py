@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from proctor_api.base import Document, Model, digest_of
+from proctor_api.prices import PriceTable
 from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Review, Scoring, VerifierSettings
 
 # Where a prepare Job finds the suite's imagePullSecrets: <folder>/<the Secret's name>/.dockerconfigjson.
@@ -159,3 +160,5 @@ class Reply(Document):
 class SuiteReply(Reply):
     suite_digest: str | None = None
     tasks: int = 0
+    # By benchmark. They are not in the suite, whose digest must not change with the day's prices.
+    verifier_prices: dict[str, PriceTable] = Field(default_factory=dict)

@@ -88,6 +88,10 @@ class ScoringRule(StrEnum):
     ALL_RUBRICS = "AllRubrics"
     RESOLVE_RATE = "ResolveRate"
 
+    @property
+    def needs_rubric(self) -> bool:
+        return self not in (ScoringRule.BINARY, ScoringRule.REWARD)
+
 
 class Scoring(Spec):
     rule: ScoringRule = Field(
@@ -188,9 +192,11 @@ class BenchmarkSuiteSpec(Spec):
     )
 
     def secret_names(self) -> list[str]:
-        """The Secrets that the sources name."""
+        """The Secrets that the sources and the verifiers' models name."""
         sources = [source for item in self.benchmarks for source in (item.source.git, item.source.s3) if source]
-        return sorted({source.secret_name for source in sources if source.secret_name})
+        judges = [item.verifier.model for item in self.benchmarks if item.verifier and item.verifier.model]
+        of_judges = {key.name for judge in judges for key in judge.secret_keys()}
+        return sorted({source.secret_name for source in sources if source.secret_name} | of_judges)
 
 
 class BenchmarkSuiteStatus(Status):

@@ -48,6 +48,7 @@ class Freezer:
             pull_secrets=[secret.name for secret in suite.spec.image_pull_secrets],
             settings=context.settings,
             now=context.now(),
+            verifier_prices=reply.verifier_prices,
         )
         if spec.budget and (unpriced := unpriced_models(plan)):
             message = (

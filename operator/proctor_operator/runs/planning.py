@@ -8,6 +8,7 @@ from importlib.metadata import version
 from proctor_api import pod_layout
 from proctor_api.plan import Plan, PlannedBenchmark, RunId
 from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
+from proctor_api.prices import PriceTable
 from proctor_api.resources.run import EvalRunSpec, TaskSelection
 from proctor_api.variants import PlannedVariant
 from proctor_operator.pods import sizing
@@ -27,6 +28,7 @@ def make_plan(
     pull_secrets: list[str],
     settings: Settings,
     now: datetime,
+    verifier_prices: dict[str, PriceTable] | None = None,
 ) -> Plan:
     plan = Plan(
         run=run,
@@ -43,6 +45,7 @@ def make_plan(
         selection=spec.tasks,
         fit=spec.fit,
         pod=spec.pod,
+        verifier_prices=verifier_prices or {},
         image_pull_secrets=pull_secrets,
         wall=settings.wall,
     )
@@ -113,8 +116,17 @@ def _problems(plan: Plan, suite: PreparedSuite) -> list[str]:
 
 def unpriced_models(plan: Plan) -> list[str]:
     """Where the models are set whose cost a budget could not count."""
-    return [
-        f"AgentVariant {variant.name} (spec.model.price)"
+    models = [
+        (f"AgentVariant {variant.name} (spec.model.price)", variant.spec.model, variant.prices)
         for variant in plan.variants
-        if (model := variant.spec.model) and not (variant.prices and variant.prices.has_price(model.model_id))
     ]
+    models += [
+        (
+            f"BenchmarkSuite {plan.suite} (spec.benchmarks[{index}].verifier.model.price)",
+            benchmark.verifier.model,
+            plan.verifier_prices.get(benchmark.name),
+        )
+        for index, benchmark in enumerate(plan.benchmarks)
+        if benchmark.verifier and benchmark.tasks
+    ]
+    return [place for place, model, prices in models if model and not (prices and prices.has_price(model.model_id))]

@@ -1,16 +1,20 @@
-"""Gives the agent its model for as long as it works, and accounts for what it used."""
+"""Gives the agent and the verifier each its model, only while it works, and accounts for what they used."""
 
 import json
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from proctor_api import atif, metering
 from proctor_api.failures import Fault, FaultKind, Findings
-from proctor_api.records import Usage
+from proctor_api.plan import Plan, PlannedBenchmark
+from proctor_api.prices import PriceTable
+from proctor_api.records import Measurements, Usage
+from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import Access
+from proctor_runner.attempt.rubrics import judge_error
 
 if TYPE_CHECKING:
     from proctor_runner.gateway.route import Route
@@ -19,27 +23,50 @@ _TRAJECTORY = "agent/trajectory.json"
 # Parsing takes many times a file's size, and a runner that runs out of memory would earn the agent a new try.
 _TRAJECTORY_LIMIT_BYTES = 32 << 20
 _FAULT_KINDS = {"Configuration": FaultKind.MISCONFIGURED, "Provider": FaultKind.WORK_LOST}
+_JUDGE_CHECK_SECONDS = 30
+
+
+class Judge(NamedTuple):
+    """The model that a verifier calls."""
+
+    model: ModelSpec
+    prices: PriceTable | None
+    field: str  # where it is set
+
+    @classmethod
+    def of(cls, plan: Plan, benchmark: PlannedBenchmark) -> Self | None:
+        if benchmark.verifier is None or benchmark.verifier.model is None:
+            return None
+        field = f"BenchmarkSuite {plan.suite}: spec.benchmarks[{plan.benchmarks.index(benchmark)}].verifier.model"
+        return cls(benchmark.verifier.model, plan.verifier_prices.get(benchmark.name), field)
 
 
 class ModelAccess:
-    def __init__(self, variant: PlannedVariant, trial_folder: Path) -> None:
+    def __init__(self, variant: PlannedVariant, trial_folder: Path, judge: Judge | None = None) -> None:
         self._variant = variant
         self._folder = trial_folder
         self._route: Route | None = None
+        self._judge = judge
+        self._judge_route: Route | None = None
         self._gateway = AsyncExitStack()
         self.for_agent = Access(direct_env=variant.spec.model.direct_env() if variant.spec.model else {})
 
     async def start(self, env: Mapping[str, str], on_first_answer: Callable[[], object]) -> None:
         model = self._variant.spec.model
-        if model is None or model.direct:
+        if (model is None or model.direct) and self._judge is None:
             return
         # Imported late, since an attempt with no model need not pay for an HTTP server.
         from proctor_runner.gateway.server import Gateway
         from proctor_runner.gateway.upstream import Network
 
         self._folder.mkdir(parents=True, exist_ok=True)
-        gateway = Gateway(self._folder / metering.LOG_NAME, Network.from_env(env))
+        self._network = Network.from_env(env)
+        gateway = Gateway(self._folder / metering.LOG_NAME, self._network)
         await self._gateway.enter_async_context(gateway)
+        if self._judge:
+            self._judge_route = gateway.add_route(metering.VERIFIER_ROUTE, self._judge.model, self._judge.prices)
+        if model is None or model.direct:
+            return
         self._route = gateway.add_route(
             metering.AGENT_ROUTE,
             model,
@@ -51,7 +78,8 @@ class ModelAccess:
 
     @property
     def secrets(self) -> list[str]:
-        return self._route.secrets if self._route else list(self.for_agent.direct_env.values())
+        routes = filter(None, (self._route, self._judge_route))
+        return [*self.for_agent.direct_env.values(), *(secret for route in routes for secret in route.secrets)]
 
     def open_for_agent(self, *, web_access: bool) -> None:
         if self._route:
@@ -60,6 +88,37 @@ class ModelAccess:
     async def close_for_agent(self) -> None:
         if self._route:
             await self._route.close()
+
+    async def check_judge(self) -> list[Fault]:
+        """A key can expire during a run, and then no agent should be paid for work that cannot be graded."""
+        if self._judge is None:
+            return []
+        from proctor_runner.gateway.check import check_model
+
+        verdict = await check_model(self._judge.model, self._network, timeout_seconds=_JUDGE_CHECK_SECONDS)
+        # An outage may well be over by the time that the agent is done.
+        if verdict is None or verdict.kind != "Configuration":
+            return []
+        message = f"{self._judge.field}: {verdict.message}"
+        return [Fault(kind=FaultKind.MISCONFIGURED, cause=verdict.cause, message=message)]
+
+    @asynccontextmanager
+    async def judge_opened(self, *, web_access: bool) -> AsyncIterator[Access]:
+        route = self._judge_route
+        if route is None or self._judge is None:
+            yield Access()
+            return
+        # OpenAI's SDKs alone expect the version in the address.
+        version = "/v1" if self._judge.model.effective_protocol == ModelProtocol.OPENAI else ""
+        route.open(web_access=web_access)
+        try:
+            yield Access(base_url=route.base_url + version, api_key=route.api_key)
+        finally:
+            await route.close()
+
+    @property
+    def judge_requests(self) -> list[metering.Exchange]:
+        return self._judge_route.log if self._judge_route else []
 
     async def finish(self, findings: Findings) -> Findings:
         """Shuts the gateway, and adds the usage and what the provider's answers say of the agent's end."""
@@ -78,7 +137,19 @@ class ModelAccess:
                 warnings.append(verdict.message)
             spend = metering.known_spend(route.log)
             measured = {"usage": route.usage(), "usage_source": "Gateway", "spend_usd": spend, "warnings": warnings}
-        return findings.model_copy(update={"faults": faults, "measurements": seen.model_copy(update=measured)})
+        seen = self._with_judge(seen.model_copy(update=measured))
+        return findings.model_copy(update={"faults": faults, "measurements": seen})
+
+    def _with_judge(self, seen: Measurements) -> Measurements:
+        """Its errors never become faults here, since those would run the agent again."""
+        route = self._judge_route
+        if route is None:
+            return seen
+        warnings = [*seen.warnings, *route.warnings()]
+        if error := judge_error(route.log):
+            warnings.append(f"The judge's last request failed. {error}")
+        spend = (seen.spend_usd or 0) + metering.known_spend(route.log)
+        return seen.model_copy(update={"verifier_usage": route.usage(), "spend_usd": spend, "warnings": warnings})
 
     def _reported_by_agent(self) -> dict[str, Any]:
         try:

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from harbor.models.trial.config import VerifierConfig
-
 from proctor_api import layout
 from proctor_api.errors import ProctorError
 from proctor_api.failures import Fault, FaultKind
@@ -20,11 +18,14 @@ from proctor_api.records import PodId
 from proctor_api.store import Store, StoreError, StoreSettings, require
 from proctor_runner import bundles
 from proctor_runner.agents import fetch_kit, harbor_agent
+from proctor_runner.attempt import rubrics
 from proctor_runner.attempt.findings import findings_of
 from proctor_runner.attempt.ledger_entry import PATIENCE_BEFORE_CLAIM_SECONDS, LedgerEntry, persistently
-from proctor_runner.attempt.model_access import ModelAccess
+from proctor_runner.attempt.model_access import Judge, ModelAccess
 from proctor_runner.attempt.pod import AttemptPod
+from proctor_runner.attempt.repository_watch import RepositoryWatch
 from proctor_runner.attempt.trial import PodTrial, trial_config, trial_name
+from proctor_runner.attempt.verifier import Grading, PodVerifier
 from proctor_runner.wall.own_traffic import exempt_this_process
 from proctor_runner.wall.rules import CLOSED, WallError
 from proctor_runner.wall.wall import NftablesWall, NoWall
@@ -83,10 +84,12 @@ class _Attempt:
     pod: AttemptPod
     models: ModelAccess
     trial: PodTrial
+    grading: Grading
+    repository: RepositoryWatch
 
     @classmethod
     async def prepare(cls, assignment: Assignment, pod_id: PodId) -> Self:
-        """Everything that can fail without costing anything."""
+        """Everything that can fail before the agent is paid."""
         try_id = assignment.try_id
         if assignment.has_wall:
             exempt_this_process()
@@ -102,21 +105,30 @@ class _Attempt:
         wall = NftablesWall(plan.wall) if assignment.has_wall else NoWall()
         if assignment.has_wall:
             wall.apply("setup", CLOSED)
-        models = ModelAccess(variant, _trial_folder(try_id))
+        benchmark = plan.benchmark_of(try_id.attempt)
+        models = ModelAccess(variant, _trial_folder(try_id), Judge.of(plan, benchmark))
         await models.start(pod_env, entry.note_first_answer)
         config = trial_config(
-            plan, try_id, harbor_agent(variant, models.for_agent), VerifierConfig(), task_folder, TRIALS
+            plan, try_id, harbor_agent(variant, models.for_agent), PodVerifier.config(), task_folder, TRIALS
         )
         pod = await AttemptPod.connect(task, wall)
         trial = await PodTrial.create(config, pod, models)
         await trial.check_users()
-        return cls(assignment, entry, pod, models, trial)
+        pod.faults += await models.check_judge()
+        rule = benchmark.scoring.rule
+        items = rubrics.count_items(task_folder) if rule.needs_rubric else None
+        PodVerifier.grading = Grading(pod, models, benchmark.verifier, items)
+        repository = RepositoryWatch(pod, rule, trial.workdir)
+        trial.watch_agent(repository.before_agent, repository.after_agent)
+        return cls(assignment, entry, pod, models, trial, PodVerifier.grading, repository)
 
     async def run(self) -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.pod.cut_off)
         folder = _trial_folder(self.assignment.try_id)
         result = await self.trial.run()
         findings = findings_of(result, self.pod, self.assignment.launched_at, self.trial.verifier_timeout_seconds)
+        found = {"rubric": self.grading.rubric, "tracked_files_changed": self.repository.changed}
+        findings = findings.model_copy(update={"measurements": findings.measurements.model_copy(update=found)})
         with contextlib.suppress(WallError):
             (folder / NETWORK_LOG).write_text(self.pod.wall.log())
         await self.entry.close(await self.models.finish(findings), folder, self.models.secrets)

@@ -8,7 +8,7 @@ from typing import Self
 from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfig, TrialConfig, VerifierConfig
 from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
 from harbor.models.trial.result import TrialResult
-from harbor.trial.hooks import TrialEvent, TrialHookEvent
+from harbor.trial.hooks import HookCallback, TrialEvent, TrialHookEvent
 from harbor.trial.trial import Trial
 
 from proctor_api import pod_layout
@@ -67,6 +67,15 @@ class PodTrial:
     @property
     def verifier_timeout_seconds(self) -> float:
         return float(self._trial.verifier_timeout_sec)
+
+    def watch_agent(self, before: HookCallback, after: HookCallback) -> None:
+        """Both run outside the agent's time."""
+        self._trial.add_hook(TrialEvent.AGENT_START, before)
+        self._trial.add_hook(TrialEvent.AGENT_END, after)
+
+    @property
+    def workdir(self) -> str | None:
+        return self._trial.task.config.environment.workdir
 
     async def check_users(self) -> None:
         """A user that the image lacks would otherwise look like an agent that crashed."""

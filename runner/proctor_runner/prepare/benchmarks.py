@@ -10,7 +10,7 @@ from pathlib import Path
 
 from proctor_api.resources.suite import Benchmark, Source, VerifierSettings
 from proctor_api.store import Store
-from proctor_runner.prepare import limits
+from proctor_runner.prepare import limits, rubric_tasks
 from proctor_runner.prepare.checks import Checked, check_task
 from proctor_runner.prepare.discovery import Found, find_tasks
 from proctor_runner.prepare.problems import RefusedError, SourceError
@@ -30,6 +30,12 @@ class ReadBenchmark:
 
 
 def read(benchmark: Benchmark, secrets: Path, store: Callable[[], Store], keep: Keep | None = None) -> ReadBenchmark:
+    def finish(checked: Checked, copy: Path) -> None:
+        if checked.task:
+            checked.problems += rubric_tasks.problems(copy, benchmark)
+        if keep:
+            keep(checked, copy)
+
     # One source at a time is on disk.
     with tempfile.TemporaryDirectory(prefix="proctor-") as work:
         try:
@@ -37,7 +43,7 @@ def read(benchmark: Benchmark, secrets: Path, store: Callable[[], Store], keep: 
         except RefusedError as error:
             return ReadBenchmark(benchmark, "", False, [], [str(error)])
         chosen, problems = choose(benchmark, find_tasks(fetched.folder), fetched.origin)
-        tasks = check_tasks(chosen, benchmark.verifier, keep)
+        tasks = check_tasks(chosen, benchmark.verifier, finish)
     return ReadBenchmark(benchmark, fetched.origin, fetched.pinned, tasks, problems)
 
 

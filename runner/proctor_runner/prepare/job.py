@@ -17,7 +17,7 @@ from proctor_api.prepared import (
 from proctor_api.resources.model import SECRETS_FOLDER
 from proctor_api.store import Store, write_once
 from proctor_runner import bundles
-from proctor_runner.prepare import benchmarks, not_yet, pinning, references, templates
+from proctor_runner.prepare import benchmarks, judge, pinning, references, templates
 from proctor_runner.prepare.benchmarks import ReadBenchmark
 from proctor_runner.prepare.checks import Checked
 from proctor_runner.prepare.problems import RefusedError, noted, printable
@@ -45,9 +45,10 @@ def prepare_suite(
     for index, benchmark in enumerate(request.spec.benchmarks):
         field = f"spec.benchmarks[{index}]"
         read[field] = benchmarks.read(benchmark, secrets, lambda: store, partial(_store_bundle, store))
-        wrong = [*read[field].problems, *templates.suite_problems(benchmark.verifier), *not_yet.of_benchmark(benchmark)]
+        wrong = [*read[field].problems, *templates.suite_problems(benchmark.verifier)]
         problems += [f"{field}.{problem}" for problem in wrong]
 
+    verifier_prices = judge.check_judges(request.spec, secrets, problems)
     targets = _targets(read.values(), request) if can_ask_registries else {}
     images = _resolve(targets, credentials, request.insecure_registries)
     prepared = [_prepared(field, benchmark, images, problems) for field, benchmark in read.items()]
@@ -58,7 +59,13 @@ def prepare_suite(
     write_once(store, layout.prepared_suite(suite.digest), suite)
     images_are_pinned = all(isinstance(target, Reference) and target.digest for target in targets.values())
     reproducible = images_are_pinned and all(benchmark.pinned for benchmark in read.values())
-    return SuiteReply(suite_digest=suite.digest, tasks=suite.task_count, reproducible=reproducible)
+    return SuiteReply(
+        suite_digest=suite.digest,
+        tasks=suite.task_count,
+        verifier_prices=verifier_prices,
+        # A judge has today's prices, and its key may have stopped working.
+        reproducible=reproducible and not verifier_prices,
+    )
 
 
 def _store_bundle(store: Store, checked: Checked, copy: Path) -> None:

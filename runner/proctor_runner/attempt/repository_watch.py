@@ -1,0 +1,53 @@
+"""Makes the tracked-file check around the agent's work."""
+
+from pathlib import PurePosixPath
+
+from harbor.trial.hooks import TrialHookEvent
+
+from proctor_api.errors import ProctorError
+from proctor_api.failures import FaultKind
+from proctor_api.resources.suite import ScoringRule
+from proctor_runner.attempt.pod import AttemptPod
+from proctor_runner.attempt.tracked_files import TrackedFiles
+from proctor_runner.prepare.problems import some_of
+from proctor_runner.sandbox.supervisor import SandboxGoneError
+
+
+class RepositoryWatch:
+    """It looks under every rubric rule, so that a run can be scored again under ResolveRate."""
+
+    def __init__(self, pod: AttemptPod, rule: ScoringRule, task_workdir: str | None) -> None:
+        self.changed: bool | None = None
+        self._pod = pod
+        self._rule = rule
+        self._workdir = str(PurePosixPath(pod.main.workdir, task_workdir or "."))
+        self._before: TrackedFiles | None = None
+
+    async def before_agent(self, _: TrialHookEvent) -> None:
+        if not self._rule.needs_rubric:
+            return
+        try:
+            self._before = await TrackedFiles.read(self._pod.main, self._workdir)
+        except OSError as error:
+            if self._rule != ScoringRule.RESOLVE_RATE:
+                return
+            # No answer could pass, so the agent is not paid for one.
+            message = (
+                f"scoring.rule ResolveRate cannot check the tracked files: {error}. Give the task's image git and a "
+                "repository, or choose AllRubrics, or exclude the task; then create a new EvalRun."
+            )
+            self._pod.fault(FaultKind.MISCONFIGURED, "NoRepository", message)
+            raise ProctorError(message) from None
+
+    async def after_agent(self, _: TrialHookEvent) -> None:
+        if self._before is None or self._pod.cut_short:
+            return
+        try:
+            names = await self._before.changed(self._pod.main)
+        except (OSError, SandboxGoneError) as error:
+            # The agent could bring this about, so it earns no new try. ResolveRate passes nothing unchecked.
+            self._pod.warn(f"The tracked files could not be checked: {error}")
+            return
+        self.changed = bool(names)
+        if names:
+            self._pod.warn(f"Tracked files of {self._before.root} were changed: {some_of(names, 10)}")
