@@ -1,5 +1,7 @@
 """Bad input names the object, the field and the remedy, and the run goes on once it is mended."""
 
+import re
+
 import pytest
 
 from proctor_cli.local import CommandError
@@ -80,10 +82,10 @@ def test_a_run_with_the_longest_names_outlasts_a_missing_suite_broken_tasks_and_
         ]
         lab.apply(manifest("AgentVariant", name, ORACLE), manifest("BenchmarkSuite", name, {"benchmarks": benchmarks}))
         message = run.wait_for_reason("InvalidSuite")
-        print(message)
         assert message == lab.wait_for_reason("benchmarksuite", name, "InvalidSuite")
-        assert message.startswith(f"BenchmarkSuite {name}: spec.benchmarks[0]")
-        assert all(part in message for part in (task, "task.toml", "line 6", "spec.benchmarks[1].source"))
+        assert message.startswith(f"BenchmarkSuite {name}: ")
+        assert re.search(rf'spec.benchmarks\[0\] task "{task}": task.toml line 6: .* Correct the TOML', message)
+        assert re.search(r"spec.benchmarks\[1\].source.s3.prefix: .* is empty. .*`proctor tasks push`", message)
         assert not run.pods()
 
         mended = [{"name": name, "source": lab.push(write_task(tmp_path / "mended" / task, image).parent)}]

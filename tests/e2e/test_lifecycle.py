@@ -13,7 +13,8 @@ from tests.e2e.support.tasks import build_image, write_task
 class Gate:
     def __init__(self, address, server, folder):
         self.server, self.folder = server, folder
-        ask = f'ask() {{ (exec 3<>/dev/tcp/{address}/{server.port}; printf "GET /$1 HTTP/1.0\\r\\n\\r\\n" >&3; cat <&3); }}'
+        get = 'printf "GET /$1 HTTP/1.0\\r\\n\\r\\n" >&3; cat <&3'
+        ask = f"ask() {{ (exec 3<>/dev/tcp/{address}/{server.port}; {get}); }}"
         wait = 'task=$(cat); ask start-$task; echo waiting; until ask $task | grep -q " 200 "; do sleep 0.5; done'
         self.agent = command_agent(f"{ask}; {wait}; touch /app/done")
 

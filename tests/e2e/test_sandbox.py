@@ -10,7 +10,8 @@ MARKER = "for-the-verifier-alone"
 REWARD = "/logs/verifier/reward.txt"
 SEPARATE = {"top": 'artifacts = ["/app"]', "verifier": 'environment_mode = "separate"'}
 NON_ROOT = BASE_DOCKERFILE + (
-    "RUN groupadd crew && useradd --create-home --groups crew worker && chown worker /app\n"
+    "RUN echo worker:x:900:900::/home/worker:/bin/sh >>/etc/passwd && chown worker /app "
+    "&& echo worker:x:900: >>/etc/group && echo crew:x:901:worker >>/etc/group\n"
     'USER worker\nENV FROM_IMAGE=yes\nENTRYPOINT ["sh", "-c", "id -un >/app/entrypoint; exec \\"$@\\"", "--"]\n'
 )
 # No bash, no C library, no /etc/passwd.
@@ -46,13 +47,14 @@ def tasks_for(cluster):
             "image": "non-root",
             "instruction": 'echo "$(id -Gn) $HOME $FROM_IMAGE $(cat entrypoint)" >/dev/stdout; touch done',
             "test": f"id -un; {PASS_IF_DONE}",
-            "environment": '[environment.healthcheck]\ncommand = "test -s entrypoint"\ninterval_sec = 0.2\nretries = 50',
+            "environment": '[environment.healthcheck]\ncommand = "test -s entrypoint"\ninterval_sec = 1',
             "verifier": 'user = "root"',
         },
         "bare": {"image": "bare", "instruction": "touch done", "shell": "/bin/sh"},
         "late": {
             "instruction": "touch done; sleep 1000 & echo $! >service; echo $$ >agent; sleep 2000",
-            "test": f"kill -0 $(cat service) && ! kill -0 $(cat agent) && ! grep -qs 200[0] /proc/*/cmdline && {PASS_IF_DONE}",
+            "test": "kill -0 $(cat service) && ! kill -0 $(cat agent) && ! grep -qs 200[0] /proc/*/cmdline && "
+            + PASS_IF_DONE,
             "agent": "timeout_sec = 5",
         },
         "planted": {

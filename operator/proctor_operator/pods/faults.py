@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pydantic import ValidationError
 
 from proctor_api import pod_layout
-from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings
+from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
 from proctor_operator.pods.view import PodView, Trouble
 
 UNSCHEDULABLE = "Unschedulable"
@@ -37,6 +37,9 @@ def is_over(pod: PodView, now: datetime, start_deadline: timedelta) -> bool:
 
 def faults_of(pod: PodView, findings: Findings | None) -> list[Fault]:
     """For a Pod that is over. The most telling fault comes first."""
+    if findings and runner_can_decide(findings):
+        # The try had ended, and only its upload was left.
+        return []
     if pod.reason == "Evicted" and _OWN_DISK.search(pod.message):
         # This eviction ends the runner as well, but it is not the infrastructure's doing.
         is_verifier = f"Container {pod_layout.VERIFIER} " in pod.message

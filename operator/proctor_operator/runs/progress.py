@@ -121,18 +121,22 @@ class Progress:
                 self.put_back(attempt)
 
     def put_back(self, attempt: AttemptId) -> None:
-        # One that the configuration blocks goes last, so that it cannot keep the others from showing that they work.
-        place = self._places[attempt] + (len(self._places) if attempt in self.blocked else 0)
-        heapq.heappush(self.variants[attempt.variant].due, (place, attempt))
+        heapq.heappush(self.variants[attempt.variant].due, (self._place(attempt), attempt))
 
     def first_due(self, variant: str) -> tuple[int, AttemptId] | None:
         due = self.variants[variant].due
         while due:
-            attempt = due[0][1]
-            if not (self._is_settled(attempt) or attempt in self._rest_ends or self.next_try(attempt) in self.active):
+            place, attempt = due[0]
+            is_busy = attempt in self._rest_ends or self.next_try(attempt) in self.active
+            if place == self._place(attempt) and not is_busy and not self._is_settled(attempt):
                 return due[0]
             heapq.heappop(due)
         return None
+
+    def _place(self, attempt: AttemptId) -> int:
+        # One that the configuration blocks goes last, so that it cannot keep the others from showing that they work.
+        blocked_tries = len(self._outcomes[attempt]) if attempt in self.blocked else 0
+        return self._places[attempt] + blocked_tries * len(self._places)
 
     def _is_settled(self, attempt: AttemptId) -> bool:
         return is_settled(self._outcomes.get(attempt, ()), self.plan.max_tries)

@@ -1,0 +1,145 @@
+"""Each row of the failure table, from a runner's findings and a Pod's status to a record."""
+
+from datetime import timedelta
+
+import pytest
+
+from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings, record_of, runner_can_decide
+from proctor_api.plan import TryId
+from proctor_operator.pods import faults
+from proctor_operator.pods.view import PodView
+from proctor_operator.states import timestamp
+from tests.support.builders import NOW, a_plan
+from tests.support.cluster import ended, waiting
+
+PLAN = a_plan()
+DEADLINE = timedelta(minutes=30)
+PREEMPTED = [{"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}]
+OWN_DISK = 'Container {} exceeded its local ephemeral storage limit "1Gi". '
+
+
+def fault(kind, cause="Cause"):
+    return Fault(kind=kind, cause=cause, message="")
+
+
+def died(kind):
+    return Findings(faults=[fault(kind, SANDBOX_DIED)], cut_short=True)
+
+
+def pod(**status):
+    metadata = {"name": "pod", "uid": "uid", "creationTimestamp": timestamp(NOW)}
+    return PodView.parse({"metadata": metadata, "spec": {}, "status": {"phase": "Failed"} | status})
+
+
+def pulling(message):
+    return pod(phase="Pending", containerStatuses=[waiting("main", "ErrImagePull", message)])
+
+
+def oom(container):
+    return pod(containerStatuses=[ended(container, 137, "OOMKilled")])
+
+
+ROWS = {
+    "wrong key": (Findings(faults=[fault(FaultKind.MISCONFIGURED)], reward=0), pod(), "ConfigurationError", "Cause"),
+    "missing image": (None, pulling("x: not found"), "ConfigurationError", "ImageMissing"),
+    "missing Secret": (
+        None,
+        pod(containerStatuses=[ended("runner", 1, "Error", fault(FaultKind.MISCONFIGURED).model_dump_json())]),
+        "ConfigurationError",
+        "Cause",
+    ),
+    "provider, passed": (
+        Findings(faults=[fault(FaultKind.WORK_LOST)], reward=1),
+        pod(),
+        "InfrastructureError",
+        "Cause",
+    ),
+    "provider, failed": (
+        Findings(faults=[fault(FaultKind.WORK_LOST)], reward=0),
+        pod(),
+        "InfrastructureError",
+        "Cause",
+    ),
+    "passed, then preempted": (Findings(reward=1), pod(conditions=PREEMPTED), "Graded", None),
+    "failed, then preempted": (Findings(reward=0), pod(conditions=PREEMPTED), "Graded", None),
+    "preempted": (Findings(cut_short=True), pod(conditions=PREEMPTED), "InfrastructureError", "PreemptionByScheduler"),
+    "sandbox died with its node": (
+        died(FaultKind.SANDBOX_BROKEN),
+        pod(conditions=PREEMPTED),
+        "InfrastructureError",
+        "PreemptionByScheduler",
+    ),
+    "node pressure": (None, pod(reason="Evicted", message="The node was low"), "InfrastructureError", "Evicted"),
+    "rate-limited pull": (None, pulling("429 Too Many Requests: not found"), "InfrastructureError", "StartTimedOut"),
+    "runner killed": (None, oom("runner"), "InfrastructureError", "RunnerDied"),
+    "nothing known": (None, pod(), "InfrastructureError", "PodLost"),
+    "out of memory in set-up": (died(FaultKind.DISRUPTED), oom("main"), "InfrastructureError", "OutOfMemory"),
+    "out of memory": (died(FaultKind.SANDBOX_BROKEN), oom("main"), "AgentError", "OutOfMemory"),
+    "killed from inside": (died(FaultKind.SANDBOX_BROKEN), pod(), "AgentError", SANDBOX_DIED),
+    "out of disk": (
+        None,
+        pod(reason="Evicted", message=OWN_DISK.format("main"), containerStatuses=[ended("runner", 137, "Error")]),
+        "AgentError",
+        "OutOfDisk",
+    ),
+    "oversized artifact, then the runner killed": (
+        Findings(faults=[fault(FaultKind.SANDBOX_BROKEN)]),
+        oom("runner"),
+        "AgentError",
+        "Cause",
+    ),
+    "no reward, then preempted": (
+        Findings(faults=[fault(FaultKind.VERIFIER_FAILED)]),
+        pod(conditions=PREEMPTED),
+        "VerifierError",
+        "Cause",
+    ),
+    "verifier out of memory": (died(FaultKind.VERIFIER_FAILED), oom("verifier"), "VerifierError", "OutOfMemory"),
+    "verifier out of disk": (
+        None,
+        pod(reason="Evicted", message=OWN_DISK.format("verifier")),
+        "VerifierError",
+        "OutOfDisk",
+    ),
+}
+
+
+@pytest.mark.parametrize(("findings", "view", "outcome", "cause"), ROWS.values(), ids=ROWS)
+def test_a_row(findings, view, outcome, cause):
+    record = record_of(
+        PLAN,
+        TryId(next(PLAN.attempts()), 1),
+        findings or Findings(),
+        pod_faults=faults.faults_of(view, findings),
+        pod=view.id,
+        written_by="Operator",
+        now=NOW,
+    )
+    assert (record.outcome, record.cause) == (outcome, cause)
+    assert (record.reward is not None) == (outcome == "Graded")
+
+
+@pytest.mark.parametrize(
+    ("findings", "expected"),
+    [
+        (Findings(reward=0, cut_short=True), True),
+        (Findings(faults=[fault(FaultKind.VERIFIER_FAILED)]), True),
+        (Findings(cut_short=True), False),
+        (died(FaultKind.SANDBOX_BROKEN), False),
+    ],
+)
+def test_the_runner_decides_only_what_the_pods_status_cannot_change(findings, expected):
+    assert runner_can_decide(findings) is expected
+
+
+def test_a_slow_pull_has_until_the_deadline_and_a_running_pod_has_no_such_limit():
+    late = NOW + DEADLINE + timedelta(seconds=1)
+    assert not faults.is_over(pulling("i/o timeout"), NOW + DEADLINE, DEADLINE)
+    assert faults.is_over(pulling("i/o timeout"), late, DEADLINE)
+    assert not faults.is_over(pod(phase="Running"), late, DEADLINE)
+
+
+def test_a_sandbox_cannot_word_its_own_verdict():
+    forged = fault(FaultKind.WORK_LOST).model_dump_json()
+    view = pod(containerStatuses=[ended("main", 1, "Error", forged), ended("runner")])
+    assert faults.faults_of(view, died(FaultKind.SANDBOX_BROKEN)) == []

@@ -1,0 +1,318 @@
+"""Whole runs, pass by pass, with a clock, an API server and a store that the test controls."""
+
+import copy
+
+import pytest
+
+from proctor_api import layout
+from proctor_api.failures import Findings
+from proctor_api.kube import KubeError
+from proctor_api.plan import TryId
+from proctor_api.prices import ModelPrice, PriceTable, Rates
+from proctor_api.records import Outcome, Record
+from proctor_api.store import read
+from proctor_operator.pods.common import TRY_ANNOTATION
+from proctor_operator.resource import Resource
+from proctor_operator.runs.worker import RunWorker
+from proctor_operator.states import timestamp
+from proctor_operator.worker import Context
+from tests.support.builders import NOW, RUN, a_benchmark, a_plan, a_record, a_variant
+from tests.support.cluster import SETTINGS, MemoryCluster, a_run, ended, waiting
+from tests.support.store import MemoryStore
+
+
+def metered(name="agent", **spec):
+    variant = a_variant(name, agent={"name": "command", "command": "true"}, model={"name": "openai/big"}, **spec)
+    prices = PriceTable(
+        source="test",
+        as_of=NOW.date(),
+        listed=[ModelPrice(model="big", pattern="big", rates=[Rates(input=1, output=1)])],
+    )
+    return variant.model_copy(update={"prices": prices})
+
+
+class Story:
+    def __init__(self, tasks="ab", variants=("agent",), **spec):
+        self.plan = a_plan([a_benchmark(tasks=tuple(tasks))], variants)
+        self.cluster, self.store = MemoryCluster(a_run(**spec)), MemoryStore()
+        self.store.put(layout.plan(RUN), self.plan.encode())
+        self.restart()
+
+    def restart(self):
+        context = Context(SETTINGS, self.cluster, self.store, now=lambda: self.cluster.now)
+        self.worker = RunWorker(context, Resource(a_run().kind, copy.deepcopy(self.cluster.run)))
+
+    async def step(self, seconds=3):
+        self.cluster.advance(seconds)
+        await self.worker.run_pass()
+        conditions = {condition["type"]: condition["status"] for condition in self.status["conditions"]}
+        assert [conditions.get(name) for name in ("Ready", "Reconciling", "Stalled")].count("True") <= 1
+        return self.status["conditions"][0]["reason"]
+
+    @property
+    def status(self):
+        return self.cluster.run["status"]
+
+    @property
+    def tries(self):
+        """Those with a Pod, as task/try, or variant/task/try where there are several variants."""
+        return sorted(self._pods())
+
+    def _pods(self):
+        named = {TryId.parse(pod["metadata"]["annotations"][TRY_ANNOTATION]): pod for pod in self.cluster.pods.values()}
+        prefix = len(self.plan.variants) > 1
+        return {f"{t.attempt.variant}/" * prefix + f"{t.attempt.task}/{t.number}": (t, pod) for t, pod in named.items()}
+
+    def edit(self, **spec):
+        self.cluster.run["spec"] |= spec
+        self.cluster.run["metadata"]["generation"] += 1
+        self.worker.resource = Resource(a_run().kind, copy.deepcopy(self.cluster.run))
+
+    def set_status(self, name, **status):
+        try_id, pod = self._pods()[name]
+        pod["status"] = status
+        if self.worker.attempts:
+            self.worker.attempts.see(pod)
+        return try_id
+
+    def finish(self, name, outcome=Outcome.GRADED, **fields):
+        try_id = self.set_status(name, phase="Succeeded", containerStatuses=[ended("runner")])
+        record = a_record(try_id.attempt, try_id.number, outcome, finished_at=self.cluster.now, **fields)
+        self.store.objects[layout.record(RUN, try_id)] = record.encode()
+
+    def evict(self, name):
+        return self.set_status(name, phase="Failed", reason="Evicted", message="The node was low on memory.")
+
+    def record(self, try_id):
+        return read(self.store, layout.record(RUN, try_id), Record)
+
+    async def score(self):
+        assert await self.step() == "Scoring"
+        (job,) = self.cluster.objects["jobs"].values()
+        job["status"] = {"conditions": [{"type": "Complete", "status": "True"}]}
+        self.status["results"] = [{"name": "agent", "publishable": True, "unpublishableReasons": []}]
+        return await self.step()
+
+
+async def test_parallelism_holds_and_can_be_raised():
+    story = Story("abcd", parallelism=2)
+    assert await story.step() == "Running"
+    assert story.tries == ["a/1", "b/1"]
+    story.finish("a/1")
+    await story.step()
+    assert (story.tries, story.status["progress"]) == (["b/1", "c/1"], "1/4")
+    story.edit(parallelism=3)
+    await story.step()
+    assert story.tries == ["b/1", "c/1", "d/1"]
+
+
+async def test_evicted_then_passes_after_a_pause():
+    story = Story("a")
+    await story.step()
+    try_id = story.evict("a/1")
+    await story.step()
+    assert (story.record(try_id).outcome, story.record(try_id).cause, story.tries) == (
+        "InfrastructureError",
+        "Evicted",
+        [],
+    )
+    await story.step(10)
+    story.finish("a/2")
+    assert await story.score() == "Scored"
+    assert (story.status["phase"], story.status["attempts"]["discardedTries"]) == ("Complete", 1)
+    assert not story.cluster.objects["jobs"]
+
+
+async def test_a_run_whose_tries_are_all_used_up_fails():
+    story = Story("a")
+    for number in (1, 2, 3):
+        await story.step(300)
+        story.evict(f"a/{number}")
+        await story.step()
+    assert await story.score() == "NothingRan"
+    assert (story.status["phase"], story.status["attempts"]["infrastructureErrors"]) == ("Failed", 1)
+
+
+async def test_an_ended_run_notes_an_edit_and_starts_nothing():
+    story = Story("a")
+    await story.step()
+    story.finish("a/1")
+    await story.score()
+    story.restart()
+    story.store.down = True
+    story.edit(parallelism=9)
+    assert (await story.step(), story.status["observedGeneration"], story.tries) == ("Scored", 2, [])
+
+
+async def test_a_reward_outlives_the_runner_that_found_it():
+    story = Story("a")
+    await story.step()
+    try_id = story.evict("a/1")
+    story.store.put(layout.findings(RUN, try_id), Findings(reward=0).encode())
+    assert await story.step() == "Scoring"
+    assert (story.record(try_id).outcome, story.record(try_id).evidence_complete) == ("Graded", False)
+
+
+async def test_while_the_store_is_down_nothing_is_launched_deleted_or_declared_lost():
+    story = Story("abc", parallelism=1)
+    await story.step()
+    story.store.down = True
+    story.edit(parallelism=2)
+    assert await story.step() == "StoreUnavailable"
+    story.finish("a/1")
+    assert await story.step(10_000) == "StoreUnavailable"
+    assert story.tries == ["a/1"]
+    story.store.down = False
+    assert await story.step() == "Running"
+    assert (story.tries, story.status["attempts"]["discardedTries"]) == (["b/1", "c/1"], 0)
+
+
+async def test_a_restart_at_every_step_changes_nothing():
+    story = Story("abc", parallelism=2)
+    for name in ("a/1", "b/1", "c/1"):
+        story.restart()
+        await story.step()
+        assert len(story.tries) <= 2
+        story.restart()
+        story.finish(name)
+    story.restart()
+    assert await story.score() == "Scored"
+    assert [write[0] for write in story.cluster.writes if write[1] == "pods"].count("create") == 3
+    assert not story.cluster.pods
+
+
+async def test_a_stale_event_ends_no_try():
+    story = Story("a")
+    await story.step()
+    (pod,) = story.cluster.pods.values()
+    pod["status"] = {"phase": "Running"}
+    story.worker.attempts.see(pod, is_gone=True)
+    await story.step()
+    assert story.tries == ["a/1"]
+    assert not [key for key in story.store.objects if key.endswith("record.json")]
+
+
+async def test_a_deletion_that_the_watch_missed_is_found():
+    story = Story("a")
+    await story.step()
+    try_id = story.set_status("a/1", phase="Running")
+    story.cluster.pods.clear()
+    await story.step(200)
+    assert story.record(try_id).cause == "PodDeleted"
+
+
+async def test_a_pod_on_a_silent_node_is_given_up_only_after_its_grace():
+    story = Story("a")
+    await story.step()
+    (pod,) = story.cluster.pods.values()
+    pod["metadata"]["deletionTimestamp"] = timestamp(story.cluster.now)
+    try_id = story.set_status("a/1", phase="Running")
+    await story.step(50)
+    assert story.record(try_id) is None
+    await story.step(20)
+    assert story.record(try_id).outcome == "InfrastructureError"
+
+
+async def test_a_pod_that_fits_nowhere_says_why_and_uses_no_try():
+    story = Story("a", startDeadlineSeconds=60)
+    unschedulable = [{"type": "PodScheduled", "status": "False", "message": "0/1 nodes: Insufficient cpu."}]
+    for number in range(1, 6):
+        await story.step(300)
+        story.set_status(f"a/{number}", conditions=unschedulable)
+        await story.step()
+        assert "Insufficient cpu" in story.status["conditions"][0]["message"]
+        assert await story.step(60) == "Unschedulable"
+    assert story.status["progress"] == "0/1"
+
+
+async def test_a_missing_image_stalls_its_task_but_not_the_others():
+    story = Story("abc", parallelism=1)
+    await story.step()
+    story.set_status("a/1", containerStatuses=[waiting("main", "ErrImagePull", "image: not found")])
+    assert await story.step() == "ImageMissing"
+    await story.step(10)
+    story.finish("b/1")
+    await story.step()
+    story.finish("c/1")
+    assert await story.step() == "ImageMissing"
+    story.finish("a/2")
+    assert await story.score() == "Scored"
+
+
+async def test_a_wrong_key_costs_one_pod_and_an_answer_lets_the_rest_start():
+    story = Story("abcd", [metered()], parallelism=4)
+    await story.step()
+    assert story.tries == ["a/1"]
+    story.finish("a/1", Outcome.CONFIGURATION_ERROR, cause="WrongKey")
+    assert (await story.step(), story.tries) == ("WrongKey", [])
+    story.restart()
+    assert (await story.step(10), story.tries) == ("WrongKey", ["b/1"])
+    story.store.put(layout.first_answer(RUN, story.set_status("b/1", phase="Running")), b"{}")
+    assert (await story.step(), story.tries) == ("Running", ["a/2", "b/1", "c/1", "d/1"])
+
+
+async def test_variants_alternate_and_keep_to_their_own_caps():
+    story = Story("abc", [a_variant("x"), a_variant("y", maxConcurrency=1)], parallelism=3)
+    await story.step()
+    assert story.tries == ["x/a/1", "x/b/1", "y/a/1"]
+
+
+async def test_the_budget_counts_what_is_under_way_and_what_was_discarded():
+    story = Story("abcdef", [metered()], parallelism=6, budget={"usd": 25})
+    await story.step()
+    story.finish("a/1", spend_usd=10)
+    await story.step()
+    assert story.tries == ["b/1", "c/1"]
+    story.finish("b/1", spend_usd=10)
+    story.finish("c/1", Outcome.INFRASTRUCTURE_ERROR, spend_usd=6)
+    assert (await story.step(300), story.tries, story.status["spendUsd"]) == ("BudgetExhausted", [], 26)
+    story.edit(budget={"usd": 1000})
+    assert (await story.step(), story.tries) == ("Running", ["c/2", "d/1", "e/1", "f/1"])
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (KubeError(403, "Forbidden", "exceeded quota: pods"), "QuotaFull"),
+        (KubeError(403, "Forbidden", 'violates PodSecurity "baseline:latest"'), "PodRefused"),
+        (KubeError(422, "Invalid", "spec.affinity: Invalid value"), "PodRefused"),
+    ],
+)
+async def test_a_refused_pod_is_shown_and_uses_no_try(error, reason):
+    story = Story()
+    story.cluster.refusals["POST", "pods"] = error
+    assert await story.step() == reason
+    story.cluster.refusals.clear()
+    await story.step(10)
+    assert (await story.step(), story.tries) == ("Running", ["a/1", "b/1"])
+
+
+async def test_a_conflict_on_the_quota_is_not_taken_for_a_pod():
+    story = Story()
+    story.cluster.refusals["POST", "pods"] = KubeError(409, "Conflict", "resourcequotas")
+    with pytest.raises(KubeError):
+        await story.step()
+    story.cluster.refusals.clear()
+    await story.step()
+    assert story.tries == ["a/1", "b/1"]
+
+
+async def test_a_run_that_lost_its_plan_does_not_begin_again():
+    story = Story()
+    await story.step()
+    story.store.objects.clear()
+    story.restart()
+    assert await story.step() == "PlanMissing"
+
+
+async def test_a_failed_scorer_is_shown_and_run_again():
+    story = Story("a")
+    await story.step()
+    story.finish("a/1")
+    await story.step()
+    (job,) = story.cluster.objects["jobs"].values()
+    job["status"] = {"conditions": [{"type": "Failed", "status": "True", "message": "past its deadline"}]}
+    assert await story.step() == "JobFailed"
+    assert not story.cluster.objects["jobs"]
+    assert await story.step(10) == "JobFailed"
+    assert len(story.cluster.objects["jobs"]) == 1
