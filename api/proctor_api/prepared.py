@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from proctor_api.base import Document, Model, digest_of
+from proctor_api.builds import Build, BuildOrder
 from proctor_api.prices import PriceTable
 from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Review, Scoring, VerifierSettings
 
@@ -22,6 +23,7 @@ class Image(Model):
     env: dict[str, str] = Field(default_factory=dict)
     entrypoint: list[str] = Field(default_factory=list)
     cmd: list[str] = Field(default_factory=list)
+    build: Build | None = None  # only until the image is pinned
 
 
 class Needs(Model):
@@ -51,6 +53,7 @@ class Mount(Model):
     read_only: bool = False
     seeded: bool = False  # a volume that is still empty starts with what the image has at `target`, owner included
     size_mb: int | None = None  # of memory
+    is_file: bool = False  # of taskFiles
 
 
 class ComposeSettings(Model):
@@ -76,6 +79,14 @@ class Sandbox(Model):
     image: Image
     needs: Needs = Field(default_factory=Needs)
     compose: ComposeSettings | None = None
+
+    @property
+    def start_command(self) -> list[str]:
+        """As Docker has it: another entrypoint also sets aside the image's command."""
+        given = self.compose or ComposeSettings()
+        if given.entrypoint is not None:
+            return [*given.entrypoint, *(given.command or [])]
+        return [*self.image.entrypoint, *(self.image.cmd if given.command is None else given.command)]
 
 
 class Service(Sandbox):
@@ -147,6 +158,8 @@ class SuiteRequest(Document):
     spec: BenchmarkSuiteSpec
     image_rewrites: list[ImageRewrite] = Field(default_factory=list)  # the chart's
     insecure_registries: list[str] = Field(default_factory=list)
+    build_repository: str = ""
+    build_secret: str = ""  # mounted as the suite's pull secrets are
 
 
 class Reply(Document):
@@ -160,5 +173,7 @@ class Reply(Document):
 class SuiteReply(Reply):
     suite_digest: str | None = None
     tasks: int = 0
+    # With any of these there is no suite yet. The operator has them built, and asks again.
+    builds: list[BuildOrder] = Field(default_factory=list)
     # By benchmark. They are not in the suite, whose digest must not change with the day's prices.
     verifier_prices: dict[str, PriceTable] = Field(default_factory=dict)

@@ -25,6 +25,21 @@ registry:
   # host:port of registries that speak plain HTTP.
   insecure: []
 
+# For tasks that have a Dockerfile and no image.
+builds:
+  # Where their images go, each under its own tag: registry.example.com/proctor/tasks. If empty, such tasks are refused.
+  repository: ""
+  # A docker-registry Secret that may push and pull there.
+  secretName: ""
+  parallelism: 3
+  # Gives the builder SYS_ADMIN, for nodes that do not let it make a user namespace.
+  sysAdmin: false
+  # As an EvalRun's spec.pod: nodeSelector, tolerations, runtimeClassName and so on.
+  pod: {}
+  resources:
+    requests: {cpu: 500m, memory: 1Gi}
+    limits: {memory: 8Gi}
+
 wall:
   # The wall needs NET_ADMIN in the runner. Without it, tasks that restrict the network are refused, and the others
   # can reach whatever the cluster's own policies let a Pod reach.
@@ -34,7 +49,21 @@ wall:
   # Closed ranges that count as outside all the same, such as a package mirror's.
   allowedCidrs: []
 
-# For closed networks. These reach Proctor's own containers, not the sandboxes.
+sandbox:
+  # What a task's compose file may add: any of IPC_LOCK, IPC_OWNER, SYS_NICE, SYS_PTRACE and SYS_RESOURCE.
+  allowedCapabilities: []
+  gpus:
+    resource: nvidia.com/gpu
+    # The node label that tells the type, and its values for each name in a task's gpu_types:
+    # {H100: [NVIDIA-H100-80GB-HBM3, NVIDIA-H100-PCIe]}
+    typeLabel: nvidia.com/gpu.product
+    types: {}
+  # Pass the settings below on to sandboxes. A private proxy or index must be in wall.allowedCidrs as well.
+  useProxy: false
+  useCaConfigMap: false
+  usePackages: false
+
+# For closed networks. These reach Proctor's own containers, and sandboxes only as set above.
 proxy:
   http: ""
   https: ""

@@ -6,6 +6,7 @@ from typing import Any
 
 from proctor_api import layout, pod_layout
 from proctor_api.base import Document, digest_of
+from proctor_api.builds import BuildOrder
 from proctor_api.kube import Json
 from proctor_api.prepared import Reply, SuiteReply, SuiteRequest
 from proctor_api.resources.run import PodSettings
@@ -13,6 +14,7 @@ from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.variant import AgentVariantSpec
 from proctor_api.store import read, require
 from proctor_api.variants import VariantReply, VariantRequest
+from proctor_operator.builds import Builds
 from proctor_operator.jobs import JobDriver
 from proctor_operator.pods.common import Mounts, child_name
 from proctor_operator.pods.job import build_job
@@ -43,7 +45,11 @@ class Question[R: Reply]:
 def about_suite(suite: Resource[BenchmarkSuiteSpec], settings: Settings) -> Question[SuiteReply]:
     spec = suite.spec
     request = SuiteRequest(
-        spec=spec, image_rewrites=settings.image_rewrites, insecure_registries=settings.insecure_registries
+        spec=spec,
+        image_rewrites=settings.image_rewrites,
+        insecure_registries=settings.insecure_registries,
+        build_repository=settings.builds.repository,
+        build_secret=settings.builds.secret_name,
     )
     pull_secrets = [secret.name for secret in spec.image_pull_secrets]
     return Question(suite, "suite", "prepare", request, SuiteReply, spec.secret_names(), pull_secrets, [])
@@ -68,6 +74,7 @@ class Preparations:
         self._context = context
         self._drivers: dict[str, JobDriver] = {}
         self._replies: dict[str, Any] = {}
+        self._builds = Builds(context)  # an asker has only one suite
 
     async def lasting_reply[R: Reply](self, question: Question[R]) -> R | None:
         """The reply that the subject itself got, if asking again could give no other."""
@@ -82,13 +89,24 @@ class Preparations:
     async def ask[R: Reply](self, question: Question[R], asker: Resource[Any], steering: PodSettings) -> R:
         """Raises NotReadyError until there is a reply with no problems."""
         key = question.key_for(asker)
-        if key not in self._replies:
-            driver = await self._driver(question, asker, key)
-            self._replies[key] = await driver.finish(
-                lambda: self._build(question, asker, steering, driver.name, key), lambda: self._collect(question, key)
-            )
+        while key not in self._replies:
+            answer = await self._run_job(question, asker, steering, key)
+            if _orders_in(answer):
+                # They are built now, so the next Job can pin them. Earlier failures no longer hold for it.
+                del self._drivers[str(question.subject)]
+            else:
+                self._replies[key] = answer
         reply: R = self._replies[key]
         return reply
+
+    async def _run_job[R: Reply](
+        self, question: Question[R], asker: Resource[Any], steering: PodSettings, key: str
+    ) -> R:
+        driver = await self._driver(question, asker, key)
+        return await driver.finish(
+            lambda: self._build(question, asker, steering, driver.name, key),
+            lambda: self._collect(question, asker, key),
+        )
 
     async def _driver(self, question: Question[Any], asker: Resource[Any], key: str) -> JobDriver:
         name, subject = child_name(f"{question.role}-{asker.name}", key), str(question.subject)
@@ -105,7 +123,8 @@ class Preparations:
         await asyncio.to_thread(self._context.store.put, layout.job_request(key), question.request.encode())
         mounts = Mounts()
         mounts.add_secrets(question.secrets, pod_layout.SECRETS)
-        mounts.add_secrets(question.pull_secrets, pod_layout.PULL_SECRETS)
+        build_secret = question.request.build_secret if isinstance(question.request, SuiteRequest) else ""
+        mounts.add_secrets(filter(None, [*question.pull_secrets, build_secret]), pod_layout.PULL_SECRETS)
         for config_map in question.config_maps:
             mounts.add_config_map(config_map, f"{pod_layout.CONFIG_MAPS}/{config_map}")
         command = ["proctor_runner", question.command, key]
@@ -113,7 +132,7 @@ class Preparations:
             name, question.role, command, owner=asker, settings=self._context.settings, steering=steering, mounts=mounts
         )
 
-    async def _collect[R: Reply](self, question: Question[R], key: str) -> R:
+    async def _collect[R: Reply](self, question: Question[R], asker: Resource[Any], key: str) -> R:
         store = self._context.store
         reply = await asyncio.to_thread(require, store, layout.job_reply(key), question.reply)
         if reply.problems:
@@ -121,4 +140,10 @@ class Preparations:
             if len(reply.problems) > _PROBLEMS_SHOWN:
                 message = f"{len(reply.problems)} problems, all in {store.url(layout.job_reply(key))}. {message}"
             raise StalledError(f"Invalid{question.command.title()}", message)
+        if orders := _orders_in(reply):
+            await self._builds.finish(orders, question.pull_secrets, subject=str(question.subject), owner=asker)
         return reply
+
+
+def _orders_in(reply: Reply) -> list[BuildOrder]:
+    return reply.builds if isinstance(reply, SuiteReply) else []

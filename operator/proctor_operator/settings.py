@@ -8,8 +8,19 @@ from pydantic import Field, ValidationError
 from proctor_api.base import Model
 from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.plan import WallSettings
+from proctor_api.resources.run import PodSettings
 from proctor_api.resources.suite import ImageRewrite
+from proctor_api.sandboxes import SandboxSettings
 from proctor_api.store import StoreSettings
+
+
+class BuildSettings(Model):
+    repository: str = ""
+    secret_name: str = ""
+    parallelism: int = Field(default=3, ge=1)
+    sys_admin: bool = False
+    resources: dict[str, Any] = Field(default_factory=dict)
+    pod: PodSettings = Field(default_factory=PodSettings)
 
 
 class Settings(Model):
@@ -22,10 +33,12 @@ class Settings(Model):
     image_pull_secrets: list[str] = Field(default_factory=list)
     image_rewrites: list[ImageRewrite] = Field(default_factory=list)
     insecure_registries: list[str] = Field(default_factory=list)
+    builds: BuildSettings = Field(default_factory=BuildSettings)
     wall: WallSettings = Field(default_factory=WallSettings)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     runner_resources: dict[str, Any] = Field(default_factory=dict)
     job_resources: dict[str, Any] = Field(default_factory=dict)
-    # Proxies and package indexes, for our own containers. A sandbox sees none of it.
+    # Proxies and package indexes, for our own containers. A sandbox sees only what `sandbox` passes on.
     env: dict[str, str] = Field(default_factory=dict)
     ca_config_map: str = ""
 

@@ -49,7 +49,14 @@ runnerServiceAccount: {{ .Release.Name }}-runner
 scorerServiceAccount: {{ .Release.Name }}-scorer
 imageRewrites: {{ toJson .Values.imageRewrites }}
 insecureRegistries: {{ toJson .Values.registry.insecure }}
+builds: {{ toJson .Values.builds }}
 wall: {{ toJson .Values.wall }}
+sandbox: {{ toJson .Values.sandbox }}
+{{- range $flag, $addresses := dict "useProxy" (list .Values.proxy.http .Values.proxy.https) "usePackages" (values .Values.packages) }}
+{{- if and (get $.Values.sandbox $flag) (regexMatch "(^| |//)[^/ ]*@" (join " " $addresses)) }}
+{{- fail (printf "sandbox.%s would show agents the login in an address. Use one that needs none, or turn it off." $flag) }}
+{{- end }}
+{{- end }}
 runnerResources: {{ toJson .Values.runner.resources }}
 jobResources: {{ toJson .Values.jobs.resources }}
 env: {{ include "proctor.env" . }}

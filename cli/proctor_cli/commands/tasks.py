@@ -38,7 +38,7 @@ def init(
         typer.echo(printable(f"The verifier brings its own copy of {some_of(made.test_files, 5)}."))
     else:
         typer.echo("No test files were found, so an agent could pass by changing the tests. See --test-files.")
-    typer.echo(f"Next, build {folder / 'environment'} and name the image in task.toml's [environment] docker_image.")
+    typer.echo(f"Next, upload it with `proctor tasks push {folder.resolve().parent}`. The cluster builds its image.")
 
 
 @tasks.command()

@@ -20,6 +20,10 @@ def local_values(instance: Instance, image: str, with_crds: bool) -> dict[str, A
         "image": {"repository": f"{instance.registry}/{repository}", "tag": tag},
         "store": {"endpoint": store.endpoint, "bucket": store.name, "region": store.region, "secretName": STORE_SECRET},
         "registry": {"insecure": [instance.registry]},
+        "builds": {
+            "repository": f"{instance.registry}/built-tasks",
+            "resources": {"requests": {"cpu": "50m", "memory": "128Mi"}},
+        },
         "imageRewrites": [{"from": IMAGE_HOST, "to": instance.registry}],
         "crds": {"install": with_crds},
     }

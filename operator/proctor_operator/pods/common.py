@@ -51,6 +51,7 @@ def owned_by(owner: Resource[Any]) -> list[Json]:
 
 def pod_spec(settings: Settings, steering: PodSettings, pull_secrets: Iterable[str] = ()) -> Json:
     names = [*settings.image_pull_secrets, *(secret.name for secret in steering.image_pull_secrets), *pull_secrets]
+    names += [settings.builds.secret_name] if settings.builds.secret_name else []
     placement = {"node_selector", "tolerations", "affinity", "priority_class_name", "runtime_class_name"}
     return steering.model_dump(mode="json", include=placement, exclude_defaults=True) | {
         "restartPolicy": "Never",

@@ -8,7 +8,7 @@ from proctor_api.base import TASK_NAME_LIMIT, TASK_NAME_PATTERN
 from proctor_api.prepared import Needs, PreparedTask, Sandbox, Service
 from proctor_api.resources.suite import VerifierSettings
 from proctor_runner.bundles import digest_of_task
-from proctor_runner.prepare import harbor_task, not_yet, settings, templates, verifier_steps
+from proctor_runner.prepare import harbor_task, not_yet, settings, templates, to_build, verifier_steps
 from proctor_runner.prepare.compose.file import COMPOSE_PATH
 from proctor_runner.prepare.compose.services import read_services
 from proctor_runner.prepare.discovery import Found
@@ -118,16 +118,16 @@ def _agent_side(folder: Path, config: TaskConfig, problems: list[str]) -> tuple[
     main: Sandbox | None
     if (folder / COMPOSE_PATH).exists():
         env = harbor_task.with_defaults(environment.env)
-        main, services = read_services(folder, environment.docker_image, _needs(environment), env, problems)
+        main, services = read_services(
+            folder, environment.docker_image, _needs(environment), env, problems, environment.build_timeout_sec
+        )
     elif environment.docker_image:
         main, services = Sandbox(image=unpinned(environment.docker_image), needs=_needs(environment)), []
     elif (folder / "environment/Dockerfile").exists():
-        raise RefusedError(
-            "has only environment/Dockerfile, and Proctor cannot build images yet. "
-            "Build and push the image, and name it in [environment] docker_image."
-        )
+        image = to_build.unbuilt(folder, "environment", environment.build_timeout_sec)
+        main, services = Sandbox(image=image, needs=_needs(environment)), []
     else:
-        raise RefusedError("task.toml names no image. Set [environment] docker_image.")
+        raise RefusedError("task.toml names no image. Set [environment] docker_image, or add environment/Dockerfile.")
     if main:
         unknown = settings.services_named(config) - {"main", *(service.name for service in services)}
         problems += [
@@ -146,7 +146,11 @@ def _verifier_side(
             f"{context}/docker-compose.yaml: a separate verifier cannot have services. "
             "Give the verifier an image and no compose file, or exclude the task."
         )
-    reference, steps = definition.config.docker_image, list[verifier_steps.Step]()
-    if not reference:
-        reference, steps = verifier_steps.read_steps(folder, context)
-    return Sandbox(image=unpinned(reference), needs=_needs(definition.config)), steps
+    config, steps = definition.config, list[verifier_steps.Step]()
+    if config.docker_image:
+        image = unpinned(config.docker_image)
+    elif definition.bundled_tests and (replay := verifier_steps.read_steps(folder, context)):
+        image, steps = unpinned(replay[0]), replay[1]
+    else:
+        image = to_build.unbuilt(folder, context, config.build_timeout_sec)
+    return Sandbox(image=image, needs=_needs(config)), steps

@@ -1,4 +1,4 @@
-"""The prepare Job's work: from a suite's spec to a stored PreparedSuite, or to everything that is wrong with it."""
+"""The prepare Job's work: from a suite's spec to a stored PreparedSuite, the builds that it awaits, or its problems."""
 
 import tempfile
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from proctor_api import layout
+from proctor_api.builds import BuildOrder
 from proctor_api.prepared import (
     PULL_SECRETS_FOLDER,
     PreparedBenchmark,
@@ -17,12 +18,12 @@ from proctor_api.prepared import (
 from proctor_api.resources.model import SECRETS_FOLDER
 from proctor_api.store import Store, write_once
 from proctor_runner import bundles
-from proctor_runner.prepare import benchmarks, judge, pinning, references, templates
+from proctor_runner.prepare import benchmarks, judge, pinning, references, templates, to_build
 from proctor_runner.prepare.benchmarks import ReadBenchmark
 from proctor_runner.prepare.checks import Checked
 from proctor_runner.prepare.problems import RefusedError, noted, printable
 from proctor_runner.prepare.references import Reference
-from proctor_runner.prepare.registries import Registries, Resolved, read_pull_secret
+from proctor_runner.prepare.registries import MissingImageError, Registries, Resolved, read_pull_secret
 
 
 def prepare_suite(
@@ -51,14 +52,19 @@ def prepare_suite(
     verifier_prices = judge.check_judges(request.spec, secrets, problems)
     targets = _targets(read.values(), request) if can_ask_registries else {}
     images = _resolve(targets, credentials, request.insecure_registries)
+    orders = _look_for_built(read.values(), request, pull_secrets, images, problems)
     prepared = [_prepared(field, benchmark, images, problems) for field, benchmark in read.items()]
     if problems:
         return SuiteReply(problems=[printable(problem) for problem in problems])
+    if orders:
+        return SuiteReply(builds=orders)
 
     suite = PreparedSuite(attempts_per_task=request.spec.attempts_per_task, benchmarks=prepared)
     write_once(store, layout.prepared_suite(suite.digest), suite)
     images_are_pinned = all(isinstance(target, Reference) and target.digest for target in targets.values())
-    reproducible = images_are_pinned and all(benchmark.pinned for benchmark in read.values())
+    # A registry may drop a built image, which a run's own Job then has built again.
+    has_builds = any(pinning.builds_of(task) for task in _tasks(read.values()))
+    reproducible = images_are_pinned and not has_builds and all(benchmark.pinned for benchmark in read.values())
     return SuiteReply(
         suite_digest=suite.digest,
         tasks=suite.task_count,
@@ -75,12 +81,15 @@ def _store_bundle(store: Store, checked: Checked, copy: Path) -> None:
         store.upload(key, file)
 
 
+def _tasks(read: Iterable[ReadBenchmark]) -> list[PreparedTask]:
+    return [checked.task for benchmark in read for checked in benchmark.tasks if checked.task]
+
+
 def _targets(read: Iterable[ReadBenchmark], request: SuiteRequest) -> dict[str, Reference | RefusedError]:
     """Where each image is to be found, by the name that tasks give it."""
     rewrites = [*request.spec.image_rewrites, *request.image_rewrites]
-    tasks = [checked.task for benchmark in read for checked in benchmark.tasks if checked.task]
     targets: dict[str, Reference | RefusedError] = {}
-    for name in dict.fromkeys(name for task in tasks for name in pinning.images_of(task)):
+    for name in dict.fromkeys(name for task in _tasks(read) for name in pinning.images_of(task)):
         try:
             targets[name] = references.rewrite(name, rewrites)
         except RefusedError as error:
@@ -106,13 +115,43 @@ def _resolve(
     return {name: answer(name, target) for name, target in targets.items()}
 
 
+def _look_for_built(
+    read: Iterable[ReadBenchmark],
+    request: SuiteRequest,
+    pull_secrets: Path,
+    images: dict[str, Resolved | RefusedError],
+    problems: list[str],
+) -> list[BuildOrder]:
+    """Adds to `images` those that were built before, and returns the orders for the others."""
+    builds = {name: build for task in _tasks(read) for name, build in pinning.builds_of(task).items()}
+    if not builds or not request.build_repository:
+        images |= {name: to_build.nowhere_to_push(build) for name, build in builds.items()}
+        return []
+    repository, credentials = None, None
+    with noted(problems, "the chart's builds.repository: "):
+        repository = to_build.repository_named(request.build_repository)
+    with noted(problems, "the chart's builds.secretName: "):
+        secret = request.build_secret
+        credentials = read_pull_secret(pull_secrets / secret / ".dockerconfigjson") if secret else {}
+    if repository is None or credentials is None:
+        return []
+    orders = to_build.orders_for(_tasks(read), images, repository, request.insecure_registries)
+    tags = {name: references.parse(order.image) for name, order in orders.items()}
+    with tempfile.TemporaryDirectory(prefix="proctor-") as work:
+        answers = Registries(Path(work), credentials, request.insecure_registries).resolve_all(tags.values())
+    images |= {name: found for name, tag in tags.items() if isinstance(found := answers[tag], Resolved)}
+    if errors := [error for error in answers.values() if not isinstance(error, Resolved | MissingImageError)]:
+        problems.append(to_build.repository_problem(request.build_repository, errors[0]))
+    return [order for name, order in orders.items() if name not in images]
+
+
 def _prepared(
     field: str, read: ReadBenchmark, images: dict[str, Resolved | RefusedError], problems: list[str]
 ) -> PreparedBenchmark:
     resolved = {name: image for name, image in images.items() if isinstance(image, Resolved)}
     tasks: list[PreparedTask] = []
     for checked in read.tasks:
-        names = pinning.images_of(checked.task) if checked.task else []
+        names = [*pinning.images_of(checked.task), *pinning.builds_of(checked.task)] if checked.task else []
         wrong = checked.problems + [str(images[name]) for name in names if isinstance(images.get(name), RefusedError)]
         if checked.task and all(name in resolved for name in names):
             with noted(wrong):

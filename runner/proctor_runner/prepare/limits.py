@@ -8,6 +8,7 @@ FOLDER_DEPTH = 100
 TASK_BYTES = 1 * GIB
 TASK_FILES = 50_000
 SERVICES = 16
+BUILD_BASES = 32
 # A run's plan lists every task, and each attempt reads the plan.
 BENCHMARK_TASKS = 5_000
 

@@ -3,17 +3,26 @@
 import posixpath
 from collections.abc import Mapping
 
+from proctor_api.builds import Build
 from proctor_api.prepared import CopyStep, Image, PreparedTask, Sandbox
 from proctor_runner.prepare.compose import from_images
 from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Resolved
 
 
+def _images(task: PreparedTask) -> list[Image]:
+    return [sandbox.image for sandbox in (task.main, task.verifier, *task.services) if sandbox]
+
+
 def images_of(task: PreparedTask) -> list[str]:
-    """Each once, as the task names them."""
-    return list(
-        dict.fromkeys(sandbox.image.reference for sandbox in (task.main, task.verifier, *task.services) if sandbox)
-    )
+    """Those to pull, and those to build on. Each once, as the task names them."""
+    names = (name for image in _images(task) for name in (image.build.bases if image.build else [image.reference]))
+    return list(dict.fromkeys(names))
+
+
+def builds_of(task: PreparedTask) -> dict[str, Build]:
+    """By the image's reference."""
+    return {image.reference: image.build for image in _images(task) if image.build}
 
 
 def pin(task: PreparedTask, images: Mapping[str, Resolved]) -> PreparedTask:
@@ -23,7 +32,7 @@ def pin(task: PreparedTask, images: Mapping[str, Resolved]) -> PreparedTask:
         if images[verifier.image.reference].config.get("OnBuild"):
             raise RefusedError(
                 f"{verifier.image.reference} has ONBUILD steps, which need an image build. "
-                "Build the verifier's image, and name it in [verifier.environment] docker_image."
+                "Add a step such as `RUN true` to the verifier's Dockerfile, so that it is built and not replayed."
             )
         steps = [_absolute(step, verifier.image.workdir) if isinstance(step, CopyStep) else step for step in steps]
     main, services = _pinned(task.main, images), [_pinned(service, images) for service in task.services]

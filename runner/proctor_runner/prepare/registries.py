@@ -1,4 +1,4 @@
-"""Asking registries, through skopeo, for an image's digest and configuration."""
+"""Talking to registries through skopeo: an image's digest and configuration, or the image itself."""
 
 import base64
 import hashlib
@@ -16,12 +16,23 @@ from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.references import Reference, registry_named
 
 _AT_ONCE = 4  # registries limit the rate of requests
+_MISSING = r"manifest unknown|name unknown|not found"
 _REMEDIES = {
     r"toomanyrequests|too many requests": "Wait, give imagePullSecrets, or map it to a mirror in imageRewrites.",
-    r"manifest unknown|name unknown|not found": "Push the image, or correct its name or imageRewrites.",
+    _MISSING: "Push the image, or correct its name or imageRewrites.",
     r"unauthorized|denied|authentication": "Check its name, and give credentials in imagePullSecrets.",
     r"HTTP response to HTTPS|x509": "Give the chart the registry's CA, or list the registry as insecure there.",
 }
+
+
+class RegistryError(RefusedError):
+    def __init__(self, complaint: str, remedy: str) -> None:
+        super().__init__(f"{complaint}. {remedy}")
+        self.complaint = complaint
+
+
+class MissingImageError(RegistryError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ class Registries:
     def resolve_all(self, references: Iterable[Reference]) -> dict[Reference, Resolved | RefusedError]:
         def answer(reference: Reference) -> Resolved | RefusedError:
             try:
-                return self._resolve(reference)
+                return self.resolve(reference)
             except RefusedError as error:
                 return error
 
@@ -69,7 +80,7 @@ class Registries:
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             return dict(zip(distinct, pool.map(answer, distinct), strict=True))
 
-    def _resolve(self, reference: Reference) -> Resolved:
+    def resolve(self, reference: Reference) -> Resolved:
         # For an image of several platforms this is the digest of the list, so each node pulls its own.
         digest = reference.digest or "sha256:" + hashlib.sha256(self._inspect(reference)).hexdigest()
         pinned = reference._replace(tag=None, digest=digest)
@@ -82,21 +93,32 @@ class Registries:
             raise RefusedError(f"it is for {system or 'no stated system'}. Name a Linux image.")
         return Resolved(str(pinned), config)
 
+    def download(self, reference: Reference, folder: Path, timeout: float) -> None:
+        verify = f"--src-tls-verify={reference.registry not in self._insecure}"
+        self._skopeo(reference, ["copy", "--quiet", verify], [f"docker://{reference}", f"dir:{folder}"], timeout)
+
+    def upload(self, folder: Path, reference: Reference, timeout: float) -> None:
+        verify = f"--dest-tls-verify={reference.registry not in self._insecure}"
+        self._skopeo(reference, ["copy", "--quiet", verify], [f"dir:{folder}", f"docker://{reference}"], timeout)
+
     def _inspect(self, reference: Reference, *options: str) -> bytes:
+        command = ["inspect", "--raw", *options, f"--tls-verify={reference.registry not in self._insecure}"]
+        return self._skopeo(reference, command, [f"docker://{reference}"], limits.IMAGE_SECONDS)
+
+    def _skopeo(self, reference: Reference, command: list[str], places: list[str], timeout: float) -> bytes:
         # Otherwise a closed network would cost a timeout for each of hundreds of images.
         if reference.registry in self._unreachable:
             raise self._unreachable[reference.registry]
-        arguments = ["skopeo", "--override-os=linux", "inspect", "--raw", *options, "--retry-times=2"]
-        arguments += [f"--authfile={self._auth_file}", f"--tls-verify={reference.registry not in self._insecure}"]
+        arguments = ["skopeo", "--override-os=linux", *command, "--retry-times=2", f"--authfile={self._auth_file}"]
         try:
-            return programs.run([*arguments, f"docker://{reference}"], timeout=limits.IMAGE_SECONDS)
+            return programs.run([*arguments, *places], timeout=timeout)
         except programs.ProgramError as error:
             complaint = str(error).rpartition('msg="')[2].rstrip('"').replace("\\", "")
             complaint = complaint.rpartition(f'docker://{reference}": ')[2]
         remedy = next((text for sign, text in _REMEDIES.items() if re.search(sign, complaint, re.IGNORECASE)), None)
-        refusal = RefusedError(
-            f"{shorten(complaint, 300).rstrip('.')}. "
-            + (remedy or "Check that the cluster can reach the registry, or map it to a mirror in imageRewrites.")
+        refusal = (MissingImageError if remedy == _REMEDIES[_MISSING] else RegistryError)(
+            shorten(complaint, 300).rstrip("."),
+            remedy or "Check that the cluster can reach the registry, or map it to a mirror in imageRewrites.",
         )
         if remedy is None and ("pinging container registry" in complaint or "no answer in" in complaint):
             self._unreachable[reference.registry] = refusal

@@ -1,6 +1,5 @@
 """A verifier's Dockerfile of FROM, COPY and chmod, as steps that need no builder."""
 
-import io
 import json
 import posixpath
 import re
@@ -8,9 +7,8 @@ import shlex
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dockerfile_parse import DockerfileParser  # type: ignore[import-untyped]
-
 from proctor_api.prepared import ChmodStep, CopyStep
+from proctor_runner.prepare import dockerfile
 from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.text import read_text
 
@@ -24,30 +22,26 @@ _CHMODS = re.compile(rf"{_CHMOD}(?:[ \t]*(?:&&|;)[ \t]*{_CHMOD})*")
 _WILDCARD = re.compile(r"[*?\[]")
 
 
-class NeedsBuildError(RefusedError):
-    def __init__(self, what: str) -> None:
-        super().__init__(
-            f"{what} needs an image build, which Proctor cannot do yet. Keep to one FROM, COPY and RUN chmod, "
-            "or build the image and name it in [verifier.environment] docker_image."
-        )
+class _NeedsBuildError(Exception):
+    """The Dockerfile may be sound, but only a builder can carry it out."""
 
 
-def read_steps(task: Path, context: str) -> tuple[str, list[Step]]:
-    """The base image and the steps. A relative target is left so, since it depends on the image."""
+def read_steps(task: Path, context: str) -> tuple[str, list[Step]] | None:
+    """The base image and the steps, or None if it takes a build. A relative target is left so: the image decides."""
     name = f"{context}/Dockerfile"
-    structure = DockerfileParser(fileobj=io.BytesIO(read_text(task, name).encode())).structure
     base, steps = None, list[Step]()
-    for item in (item for item in structure if item["instruction"] != "COMMENT"):
-        keyword, value = item["instruction"], item["value"].strip()
+    for keyword, value, lines in dockerfile.instructions(read_text(task, name)):
         try:
             if base is not None:
                 steps += _steps(task / context, keyword, value)
             elif keyword == "FROM" and (match := _FROM.fullmatch(value)) and match["image"] != "scratch":
                 base = match["image"]
             else:
-                raise NeedsBuildError(f"this {keyword}")
+                return None
+        except _NeedsBuildError:
+            return None
         except RefusedError as error:
-            error.args = (f"{name} line {item['startline'] + 1}: {error}",)
+            error.args = (f"{name} line {lines.start + 1}: {error}",)
             raise
     if base is None:
         raise RefusedError(f"{name} has no FROM. Add one.")
@@ -62,7 +56,7 @@ def _steps(context: Path, keyword: str, value: str) -> list[Step]:
         command = shlex.join(words) if words else value
         if _CHMODS.fullmatch(command):
             return [ChmodStep(command=command)]
-    raise NeedsBuildError(f"this {keyword}")
+    raise _NeedsBuildError
 
 
 def _json_words(value: str) -> list[str] | None:
@@ -78,11 +72,11 @@ def _copies(context: Path, value: str) -> list[CopyStep]:
     while flag := re.match(r"(--\S+)\s+", value):
         octal = re.fullmatch(r"--chmod=([0-7]{3,4})", flag[1])
         if not octal:
-            raise NeedsBuildError(f"COPY {flag[1]}")
+            raise _NeedsBuildError
         mode, value = octal[1].zfill(4), value[flag.end() :]
     words = _json_words(value) or value.split()
     if any(re.search(r"""[$\\"']|<<""", word) for word in words):
-        raise NeedsBuildError("a COPY with variables, quotes or a here-document")
+        raise _NeedsBuildError
     if len(words) < 2:
         raise RefusedError("COPY needs a source and a target. Give both.")
     *patterns, target = words
@@ -92,7 +86,7 @@ def _copies(context: Path, value: str) -> list[CopyStep]:
         raise RefusedError(f"COPY has several sources, so {target} must be a folder. End it with /.")
     ignoring = any((context / name).exists() for name in (".dockerignore", "Dockerfile.dockerignore"))
     if ignoring and any(_WILDCARD.search(pattern) or (context / _within(pattern)).is_dir() for pattern in patterns):
-        raise NeedsBuildError("a COPY that .dockerignore may thin out")
+        raise _NeedsBuildError
     target = posixpath.normpath(target).rstrip("/")
     return [
         CopyStep(source=source, target=target + ("/" if into_folder or (context / source).is_dir() else ""), mode=mode)
@@ -118,7 +112,7 @@ def _matches(context: Path, pattern: str) -> list[str]:
             if fnmatchcase(child.name, wanted)
         ]
         if any(path.is_symlink() for path in paths):
-            raise NeedsBuildError(f"a COPY through a link ({pattern})")
+            raise _NeedsBuildError
     if not paths:
         raise RefusedError(f"COPY finds no {pattern} in {context.name}/. Add the file, or correct the name.")
     return [path.relative_to(context).as_posix() for path in paths]

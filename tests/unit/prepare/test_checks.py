@@ -70,7 +70,7 @@ def test_any_closed_phase_needs_the_wall(check, settings, walled):
         (CONFIG, {"tests/test.sh": None}, "the folder does not contain tests/test.sh."),
         ("", {}, "task.toml is empty"),
         ("[agent]", {}, "task.toml names no image"),
-        ("[agent]", {"environment/Dockerfile": "FROM a"}, "has only environment/Dockerfile"),
+        ("[agent]", {"environment/Dockerfile": "RUN a"}, "environment/Dockerfile line 1: RUN comes before any FROM"),
         ('[environment]\ndocker_image = "--help"', {}, "'--help' is not an image reference"),
         (CONFIG + 'os = "windows"', {"tests/test.bat": ""}, "task.toml [environment] os:"),
         (CONFIG + "gpus = 1", {}, "task.toml [environment] gpus:"),

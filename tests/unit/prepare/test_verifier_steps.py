@@ -67,9 +67,9 @@ def test_chmod_is_kept_in_order(checked, line, command):
     ],
 )
 def test_anything_else_needs_a_build(checked, line):
-    (problem,) = checked(f"FROM {IMAGE}\n{line}\n").problems
-    assert problem.startswith("tests/Dockerfile line 2: ")
-    assert "needs an image build" in problem
+    result = checked(f"FROM {IMAGE}\nCOPY a.py /first\n{line}\n")
+    assert (result.problems, result.task.verifier_steps) == ([], [])
+    assert result.task.verifier.image.build.dockerfile == "tests/Dockerfile"
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_anything_else_needs_a_build(checked, line):
     [
         ("FROM a\nCOPY gone /a", "line 2: COPY finds no gone in tests/."),
         ("FROM a\nCOPY a.py test.sh /t", "line 2: COPY has several sources"),
-        ("FROM ${BASE}", "line 1: this FROM needs an image build"),
+        ("FROM ${BASE}", "line 1: ${BASE} comes to ''"),
         ("# nothing", "has no FROM"),
     ],
 )
@@ -87,5 +87,4 @@ def test_a_broken_dockerfile_is_refused(checked, text, cause):
 
 
 def test_dockerignore_is_not_overlooked(checked):
-    (problem,) = checked("FROM a\nCOPY . /tests", **{"tests/.dockerignore": "a.py"}).problems
-    assert ".dockerignore" in problem
+    assert checked("FROM a\nCOPY . /tests", **{"tests/.dockerignore": "a.py"}).task.verifier.image.build

@@ -6,7 +6,7 @@ from itertools import combinations
 from pathlib import Path, PurePosixPath
 
 from proctor_api.prepared import ComposeSettings, Image, Needs, Sandbox, Service
-from proctor_runner.prepare import limits, references
+from proctor_runner.prepare import limits, references, service_builds
 from proctor_runner.prepare.compose.container import HOST_CONTEXT, HOST_LOGS, settings_of
 from proctor_runner.prepare.compose.file import COMPOSE_PATH, ComposeFile, ServiceEntry, read_compose, read_env_file
 from proctor_runner.prepare.problems import RefusedError, noted
@@ -18,7 +18,7 @@ _HOST_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,252}")
 
 
 def read_services(
-    task: Path, image: str | None, needs: Needs, env: dict[str, str], problems: list[str]
+    task: Path, image: str | None, needs: Needs, env: dict[str, str], problems: list[str], build_seconds: float
 ) -> tuple[Sandbox | None, list[Service]]:
     """`main`, and the others in the order of their start. The other arguments are task.toml's [environment]."""
     variables = env | _harbors_variables(image, needs)
@@ -35,7 +35,9 @@ def read_services(
         own: list[str] = []
         settings[name] = settings_of(task, name, entry, variables, own)
         with noted(own, "image: "):
-            images[name] = _image(name, entry, image)
+            maker = _maker(name, entries)
+            named = _image(maker, entries[maker], image)
+            images[name] = named or service_builds.unbuilt(task, entries[maker].build, build_seconds)
         wrong += [f"services.{name}.{problem}" for problem in own]
     wrong += _name_problems(settings) + _network_problems(file, entries) + _mount_problems(file, settings)
     order = []
@@ -69,7 +71,8 @@ def _harbors_variables(image: str | None, needs: Needs) -> dict[str, str]:
     return variables
 
 
-def _image(name: str, entry: ServiceEntry, tasks_image: str | None) -> Image:
+def _image(name: str, entry: ServiceEntry, tasks_image: str | None) -> Image | None:
+    """None if it is to be built."""
     text = entry.image
     if text == _BUILT_IMAGE or (text is None and name == "main"):
         text = tasks_image
@@ -78,8 +81,18 @@ def _image(name: str, entry: ServiceEntry, tasks_image: str | None) -> Image:
         text = None
     if text:
         return references.unpinned(text)
-    place = "[environment] docker_image" if name == "main" else "image, with its registry"
-    raise RefusedError(f"none is named, and Proctor cannot build images yet. Push one, and name it in {place}.")
+    if name != "main" and entry.build is None and entry.image != _BUILT_IMAGE:
+        raise RefusedError("none is named. Give the service an image or a build.")
+    return None
+
+
+def _maker(name: str, entries: dict[str, ServiceEntry]) -> str:
+    """The service that gives this one its image: itself, unless it names what another builds."""
+    entry = entries[name]
+    if entry.build is not None or entry.image is None:
+        return name
+    makers = (other for other, each in entries.items() if each.build is not None and each.image == entry.image)
+    return next(makers, "main" if entry.image == _BUILT_IMAGE and entries["main"].image is None else name)
 
 
 def _needs(entry: ServiceEntry, usual: Needs) -> Needs:
