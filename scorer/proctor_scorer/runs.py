@@ -125,7 +125,9 @@ def _source(plan: Plan) -> Source:
 
 
 def _conditions(plan: Plan) -> dict[str, str]:
+    judges = {item.name: item.verifier and item.verifier.model for item in plan.benchmarks}
     return {
+        **{f"judge of {name}": model.name if model else "none" for name, model in judges.items()},
         "timing boundary": TIMING_BOUNDARY,
         "resource policy": _spelled(plan.fit) or "the tasks' own",
         "kind of task digest": "Proctor's",

@@ -7,7 +7,7 @@ from proctor_api.plan import RunId
 from proctor_api.prepared import Sandbox
 from proctor_api.records import Timing, Usage
 from proctor_api.resources.run import Fit
-from proctor_api.resources.suite import Scoring
+from proctor_api.resources.suite import Scoring, VerifierSettings
 from proctor_scorer.comparison import compare
 from proctor_scorer.leaderboard import score
 from proctor_scorer.naming import distinctly_named
@@ -130,6 +130,15 @@ def test_other_conditions_are_named():
         "Against old, new differed in the attempts at each task: 2, not 1.",
         "Against old, new differed in the resource policy: requestMultiplier=0.5, not the tasks' own.",
         "Against old, new had other images for 1 task: bench/00.",
+    ]
+
+
+def test_another_judge_is_named():
+    def judged(variant, model):
+        return a_run({variant: 1}, run=variant, benchmark={"verifier": VerifierSettings(model={"name": model})})
+
+    assert score(judged("old", "openai/strict") + judged("new", "openai/lenient")).mismatches == [
+        "Against old, new differed in the judge of bench: openai/lenient, not openai/strict."
     ]
 
 

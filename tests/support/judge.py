@@ -1,0 +1,24 @@
+"""A scripted provider that answers each request by what it asks."""
+
+import json
+from dataclasses import replace
+
+from tests.support.provider import ScriptedProvider
+
+
+def rating(is_met):
+    return json.dumps({"ratings": [{"status": "YES" if is_met else "NO"}]})
+
+
+class ScriptedJudge(ScriptedProvider):
+    """`answer` turns the text of a request's last message into that of the reply."""
+
+    def __init__(self, answer, **options):
+        super().__init__(**options)
+        self._answer = answer
+
+    async def _infer(self, protocol, request):
+        # The body is read only once, so no other request can come between this script and its use.
+        body = await request.json()
+        self.script = replace(self.script, side_text=self._answer(body["messages"][-1]["content"]))
+        return await super()._infer(protocol, request)
