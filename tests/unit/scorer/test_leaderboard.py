@@ -134,10 +134,10 @@ def test_other_conditions_are_named():
 
 
 def test_another_judge_is_named():
-    def judged(variant, model):
-        return a_run({variant: 1}, run=variant, benchmark={"verifier": VerifierSettings(model={"name": model})})
+    def judged(solved, model):
+        return a_run(solved, run=min(solved), benchmark={"verifier": VerifierSettings(model={"name": model})})
 
-    assert score(judged("old", "openai/strict") + judged("new", "openai/lenient")).mismatches == [
+    assert score(judged({"old": 2}, "openai/strict") + judged({"new": 1}, "openai/lenient")).mismatches == [
         "Against old, new differed in the judge of bench: openai/lenient, not openai/strict."
     ]
 
