@@ -12,6 +12,7 @@ from proctor_api.prepared import PreparedBenchmark, PreparedTask
 from proctor_api.prices import PriceTable
 from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
+from proctor_api.sandboxes import SandboxSettings
 from proctor_api.variants import PlannedVariant
 
 # Harbor lets such an agent run for ever, but every Pod needs a deadline.
@@ -78,6 +79,7 @@ class Plan(Document):
     verifier_prices: dict[str, PriceTable] = Field(default_factory=dict)  # by benchmark
     image_pull_secrets: list[str] = Field(default_factory=list)  # the suite's
     wall: WallSettings = Field(default_factory=WallSettings)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
 
     @cached_property
     def _tasks(self) -> dict[tuple[str, str], PreparedTask]:

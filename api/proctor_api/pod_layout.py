@@ -3,7 +3,9 @@
 A run keeps the runner image that it started with, so a later operator must still build Pods to these terms.
 """
 
+import re
 from datetime import datetime
+from pathlib import PurePosixPath
 
 from proctor_api.base import Model
 from proctor_api.plan import RunId, TryId
@@ -18,6 +20,11 @@ TOOLS = "/proctor/tools"
 BUSYBOX = f"{TOOLS}/busybox"
 SUPERVISOR = f"{TOOLS}/supervisor"
 KIT = "/proctor/kit"
+# A volume whose parts are mounted in the sandboxes, one file or folder at a time.
+FILES = "/proctor/files"
+# The containers of a Pod share these. A sandbox gets copies, or it could misdirect the runner and the verifier.
+HOSTS_FILE = "/etc/hosts"
+RESOLVER_FILES = (HOSTS_FILE, "/etc/resolv.conf")
 
 STORE_CREDENTIALS = "/var/run/proctor/store"
 SECRETS = "/var/run/proctor/secrets"
@@ -45,6 +52,25 @@ def socket_of(container: str) -> str:
     return f"proctor-{container}"
 
 
+def service_containers(task: PreparedTask) -> dict[str, str]:
+    """Each service's container. The number keeps apart names that differ only in what a container's cannot hold."""
+    return {
+        service.name: f"service-{number}-{re.sub(r'[^a-z0-9]+', '-', service.name.lower())[:40]}".rstrip("-")
+        for number, service in enumerate(task.services, 1)
+    }
+
+
 def sandboxes_of(task: PreparedTask) -> dict[str, Sandbox]:
     """Every container that runs a supervisor, by name."""
-    return {MAIN: task.main} | ({VERIFIER: task.verifier} if task.verifier else {})
+    services: dict[str, Sandbox] = dict(zip(service_containers(task).values(), task.services, strict=True))
+    return services | {MAIN: task.main} | ({VERIFIER: task.verifier} if task.verifier else {})
+
+
+def own_copy(container: str, resolver_file: str) -> str:
+    """Its place in FILES."""
+    return f"{container}/{PurePosixPath(resolver_file).name}"
+
+
+def task_files(container: str, mount_index: int) -> str:
+    """The place in FILES of what a container mounts from the task's folder."""
+    return f"{container}/mount-{mount_index}"

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Any
 
 from proctor_api import pod_layout
@@ -10,9 +11,11 @@ from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId
 from proctor_api.pod_layout import Assignment
 from proctor_api.prepared import PreparedTask
 from proctor_api.resources import GROUP
+from proctor_api.sandboxes import USUAL_CAPABILITIES
 from proctor_api.variants import COPY_AGENT_COMMAND, PlannedVariant
-from proctor_operator.pods import common, sizing
+from proctor_operator.pods import common, gpus, sizing
 from proctor_operator.pods.common import Mounts
+from proctor_operator.pods.volumes import FILES, SandboxVolumes
 from proctor_operator.resource import Resource
 from proctor_operator.settings import Settings
 
@@ -20,15 +23,13 @@ from proctor_operator.settings import Settings
 DEADLINE_MARGIN_SECONDS = 2 * 3600
 GRACE_SECONDS = 60
 AGENT_COPIER = "agent"
-# Docker's defaults without NET_RAW, which could forge the runner's mark.
-SANDBOX_CAPABILITIES = (
-    *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"),
-    *("SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"),
-)
 _POD_FIELDS = {"NAME": "metadata.name", "UID": "metadata.uid", "NODE": "spec.nodeName"}
 _TOOLS = {"name": "tools", "mountPath": pod_layout.TOOLS}
 _KIT = {"name": "kit", "mountPath": pod_layout.KIT}
 _READ_ONLY = {"readOnly": True}
+_SEEDING_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "MKNOD")
+# As under Docker, where a service that is not root can listen on port 80.
+_ANY_PORT = {"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}
 
 
 def pod_name(plan: Plan, try_id: TryId) -> str:
@@ -39,8 +40,11 @@ def build_attempt_pod(plan: Plan, try_id: TryId, *, owner: Resource[Any], settin
     task, variant = plan.task_of(try_id.attempt), plan.variant_of(try_id.attempt)
     mounts = Mounts()
     runner = _runner(plan, try_id, settings, mounts, now)
-    sandboxes = [_sandbox(name, task, plan) for name in pod_layout.sandboxes_of(task)]
-    starters = _starters(plan, variant, runner["resources"])
+    volumes = SandboxVolumes(task)
+    ca = [mount for mount in mounts.mounts if mount["mountPath"] == str(PurePosixPath(pod_layout.CA_BUNDLE).parent)]
+    shared = [_TOOLS, *(ca if plan.sandbox.use_ca_config_map else [])]
+    sandboxes = [_sandbox(name, task, plan, shared, volumes) for name in pod_layout.sandboxes_of(task)]
+    starters = [*_starters(plan, variant, runner, volumes), *_seeders(task, runner["resources"], volumes)]
 
     metadata = common.pod_metadata(owner, common.ATTEMPT_ROLE, plan.pod)
     metadata["labels"] |= {
@@ -59,23 +63,28 @@ def build_attempt_pod(plan: Plan, try_id: TryId, *, owner: Resource[Any], settin
         "azure.workload.identity/skip-containers": ";".join(untrusted),
     }
     pull_secrets = [*plan.image_pull_secrets, *(secret.name for secret in variant.spec.agent.image_pull_secrets)]
+    spec = common.pod_spec(settings, plan.pod, pull_secrets)
+    if task.main.compose:
+        spec["securityContext"]["sysctls"] = [_ANY_PORT]
+        runner["volumeMounts"].append(FILES)
     return {
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": metadata | {"name": pod_name(plan, try_id), "ownerReferences": common.owned_by(owner)},
-        "spec": common.pod_spec(settings, plan.pod, pull_secrets)
+        "spec": spec
+        | gpus.placement(spec, task, plan.sandbox.gpus)
         | {
             "activeDeadlineSeconds": _deadline_seconds(plan, task) + owner.spec.start_deadline_seconds,
             "terminationGracePeriodSeconds": GRACE_SECONDS,
             "initContainers": starters,
             "containers": [runner, *sandboxes],
-            "volumes": [*mounts.volumes, {"name": _TOOLS["name"], "emptyDir": {}}],
+            "volumes": [*mounts.volumes, *volumes.volumes, {"name": _TOOLS["name"], "emptyDir": {}}],
         },
     }
 
 
 def _deadline_seconds(plan: Plan, task: PreparedTask) -> int:
-    agent = task.agent_timeout_seconds or DEFAULT_AGENT_TIMEOUT_SECONDS
+    agent = task.agent_timeout_seconds or DEFAULT_AGENT_TIMEOUT_SECONDS * max(1, len(task.step_names))
     allowed = (task.setup_timeout_seconds + agent + task.verifier_timeout_seconds) * plan.fit.timeout_multiplier
     return math.ceil(allowed) + DEADLINE_MARGIN_SECONDS
 
@@ -96,11 +105,17 @@ def _runner(plan: Plan, try_id: TryId, settings: Settings, mounts: Mounts, now: 
     return runner | {"resources": settings.runner_resources}
 
 
-def _starters(plan: Plan, variant: PlannedVariant, resources: Json) -> list[Json]:
-    shared = {"securityContext": common.locked_down(), "resources": resources}
-    copy_tools = ["cp", "-R", f"{pod_layout.TOOLS_IN_IMAGE}/.", pod_layout.TOOLS]
+def _starters(plan: Plan, variant: PlannedVariant, runner: Json, volumes: SandboxVolumes) -> list[Json]:
     starters = [
-        {"name": "tools", "image": plan.runner_image, "command": copy_tools, "volumeMounts": [_TOOLS], **shared}
+        {
+            "name": "tools",
+            "image": plan.runner_image,
+            "command": [common.literal(word) for word in volumes.first_command()],
+            "volumeMounts": [_TOOLS, FILES],
+            "resources": runner["resources"],
+            # As the runner, which is to fill the files that this makes.
+            "securityContext": common.locked_down(user=runner["securityContext"]["runAsUser"]),
+        }
     ]
     if variant.image:
         starters.append(
@@ -109,29 +124,51 @@ def _starters(plan: Plan, variant: PlannedVariant, resources: Json) -> list[Json
                 "image": variant.image,
                 "command": [common.literal(word) for word in COPY_AGENT_COMMAND],
                 "volumeMounts": [_TOOLS | _READ_ONLY, _KIT],
-                **shared,
+                "resources": runner["resources"],
+                "securityContext": common.locked_down(),
             }
         )
     return starters
 
 
-def _sandbox(name: str, task: PreparedTask, plan: Plan) -> Json:
+def _seeders(task: PreparedTask, resources: Json, volumes: SandboxVolumes) -> list[Json]:
+    """These have the task's images, but run only our busybox: the wall is not up yet."""
+    seeders = []
+    for name, sandbox in pod_layout.sandboxes_of(task).items():
+        if seeding := volumes.seeding(name):
+            command, mounts = seeding
+            seeders.append(
+                {
+                    "name": f"seed-{name}",
+                    "image": sandbox.image.pinned,
+                    "command": [common.literal(word) for word in command],
+                    "env": [{"name": "PATH", "value": "/dev/null"}],
+                    "volumeMounts": [_TOOLS | _READ_ONLY, *mounts],
+                    "resources": resources,
+                    "securityContext": common.locked_down(user=0, capabilities=_SEEDING_CAPABILITIES),
+                }
+            )
+    return seeders
+
+
+def _sandbox(name: str, task: PreparedTask, plan: Plan, shared: list[Json], volumes: SandboxVolumes) -> Json:
     sandbox = pod_layout.sandboxes_of(task)[name]
-    is_verifier = name == pod_layout.VERIFIER
+    if name == pod_layout.MAIN:
+        shared, resources = [*shared, _KIT], sizing.resources(sandbox.needs, plan.fit)
+    elif name == pod_layout.VERIFIER:
+        resources = sizing.verifier_resources(sandbox.needs, task.main.needs, plan.fit)
+    else:
+        resources = sizing.service_resources(sandbox.needs, task.main.needs, plan.fit)
+    added = sandbox.compose.added_capabilities if sandbox.compose else []
+    capabilities = [*USUAL_CAPABILITIES, *(item for item in added if item in plan.sandbox.allowed_capabilities)]
     return {
         "name": name,
         "image": sandbox.image.pinned,
         "command": [pod_layout.SUPERVISOR, pod_layout.socket_of(name)],
-        "volumeMounts": [mount | _READ_ONLY for mount in ((_TOOLS, _KIT) if name == pod_layout.MAIN else (_TOOLS,))],
-        "resources": (
-            sizing.verifier_resources(sandbox.needs, task.main.needs, plan.fit)
-            if is_verifier
-            else sizing.resources(sandbox.needs, plan.fit)
-        ),
+        # CUDA images ask for all of a node's GPUs, and some runtimes oblige.
+        "env": [] if sandbox.needs.gpus else [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}],
+        "volumeMounts": [*(mount | _READ_ONLY for mount in shared), *volumes.mounts[name]],
+        "resources": gpus.with_gpus(resources, sandbox.needs, plan.sandbox.gpus),
         # The supervisor starts as root, and runs each command as the image's user or the task's.
-        "securityContext": {
-            "runAsUser": 0,
-            "runAsGroup": 0,
-            "capabilities": {"drop": ["ALL"], "add": list(SANDBOX_CAPABILITIES)},
-        },
+        "securityContext": {"runAsUser": 0, "runAsGroup": 0, "capabilities": {"drop": ["ALL"], "add": capabilities}},
     }

@@ -43,6 +43,16 @@ def resources(needs: Needs, fit: Fit) -> Json:
     }
 
 
+def service_resources(needs: Needs, main: Needs, fit: Fit) -> Json:
+    """A service reserves only what it states, but is otherwise held to as much memory and disk as `main`.
+
+    With no limit, an agent could fill a service until the node evicts the Pod, and so earn a new try.
+    """
+    usual = resources(Needs(memory_mb=main.memory_mb, storage_mb=main.storage_mb), fit)["limits"]
+    own = resources(needs, fit)
+    return own | {"limits": usual | own["limits"]}
+
+
 def verifier_resources(needs: Needs, main: Needs, fit: Fit) -> Json:
     """A separate verifier works only once `main` has stopped, so it reserves only what it needs beyond that.
 

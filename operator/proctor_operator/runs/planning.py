@@ -10,8 +10,9 @@ from proctor_api.plan import Plan, PlannedBenchmark, RunId
 from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
 from proctor_api.prices import PriceTable
 from proctor_api.resources.run import EvalRunSpec, TaskSelection
+from proctor_api.sandboxes import EXTRA_CAPABILITIES, SandboxSettings
 from proctor_api.variants import PlannedVariant
-from proctor_operator.pods import sizing
+from proctor_operator.pods import gpus, sizing
 from proctor_operator.settings import Settings
 from proctor_operator.states import StalledError
 
@@ -48,6 +49,7 @@ def make_plan(
         verifier_prices=verifier_prices or {},
         image_pull_secrets=pull_secrets,
         wall=settings.wall,
+        sandbox=settings.sandbox,
     )
     if problems := _problems(plan, suite):
         raise StalledError("InvalidRun", f"EvalRun {run.name}: {' '.join(problems)}")
@@ -111,7 +113,29 @@ def _problems(plan: Plan, suite: PreparedSuite) -> list[str]:
             f"spec.suite: {_listed(walled)} must have a restricted network, and the wall is off. "
             "Set wall.enabled=true in the chart, or exclude the task in the suite."
         )
-    return problems
+    return problems + _withheld(tasks, plan.sandbox)
+
+
+def _withheld(tasks: dict[str, PreparedTask], settings: SandboxSettings) -> list[str]:
+    """What tasks need, and the chart does not give them."""
+    needy: dict[str, list[str]] = {}
+    for name, task in tasks.items():
+        composed = [sandbox.compose for sandbox in pod_layout.sandboxes_of(task).values() if sandbox.compose]
+        lacks = [
+            f"the capability {capability}. Add it to sandbox.allowedCapabilities"
+            for capability in EXTRA_CAPABILITIES
+            if capability not in settings.allowed_capabilities
+            and any(capability in each.added_capabilities for each in composed)
+        ]
+        if gpus.suitable_values(task, settings.gpus) == []:
+            types = " or ".join(gpus.types_named(task))
+            lacks.append(f"a node whose GPUs are of type {types}. Say which nodes those are in sandbox.gpus.types")
+        for lack in lacks:
+            needy.setdefault(lack, []).append(name)
+    return [
+        f"spec.suite: {_listed(names)} must have {lack} in the chart, or exclude the task in the suite."
+        for lack, names in needy.items()
+    ]
 
 
 def unpriced_models(plan: Plan) -> list[str]:

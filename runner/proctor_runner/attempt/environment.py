@@ -15,6 +15,7 @@ from proctor_api.failures import FaultKind
 from proctor_runner.attempt import downloads, sandbox_setup
 from proctor_runner.attempt.pod import AttemptPod, Stage
 from proctor_runner.sandbox import transfers
+from proctor_runner.sandbox.container import Container
 from proctor_runner.sandbox.supervisor import SandboxGoneError
 from proctor_runner.wall.rules import Policy
 
@@ -40,6 +41,8 @@ class PodEnvironment(BaseEnvironment):
     @override
     def capabilities(self) -> EnvironmentCapabilities:
         return EnvironmentCapabilities(
+            gpus=True,
+            docker_compose=True,
             disable_internet=True,
             dynamic_network_policy=True,
             network_allowlist=True,
@@ -69,7 +72,10 @@ class PodEnvironment(BaseEnvironment):
             await sandbox_setup.make_folders(self._container, self._workdir, self._mount_targets())
             if not self._is_main:
                 await sandbox_setup.replay(self._container, self.pod.task.verifier_steps, self.environment_dir)
-            if self._container.image.entrypoint:
+            if self._is_main and self.pod.task.main.compose:
+                await self.pod.update_wall()
+                await self.pod.services.start()
+            elif self._container.image.entrypoint:
                 await self.pod.update_wall()
                 await sandbox_setup.start_entrypoint(self._container, self._workdir, self._startup_env())
             await self._upload_environment_dir_after_start()
@@ -80,7 +86,14 @@ class PodEnvironment(BaseEnvironment):
             # Harbor fetches nothing from a verifier that timed out, whose output is then needed most.
             with contextlib.suppress(OSError, SandboxGoneError, transfers.OversizedError):
                 await self.download_dir(str(EnvironmentPaths.verifier_dir), self.trial_paths.verifier_dir)
+        if self._is_main:
+            # They share the Pod's network with a separate verifier, which Harbor starts only after this.
+            await self.pod.services.stop(self.trial_paths.trial_dir)
         await self._container.supervisor.stop()
+
+    @override
+    async def stop_service(self, service: str) -> None:
+        await self.pod.services.by_name[service].stop()
 
     @override
     async def _apply_network_policy(self, network_policy: NetworkPolicy) -> None:
@@ -113,7 +126,12 @@ class PodEnvironment(BaseEnvironment):
     async def service_exec(self, command: str, *, service: str | None = None, **options: Any) -> ExecResult:
         """Harbor calls this for collect hooks, and would pass over their failures in silence."""
         try:
-            result = await super().service_exec(command, service=service, **options)
+            if service is None or self.is_main_service(service):
+                result = await self.exec(command, **options)
+            else:
+                user, timeout = options.get("user"), options.get("timeout_sec")
+                done = await sandbox_setup.run_service_hook(self.pod, service, command, user, timeout)
+                result = ExecResult(stdout=done.stdout, stderr=done.stderr, return_code=done.exit_code)
         except CommandTimeoutError:
             sandbox_setup.note_slow_collection(self.pod, f"The collect hook {command!r}")
             raise
@@ -123,7 +141,12 @@ class PodEnvironment(BaseEnvironment):
 
     @override
     async def is_dir(self, path: str, user: str | int | None = None) -> bool:
-        return bool(await self._container.tool('[ ! -d "$1" ] || echo yes', self._absolute(path)))
+        return await self.service_is_dir(path)
+
+    @override
+    async def service_is_dir(self, path: str, *, service: str | None = None, user: str | int | None = None) -> bool:
+        container, path = self._locate(path, service)
+        return bool(await container.tool('[ ! -d "$1" ] || echo yes', path))
 
     @override
     async def ensure_dirs(self, dirs: Sequence[EnvironmentPath], *, chmod: bool = True) -> ExecResult:
@@ -134,6 +157,8 @@ class PodEnvironment(BaseEnvironment):
 
     @override
     async def empty_dirs(self, dirs: Sequence[EnvironmentPath], *, chmod: bool = True) -> ExecResult:
+        # Each step's verifier starts so.
+        self._has_verifier_output &= EnvironmentPaths.verifier_dir not in dirs
         with self._carrying_work():
             for folder in dirs:
                 await sandbox_setup.empty_folder(self._container, self._absolute(folder), open_to_all=chmod)
@@ -164,10 +189,34 @@ class PodEnvironment(BaseEnvironment):
     ) -> None:
         await self._download(source_dir, Path(target_dir), exclude=exclude)
 
-    async def _download(self, source: str, target: Path, exclude: list[str] | None) -> None:
-        is_artifact = target.is_relative_to(self.trial_paths.artifacts_dir)
-        download = downloads.artifact if is_artifact else downloads.logs
-        await download(self.pod, self._container, self._absolute(source), target, exclude)
+    @override
+    async def service_download_file(
+        self, source_path: str, target_path: Path | str, *, service: str | None = None
+    ) -> None:
+        await self._download(source_path, Path(target_path), None, service)
+
+    @override
+    async def service_download_dir(
+        self, source_dir: str, target_dir: Path | str, *, service: str | None = None
+    ) -> None:
+        await self._download(source_dir, Path(target_dir), [], service)
+
+    @override
+    async def service_download_dir_with_exclusions(
+        self, *, source_dir: str, target_dir: Path | str, exclude: list[str], service: str | None = None
+    ) -> None:
+        await self._download(source_dir, Path(target_dir), exclude, service)
+
+    async def _download(self, source: str, target: Path, exclude: list[str] | None, service: str | None = None) -> None:
+        paths = self.trial_paths
+        folders = [paths.artifacts_dir, *map(paths.step_artifacts_dir, self.pod.task.step_names)]
+        download = downloads.artifact if any(map(target.is_relative_to, folders)) else downloads.logs
+        await download(self.pod, *self._locate(source, service), target, exclude)
+
+    def _locate(self, path: str, service: str | None) -> tuple[Container, str]:
+        if service is None or self.is_main_service(service):
+            return self._container, self._absolute(path)
+        return self.pod.services.by_name[service].container, str(PurePosixPath("/", path))
 
     @property
     def _workdir(self) -> str:

@@ -1,8 +1,9 @@
 """Reads a trial's result into the terms of the failure table."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from harbor.models.trial.result import TimingInfo, TrialResult
+from harbor.models.trial.result import StepResult, TimingInfo, TrialResult
 
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.records import Measurements, Timing, valid_reward
@@ -15,12 +16,34 @@ def _seconds(start: datetime | None, end: datetime | None) -> float | None:
     return round(max(0.0, (end - start).total_seconds()), 3) if start and end else None
 
 
+def _detail(result: TrialResult) -> str:
+    error = result.exception_info
+    return f"{error.exception_type}: {error.exception_message}" if error else "no reason was given"
+
+
+def _step_setup_fault(result: TrialResult) -> Fault:
+    """It works on what the agent left, so its failure earns no new try."""
+    message = f"A later step could not be set up. {_detail(result)}"
+    return Fault(kind=FaultKind.SANDBOX_BROKEN, cause="StepSetupFailed", message=message)
+
+
+def _timing(result: TrialResult, launched_at: datetime) -> Timing:
+    parts: Sequence[TrialResult | StepResult] = result.step_results or [result]
+    turns = [part.agent_execution for part in parts if part.agent_execution]
+    first, verifier = turns[0] if turns else TimingInfo(), result.verifier or TimingInfo()
+    seconds = [_seconds(turn.started_at, turn.finished_at) for turn in turns]
+    return Timing(
+        setup_seconds=_seconds(launched_at, first.started_at),
+        agent_seconds=round(sum(filter(None, seconds)), 3) if seconds and None not in seconds else None,
+        task_seconds=_seconds(first.started_at, verifier.finished_at),
+    )
+
+
 def _setup_fault(result: TrialResult) -> Fault:
     error = result.exception_info
     if error and error.exception_type == "ProctorError":
         return Fault(kind=FaultKind.MISCONFIGURED, cause="AgentCannotRun", message=error.exception_message)
-    detail = f"{error.exception_type}: {error.exception_message}" if error else "no reason was given"
-    return Fault(kind=FaultKind.DISRUPTED, cause="SetupFailed", message=f"The agent never started. {detail}")
+    return Fault(kind=FaultKind.DISRUPTED, cause="SetupFailed", message=f"The agent never started. {_detail(result)}")
 
 
 def _verifier_fault(result: TrialResult, pod: AttemptPod, timeout_seconds: float) -> Fault:
@@ -35,6 +58,8 @@ def _verifier_fault(result: TrialResult, pod: AttemptPod, timeout_seconds: float
         # Harbor keeps only a trial's first error, which may be the agent's.
         if result.exception_info and pod.agent_ending == "Finished":
             message += f" ({result.exception_info.exception_message})"
+    if result.step_results and cause != "InvalidReward":
+        message = f"In steps/{result.step_results[-1].step_name}: {message}"
     return Fault(kind=FaultKind.VERIFIER_FAILED, cause=cause, message=message)
 
 
@@ -43,18 +68,12 @@ def findings_of(result: TrialResult, pod: AttemptPod, launched_at: datetime, ver
     reward = valid_reward(rewards)
     faults = list(pod.faults)
     if reward is None and not faults and not pod.cut_short:
-        faults.append(
-            _setup_fault(result) if pod.stage == Stage.SETUP else _verifier_fault(result, pod, verifier_timeout)
-        )
-    agent, verifier = result.agent_execution or TimingInfo(), result.verifier or TimingInfo()
+        early = {Stage.SETUP: _setup_fault, Stage.STEP_SETUP: _step_setup_fault}.get(pod.stage)
+        faults.append(early(result) if early else _verifier_fault(result, pod, verifier_timeout))
     measurements = Measurements(
         agent_ending=pod.agent_ending,
         rewards=dict(list(rewards.items())[:_REWARDS_KEPT]),
-        timing=Timing(
-            setup_seconds=_seconds(launched_at, agent.started_at),
-            agent_seconds=_seconds(agent.started_at, agent.finished_at),
-            task_seconds=_seconds(agent.started_at, verifier.finished_at),
-        ),
+        timing=_timing(result, launched_at),
         warnings=pod.warnings,
     )
     return Findings(faults=faults, reward=reward, measurements=measurements, cut_short=pod.cut_short)

@@ -10,7 +10,7 @@ from proctor_api import atif, metering
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.plan import Plan, PlannedBenchmark
 from proctor_api.prices import PriceTable
-from proctor_api.records import Measurements, Usage
+from proctor_api.records import AgentEnding, Measurements, Usage
 from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import Access
@@ -88,6 +88,10 @@ class ModelAccess:
     async def close_for_agent(self) -> None:
         if self._route:
             await self._route.close()
+
+    def provider_ended(self, ending: AgentEnding) -> bool:
+        verdict = self._route.verdict(ending) if self._route else None
+        return verdict is not None and verdict.kind in _FAULT_KINDS
 
     async def check_judge(self) -> list[Fault]:
         """A key can expire during a run, and then no agent should be paid for work that cannot be graded."""

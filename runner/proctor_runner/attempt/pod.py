@@ -1,7 +1,7 @@
 """The Pod as the trial sees it: its sandboxes, its wall, how far the try has come and what has gone wrong."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import partial
 from typing import Self
@@ -10,6 +10,8 @@ from proctor_api import pod_layout
 from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind
 from proctor_api.prepared import PreparedTask
 from proctor_api.records import AgentEnding
+from proctor_runner.attempt.containers import dropped_capabilities, effective_image
+from proctor_runner.attempt.services import RunningService, Services
 from proctor_runner.sandbox.container import Container
 from proctor_runner.sandbox.supervisor import Supervisor
 from proctor_runner.sandbox.transfers import Allowance
@@ -18,6 +20,7 @@ from proctor_runner.wall.wall import Wall
 
 ARTIFACT_BYTES, ARTIFACT_FILES = 2 << 30, 100_000
 _WARNINGS_KEPT = 20
+_NO_PROXY_NOW = "An allowlist closes the proxy, so of the allowed hosts only those in proxy.noProxy could be reached."
 
 
 class Stage(StrEnum):
@@ -25,6 +28,7 @@ class Stage(StrEnum):
     AGENT = "agent"
     COLLECTION = "collection"
     VERIFIER = "verifier"
+    STEP_SETUP = "step-setup"  # of each step but the first, so the agent has had its hands on the sandbox
 
 
 class AttemptPod:
@@ -35,6 +39,8 @@ class AttemptPod:
         self.stage = Stage.SETUP
         self.agent_ending: AgentEnding | None = None
         self.wanted_policy = CLOSED
+        self.holds_wall = False
+        self.has_proxy = False
         self.faults: list[Fault] = []
         self.warnings: list[str] = []
         self.artifact_allowance = Allowance(ARTIFACT_BYTES, ARTIFACT_FILES)
@@ -43,17 +49,29 @@ class AttemptPod:
         self.on_policy: Callable[[Policy], None] = lambda _: None
         for container in containers.values():
             container.supervisor.on_death = partial(self._lost, container.name)
+        sandboxes = pod_layout.sandboxes_of(task)
+        self.services = Services(
+            {
+                service: RunningService(service, containers[name], settings, self.warn)
+                for service, name in (pod_layout.service_containers(task) | {pod_layout.MAIN: pod_layout.MAIN}).items()
+                if (settings := sandboxes[name].compose)
+            }
+        )
 
     @classmethod
-    async def connect(cls, task: PreparedTask, wall: Wall) -> Self:
+    async def connect(cls, task: PreparedTask, wall: Wall, chart_env: Mapping[str, str]) -> Self:
         """Wait for every sandbox. The operator ends a Pod whose images take too long."""
         sandboxes = pod_layout.sandboxes_of(task)
         supervisors = await asyncio.gather(*(Supervisor.accept(pod_layout.socket_of(name)) for name in sandboxes))
         containers = {
-            name: Container(name, sandbox.image, supervisor)
+            name: Container(name, effective_image(sandbox, chart_env), supervisor)
             for (name, sandbox), supervisor in zip(sandboxes.items(), supervisors, strict=True)
         }
-        return cls(task, containers, wall)
+        for name, sandbox in sandboxes.items():
+            containers[name].dropped_capabilities = dropped_capabilities(sandbox.compose)
+        pod = cls(task, containers, wall)
+        pod.has_proxy = "NO_PROXY" in chart_env
+        return pod
 
     @property
     def main(self) -> Container:
@@ -64,8 +82,10 @@ class AttemptPod:
 
         Harbor goes back to the task's baseline between phases, while the agent's processes may still run.
         """
-        if self.stage == Stage.COLLECTION:
+        if self.stage == Stage.COLLECTION or self.holds_wall:
             return
+        if self.has_proxy and self.wanted_policy.mode == "allowlist" and _NO_PROXY_NOW not in self.warnings:
+            self.warn(_NO_PROXY_NOW)
         try:
             await asyncio.to_thread(self.wall.apply, self.stage.value, self.wanted_policy)
         except WallError as error:

@@ -18,7 +18,7 @@ from proctor_api.records import PodId
 from proctor_api.store import Store, StoreError, StoreSettings, require
 from proctor_runner import bundles
 from proctor_runner.agents import fetch_kit, harbor_agent
-from proctor_runner.attempt import rubrics
+from proctor_runner.attempt import containers, rubrics
 from proctor_runner.attempt.findings import findings_of
 from proctor_runner.attempt.ledger_entry import PATIENCE_BEFORE_CLAIM_SECONDS, LedgerEntry, persistently
 from proctor_runner.attempt.model_access import Judge, ModelAccess
@@ -111,9 +111,11 @@ class _Attempt:
         config = trial_config(
             plan, try_id, harbor_agent(variant, models.for_agent), PodVerifier.config(), task_folder, TRIALS
         )
-        pod = await AttemptPod.connect(task, wall)
+        pod = await AttemptPod.connect(task, wall, containers.passed_on(plan.sandbox, task, pod_env))
+        containers.fill_files(task, task_folder)
         trial = await PodTrial.create(config, pod, models)
         await trial.check_users()
+        trial.check_agent()
         pod.faults += await models.check_judge()
         rule = benchmark.scoring.rule
         items = rubrics.count_items(task_folder) if rule.needs_rubric else None

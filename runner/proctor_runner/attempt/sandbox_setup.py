@@ -6,16 +6,15 @@ from pathlib import Path
 
 from proctor_api.failures import FaultKind
 from proctor_api.prepared import ChmodStep, CopyStep
+from proctor_runner.attempt.containers import KEEP_ALIVE
 from proctor_runner.attempt.pod import AttemptPod
 from proctor_runner.sandbox import transfers
-from proctor_runner.sandbox.container import Container
+from proctor_runner.sandbox.container import Container, Result
 
 TESTS = "/tests"
 VERIFIER_OUTPUT = "/logs/verifier"
 PRE_ARTIFACTS = "pre_artifacts.sh"
 PRE_ARTIFACTS_TIMEOUT_SECONDS = 300
-# What Harbor gives an image's entrypoint to run.
-_IDLE = ("sh", "-c", "sleep infinity")
 _CANNOT_RUN = (126, 127)
 
 
@@ -24,7 +23,7 @@ async def make_folders(container: Container, workdir: str, log_folders: Sequence
 
 
 async def start_entrypoint(container: Container, workdir: str, env: Mapping[str, str]) -> None:
-    container.start(await container.command([*container.image.entrypoint, *_IDLE], directory=workdir, env=env))
+    container.start(await container.command([*container.image.entrypoint, *KEEP_ALIVE], directory=workdir, env=env))
 
 
 async def replay(container: Container, steps: Sequence[CopyStep | ChmodStep], context: Path) -> None:
@@ -86,6 +85,19 @@ async def run_pre_artifacts(pod: AttemptPod, script: Path, workdir: str | None, 
         elif result.exit_code:
             # It may fail because the agent did, so this must not earn a new try.
             pod.warn(message)
+
+
+async def run_service_hook(
+    pod: AttemptPod, service: str, hook: str, user: str | int | None, timeout: float | None
+) -> Result:
+    """The agent can leave a service in a state that hangs its hook, so no failure here earns a new try."""
+    try:
+        return await pod.services.by_name[service].container.shell(hook, user=user, timeout=timeout)
+    except (OSError, LookupError) as error:
+        how = "timed out" if isinstance(error, TimeoutError) else f"could not be started: {error}"
+        message = f"The collect hook {hook!r} in {service} {how}."
+        _note_missed_work(pod, FaultKind.VERIFIER_FAILED, "CollectionFailed", message)
+        raise
 
 
 def note_slow_collection(pod: AttemptPod, what: str) -> None:

@@ -9,12 +9,13 @@ from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfi
 from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
 from harbor.models.trial.result import TrialResult
 from harbor.trial.hooks import HookCallback, TrialEvent, TrialHookEvent
+from harbor.trial.multi_step import MultiStepTrial
 from harbor.trial.trial import Trial
 
 from proctor_api import pod_layout
 from proctor_api.failures import FaultKind
 from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId
-from proctor_runner.attempt import sandbox_setup
+from proctor_runner.attempt import sandbox_setup, steps
 from proctor_runner.attempt.environment import PodEnvironment
 from proctor_runner.attempt.model_access import ModelAccess
 from proctor_runner.attempt.pod import AttemptPod, Stage
@@ -33,7 +34,8 @@ def trial_name(try_id: TryId) -> str:
 def trial_config(
     plan: Plan, try_id: TryId, agent: AgentConfig, verifier: VerifierConfig, task_folder: Path, trials: Path
 ) -> TrialConfig:
-    if plan.task_of(try_id.attempt).agent_timeout_seconds is None:
+    task = plan.task_of(try_id.attempt)
+    if task.agent_timeout_seconds is None and not task.step_names:
         agent = agent.model_copy(update={"override_timeout_sec": DEFAULT_AGENT_TIMEOUT_SECONDS})
     return TrialConfig(
         task=TaskConfig(path=task_folder, source=try_id.attempt.benchmark),
@@ -58,6 +60,8 @@ class PodTrial:
         trial.add_hook(TrialEvent.AGENT_START, self._before_agent)
         trial.add_hook(TrialEvent.AGENT_END, self._after_agent)
         trial.add_hook(TrialEvent.VERIFICATION_START, self._before_verifier)
+        if isinstance(trial, MultiStepTrial):
+            steps.supervise(trial, pod)
 
     @classmethod
     async def create(cls, config: TrialConfig, pod: AttemptPod, models: ModelAccess) -> Self:
@@ -66,6 +70,10 @@ class PodTrial:
 
     @property
     def verifier_timeout_seconds(self) -> float:
+        """Of the step that was begun last, if there are steps."""
+        if begun := self._trial.result.step_results:
+            step = (self._trial.task.config.steps or [])[len(begun) - 1]
+            return float(step.verifier.timeout_sec * self._trial.config.timeout_multiplier)
         return float(self._trial.verifier_timeout_sec)
 
     def watch_agent(self, before: HookCallback, after: HookCallback) -> None:
@@ -89,6 +97,15 @@ class PodTrial:
                 if not container.image.entrypoint:
                     self._pod.fault(FaultKind.MISCONFIGURED, "UnknownUser", f"{container.image.reference}: {error}")
 
+    def check_agent(self) -> None:
+        """An agent that cannot use the task's MCP servers or skills would otherwise use up its tries and score 0."""
+        try:
+            self._trial._validate_agent_capabilities()
+        except ValueError as error:
+            cause = str(error).partition(";")[0].rstrip(".")
+            message = f"Task {self._pod.task.name}: {cause}. Create a new EvalRun without that variant or that task."
+            self._pod.fault(FaultKind.MISCONFIGURED, "AgentCannotRun", message)
+
     async def run(self) -> TrialResult:
         """The result, also of a trial that was cut short."""
         self._image_has_tests = bool(await sandbox_setup.list_folder(self._pod.main, sandbox_setup.TESTS))
@@ -100,10 +117,14 @@ class PodTrial:
             running.cancel()
         with contextlib.suppress(asyncio.CancelledError):
             await running
-        return self._trial.result
+        strategy = self._trial.task.config.multi_step_reward_strategy
+        return steps.as_one_step(self._trial.result, len(self._pod.task.step_names), strategy)
 
     async def _before_agent(self, _: TrialHookEvent) -> None:
-        self._pod.stage = Stage.AGENT
+        if self._pod.stage == Stage.SETUP:
+            # One that has no health check may have failed since it was started.
+            self._pod.services.check_exits()
+        self._pod.stage, self._pod.agent_ending = Stage.AGENT, None
         self._models.open_for_agent(web_access=False)
 
     def _follow_wall(self, policy: Policy) -> None:
@@ -121,9 +142,15 @@ class PodTrial:
             )
 
     async def _before_verifier(self, _: TrialHookEvent) -> None:
-        error = self._trial.result.exception_info
+        step = begun[-1] if (begun := self._trial.result.step_results) else None
+        error = (step or self._trial.result).exception_info
         is_late = error is not None and error.exception_type == "AgentTimeoutError"
         self._pod.agent_ending = "TimedOut" if is_late else "Crashed" if error else "Finished"
+        if step and error:
+            self._pod.warn(f"The agent {'timed out' if is_late else 'crashed'} in the step {step.step_name}.")
+        if step and self._models.provider_ended(self._pod.agent_ending):
+            # A later step that went well would hide this, and be paid for in vain.
+            raise VerificationSkippedError(f"The model's provider ended the step {step.step_name}.")
         if self._pod.faults:
             # A verifier that lacks the agent's work would give a 0 that looks right.
             raise VerificationSkippedError(self._pod.faults[0].message)

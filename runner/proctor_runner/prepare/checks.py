@@ -8,7 +8,7 @@ from proctor_api.base import TASK_NAME_LIMIT, TASK_NAME_PATTERN
 from proctor_api.prepared import Needs, PreparedTask, Sandbox, Service
 from proctor_api.resources.suite import VerifierSettings
 from proctor_runner.bundles import digest_of_task
-from proctor_runner.prepare import harbor_task, not_yet, settings, templates, to_build, verifier_steps
+from proctor_runner.prepare import harbor_task, settings, templates, to_build, verifier_steps
 from proctor_runner.prepare.compose.file import COMPOSE_PATH
 from proctor_runner.prepare.compose.services import read_services
 from proctor_runner.prepare.discovery import Found
@@ -81,7 +81,6 @@ def _describe(
         needs_wall=harbor_task.needs_wall(config, verifiers),
         has_solution=_has_solution(folder, config),
     )
-    problems += not_yet.of_task(task)
     return task
 
 

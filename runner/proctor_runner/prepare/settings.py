@@ -76,9 +76,12 @@ def setup_seconds(config: TaskConfig, verifiers: Verifiers) -> float:
     """To start each sandbox, the verifier's included, and to set up each step."""
     environments = [config.environment, *(verifier.config for verifier in verifiers)]
     seconds = sum(each.build_timeout_sec + _health_seconds(each.healthcheck) for each in environments)
-    # Harbor gives a step's setup.sh no limit, so it is allowed as long as the sandbox's start.
-    steps = config.steps or []
-    return seconds + sum(config.environment.build_timeout_sec + _health_seconds(step.healthcheck) for step in steps)
+    return seconds + sum(step_setup_seconds(config, step) for step in config.steps or [])
+
+
+def step_setup_seconds(config: TaskConfig, step: StepConfig) -> float:
+    """Harbor gives a step's setup.sh no limit, so it is allowed as long as the sandbox's start."""
+    return float(config.environment.build_timeout_sec + _health_seconds(step.healthcheck))
 
 
 def agent_seconds(config: TaskConfig) -> float | None:

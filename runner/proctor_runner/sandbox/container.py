@@ -35,6 +35,7 @@ class Container:
         self.name = name
         self.image = image
         self.supervisor = supervisor
+        self.dropped_capabilities: Sequence[int] = ()
         self._busybox = busybox
         self._shell: list[str] | None = None
 
@@ -69,7 +70,8 @@ class Container:
         passwd, _, group = accounts.partition("\0")
         account = resolve_user(self.image.user if user is None else user, passwd, group)
         usual = {"PATH": _DEFAULT_PATH, "HOME": account.home, "HOSTNAME": os.uname().nodename}
-        return Command(arguments, usual | self.image.env | dict(env or {}), directory or self.workdir, account)
+        variables = usual | self.image.env | dict(env or {})
+        return Command(arguments, variables, directory or self.workdir, account, self.dropped_capabilities)
 
     @property
     def workdir(self) -> str:

@@ -48,8 +48,8 @@ static _Noreturn void fail(const char *what, int code) {
     _exit(code);
 }
 
-/* A request is strings that each end in NUL: uid, gid, directory, then three lists that each start with their
- * length: groups, arguments and environment. */
+/* A request is strings that each end in NUL: uid, gid, directory, then four lists that each start with their
+ * length: groups, capabilities to drop, arguments and environment. */
 static char *take(char **cursor) {
     char *text = *cursor;
     *cursor += strlen(text) + 1;
@@ -83,6 +83,8 @@ static _Noreturn void become_command(const int *files) {
     size_t group_count = take_number(&cursor);
     gid_t groups[group_count + 1];
     for (size_t i = 0; i < group_count; i++) groups[i] = take_number(&cursor);
+    for (size_t left = take_number(&cursor); left; left--)
+        if (prctl(PR_CAPBSET_DROP, take_number(&cursor))) fail("dropping a capability", CANNOT_RUN);
     char **arguments = take_list(&cursor);
     environ = take_list(&cursor);
 

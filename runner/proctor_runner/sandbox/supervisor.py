@@ -26,10 +26,12 @@ class Command:
     env: Mapping[str, str] = field(default_factory=dict)
     directory: str = "/"
     user: User = ROOT
+    dropped_capabilities: Sequence[int] = ()
 
     def encode(self) -> bytes:
         parts: list[object] = [self.user.uid, self.user.gid, self.directory]
-        for items in (self.user.groups, self.arguments, [f"{name}={value}" for name, value in self.env.items()]):
+        variables = [f"{name}={value}" for name, value in self.env.items()]
+        for items in (self.user.groups, self.dropped_capabilities, self.arguments, variables):
             parts += [len(items), *items]
         encoded = [os.fsencode(str(part)) for part in parts]
         if any(b"\0" in part for part in encoded):

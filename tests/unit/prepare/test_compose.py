@@ -8,14 +8,13 @@ from proctor_runner.prepare.registries import Resolved
 from tests.support.sources import CONFIG, IMAGE
 
 FILE = "environment/docker-compose.yaml"
-NOT_YET = f"{FILE}: Proctor cannot run compose tasks yet. Exclude the task."
 
 
 @pytest.fixture
 def read(check):
     def run(text, config=CONFIG, files=None, images=None):
         checked = check(config, {FILE: text} | (files or {}))
-        assert checked.problems == [NOT_YET]
+        assert checked.problems == []
         resolved = {name: Resolved(f"{name}@digest", (images or {}).get(name, {})) for name in images_of(checked.task)}
         return pin(checked.task, resolved)
 
@@ -78,7 +77,7 @@ volumes:
     )
     assert db.compose.mounts == [
         Mount(kind="volume", source="data", target="/var/db", seeded=True),
-        Mount(kind="taskFiles", source="environment/init.sql", target="/init.sql", read_only=True),
+        Mount(kind="taskFiles", source="environment/init.sql", target="/init.sql", read_only=True, is_file=True),
         Mount(kind="memory", target="/run", size_mb=64),
     ]
 

@@ -3,10 +3,12 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from proctor_api import pod_layout
 from proctor_api.prepared import ComposeSettings, HealthCheck, Mount
+from proctor_api.sandboxes import EXTRA_CAPABILITIES, USUAL_CAPABILITIES
 from proctor_runner.prepare.compose.file import Health, ServiceEntry, Volume, mebibytes, read_env_file
 from proctor_runner.prepare.problems import RefusedError, noted
 
@@ -19,17 +21,6 @@ _CONDITIONS: dict[str, Literal["started", "healthy", "completed"]] = {
     "service_healthy": "healthy",
     "service_completed_successfully": "completed",
 }
-# Each would let a container take down the Pod's network wall, or reach the node.
-_FORBIDDEN_CAPABILITIES = (
-    "ALL",
-    "BPF",
-    "DAC_READ_SEARCH",
-    "NET_ADMIN",
-    "NET_RAW",
-    "SYS_ADMIN",
-    "SYS_MODULE",
-    "SYS_RAWIO",
-)
 _PORTS = re.compile(r"(?:.*:)?(\d{1,5})(?:-(\d{1,5}))?(?:/(tcp|udp))?")
 
 
@@ -50,6 +41,7 @@ def settings_of(
             mounts += _mounts(task, name, index, volume)
     with noted(problems, "tmpfs: "):
         mounts += [_memory(text) for text in entry.tmpfs]
+    problems += _target_problems(mounts)
     for key, texts in (("environment", env.values()), ("entrypoint", entry.entrypoint), ("command", entry.command)):
         if any("\0" in text for text in texts or []):
             problems.append(f"{key}: names something on Harbor's host, and a Pod has none. Remove that variable.")
@@ -78,9 +70,9 @@ def _capabilities(names: list[str]) -> list[str]:
 
 def _inexpressible(name: str, entry: ServiceEntry) -> list[str]:
     causes = [
-        f"cap_add: {capability} would let the container out of its sandbox"
+        f"cap_add: {capability} is not among the capabilities that are safe to give a sandbox"
         for capability in _capabilities(entry.cap_add)
-        if capability in _FORBIDDEN_CAPABILITIES
+        if capability not in (*USUAL_CAPABILITIES, *EXTRA_CAPABILITIES)
     ]
     if entry.privileged:
         causes.append("privileged: Proctor runs no privileged container")
@@ -91,6 +83,18 @@ def _inexpressible(name: str, entry: ServiceEntry) -> list[str]:
     if name != "main" and entry.stdin_open and entry.command is None:
         causes.append("stdin_open: a service has no input to wait for, so it needs a command that keeps running")
     return [f"{cause}. Remove it, or exclude the task." for cause in causes]
+
+
+def _target_problems(mounts: list[Mount]) -> list[str]:
+    targets = [mount.target for mount in mounts]
+    causes = [f"{target} is mounted twice" for target in sorted(set(targets)) if targets.count(target) > 1]
+    ours = [PurePosixPath(path) for path in (pod_layout.TOOLS, pod_layout.KIT, *pod_layout.RESOLVER_FILES)]
+    causes += [
+        f"{target} is a place that Proctor needs in every sandbox"
+        for target in targets
+        if any(PurePosixPath(target).is_relative_to(path) for path in ours) or target in ("/", "/proctor")
+    ]
+    return [f"volumes: {cause}. Mount it elsewhere, or exclude the task." for cause in causes]
 
 
 def _in_task(task: Path, source: str) -> str:
@@ -168,13 +172,18 @@ def _mounts(task: Path, service: str, index: int, volume: Volume) -> list[Mount]
         if service == "main" and volume.source.replace("\0", "") == target:
             return []
         raise RefusedError("only main has the trial's log folders. Use a named volume, or exclude the task.")
-    return [Mount(kind="taskFiles", source=_in_task(task, volume.source), target=target, read_only=read_only)]
+    source = _in_task(task, volume.source)
+    return [
+        Mount(kind="taskFiles", source=source, target=target, read_only=read_only, is_file=(task / source).is_file())
+    ]
 
 
 def _memory(text: str) -> Mount:
     target, _, options = text.partition(":")
+    if not target.startswith("/"):
+        raise RefusedError(f"{text} is not an absolute path. Correct it.")
     size = re.search(r"\bsize=([^,]*)", options)
     try:
-        return Mount(kind="memory", target=target, size_mb=mebibytes(size[1]) if size else None)
+        return Mount(kind="memory", target=posixpath.normpath(target), size_mb=mebibytes(size[1]) if size else None)
     except ValueError as error:
         raise RefusedError(f"{text} {error}. Correct it.") from None

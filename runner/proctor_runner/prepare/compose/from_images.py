@@ -34,6 +34,8 @@ def completed(settings: ComposeSettings, config: dict[str, Any]) -> ComposeSetti
 def check(containers: Mapping[str, Sandbox], images: Mapping[str, Resolved]) -> None:
     settings = {name: sandbox.compose for name, sandbox in containers.items() if sandbox.compose}
     for name, each in settings.items():
+        if name != "main" and not containers[name].start_command:
+            raise RefusedError(f"{COMPOSE_PATH} services.{name}: neither it nor its image has a command. Give it one.")
         for other, condition in each.depends_on.items():
             if condition == "healthy" and settings[other].health_check is None:
                 raise RefusedError(
