@@ -29,6 +29,7 @@ CORRECTIONS: dict[str, tuple[type[Any], ...]] = {"claude-code": (_OwnHelperModel
 
 def adapter_of(agent: Agent) -> type[BaseAgent]:
     if agent.command:
+        stand_in_for_litellm()
         return CommandAgent
     if agent.import_path:
         return _imported(agent.import_path)

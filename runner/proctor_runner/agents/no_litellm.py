@@ -26,5 +26,5 @@ class _StandIn(ModuleType):
 
 
 def stand_in_for_litellm() -> None:
-    """For good: call it only in a process that runs one of the five."""
+    """For good: call it only in a process that runs one of the five, or a command."""
     sys.modules.setdefault("litellm", _StandIn())
