@@ -15,6 +15,15 @@ from urllib.parse import urljoin, urlsplit
 
 # Later uploads to PyPI are hidden, which pins an agent's dependencies as well as the agent.
 UPLOADED_BEFORE = "2026-12-25"
+VERSIONS = {
+    "claude-code": "2.1.358",
+    "codex": "0.177.3",
+    "gemini-cli": "0.72.0",
+    "opencode": "1.19.5",
+    "mini-swe-agent": "2.4.6",
+}
+# So that a test of `latest` runs a known version too.
+_LATEST = {"@google/gemini-cli": VERSIONS["gemini-cli"]}
 _PYPI_TYPE = "application/vnd.pypi.simple.v1+json"
 _NPM_TYPE = "application/vnd.npm.install-v1+json"
 
@@ -84,6 +93,8 @@ class PackageIndex:
         package = _get_json(url, accept or _NPM_TYPE)
         for version in package["versions"].values():
             version["dist"]["tarball"] = self._link(version["dist"]["tarball"])
+        if package["name"] in _LATEST:
+            package["dist-tags"]["latest"] = _LATEST[package["name"]]
         return package
 
     def _pypi_project(self, url):

@@ -51,6 +51,6 @@ RECIPES: dict[str, Recipe] = {
         "mini-swe-agent",
         # What Harbor's own installer adds.
         companions=("litellm[mcp]", "orjson", "fastapi"),
-        env={"LITELLM_LOCAL_MODEL_COST_MAP": "True"},
+        env={"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"},
     ),
 }

@@ -1,0 +1,40 @@
+"""A namespace whose operator can install real agents, and scripted providers for them to call."""
+
+import secrets
+from contextlib import ExitStack, contextmanager
+
+from tests.e2e.support.lab import Lab
+from tests.support.package_index import PackageIndex
+from tests.support.provider import ScriptedProvider
+
+KEY_PREFIX = "placeholder-hidden-key-"
+KEY_REF = {"name": "provider", "key": "api-key"}
+
+
+class AgentLab(Lab):
+    def __init__(self, cluster, namespace, stack):
+        super().__init__(cluster, namespace)
+        self._stack = stack
+        # New each time, so that finding it anywhere can have only one explanation.
+        self.key = KEY_PREFIX + secrets.token_hex(12)
+        self.index = stack.enter_context(PackageIndex(self._listener()))
+
+    def serve(self, script):
+        return self._stack.enter_context(ScriptedProvider(script, key=self.key, sock=self._listener()))
+
+    def _listener(self):
+        listener = self._stack.enter_context(self.cluster.open_socket())
+        listener.bind((self.cluster.address, 0))
+        return listener
+
+
+@contextmanager
+def agent_lab(cluster, namespace):
+    with ExitStack() as stack:
+        lab = AgentLab(cluster, namespace, stack)
+        cluster.install(namespace, {"packages": {"npmRegistry": lab.index.npm_url, "pypiIndex": lab.index.pypi_url}})
+        stack.callback(cluster.helm, "uninstall", "proctor", "-n", namespace)
+        stack.callback(lab.clean_up)
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": KEY_REF["name"]}}
+        lab.apply(secret | {"stringData": {KEY_REF["key"]: lab.key}})
+        yield lab
