@@ -21,7 +21,9 @@ _REFUSED_PULL = re.compile(
 )
 _RATE_LIMIT = re.compile(r"429 |too ?many ?requests|rate limit|QPS exceeded", re.IGNORECASE)
 _BAD_SETUP = ("InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError")
-_OWN_DISK = re.compile(r"exceeded its local ephemeral storage limit|ephemeral local storage usage exceeds the total")
+_OWN_DISK = re.compile(
+    r"exceeded its local ephemeral storage limit|ephemeral local storage usage exceeds the total|Usage of EmptyDir"
+)
 
 
 def is_over(pod: PodView, now: datetime, start_deadline: timedelta) -> bool:

@@ -19,6 +19,7 @@ from proctor_runner.attempt import sandbox_setup, steps
 from proctor_runner.attempt.environment import PodEnvironment
 from proctor_runner.attempt.model_access import ModelAccess
 from proctor_runner.attempt.pod import AttemptPod, Stage
+from proctor_runner.attempt.services import ServiceError
 from proctor_runner.sandbox.users import UnknownUserError
 from proctor_runner.wall.rules import Policy
 
@@ -122,10 +123,17 @@ class PodTrial:
 
     async def _before_agent(self, _: TrialHookEvent) -> None:
         if self._pod.stage == Stage.SETUP:
-            # One that has no health check may have failed since it was started.
-            self._pod.services.check_exits()
+            self._check_services()
         self._pod.stage, self._pod.agent_ending = Stage.AGENT, None
         self._models.open_for_agent(web_access=False)
+
+    def _check_services(self) -> None:
+        """One that has no health check may have failed since it was started."""
+        try:
+            self._pod.services.check_exits()
+        except ServiceError as error:
+            self._pod.fault(FaultKind.DISRUPTED, "SetupFailed", f"The agent never started. {error}")
+            raise
 
     def _follow_wall(self, policy: Policy) -> None:
         if self._pod.stage == Stage.AGENT:
@@ -142,6 +150,9 @@ class PodTrial:
             )
 
     async def _before_verifier(self, _: TrialHookEvent) -> None:
+        if self._pod.stage == Stage.SETUP:
+            # Harbor takes an error in a hook for the agent's, and would grade the untouched task.
+            raise VerificationSkippedError("The agent never started.")
         step = begun[-1] if (begun := self._trial.result.step_results) else None
         error = (step or self._trial.result).exception_info
         is_late = error is not None and error.exception_type == "AgentTimeoutError"

@@ -15,7 +15,8 @@ def read(check):
     def run(text, config=CONFIG, files=None, images=None):
         checked = check(config, {FILE: text} | (files or {}))
         assert checked.problems == []
-        resolved = {name: Resolved(f"{name}@digest", (images or {}).get(name, {})) for name in images_of(checked.task)}
+        configs = {name: {"Cmd": ["serve"]} | (images or {}).get(name, {}) for name in images_of(checked.task)}
+        resolved = {name: Resolved(f"{name}@digest", config) for name, config in configs.items()}
         return pin(checked.task, resolved)
 
     return run
@@ -98,6 +99,8 @@ def test_the_images_health_check_fills_the_gaps(read, given, result):
 
 
 def test_what_only_the_images_show_is_refused_too(read):
+    with pytest.raises(RefusedError, match=r"services\.a: neither it nor its image has a command"):
+        read("services: {a: {image: db, entrypoint: []}}")
     images = {"db": {"ExposedPorts": {"5432/tcp": {}}}}
     with pytest.raises(RefusedError, match="a and b both use port 5432/tcp"):
         read("services: {a: {image: db}, b: {image: db}}", images=images)
@@ -112,6 +115,10 @@ def test_what_only_the_images_show_is_refused_too(read):
         ("a: {image: x, expose: [80]}, b: {image: x, ports: ['81:80']}", "services: a and b both use port 80/tcp"),
         ("main: {privileged: true}", "services.main.privileged: "),
         ("main: {cap_add: [NET_ADMIN]}", "services.main.cap_add: NET_ADMIN"),
+        ("main: {cap_add: [SYS_TIME]}", "services.main.cap_add: SYS_TIME"),
+        ("main: {tmpfs: /proctor/tools/}", "services.main.volumes: /proctor/tools is a place that Proctor needs"),
+        ("main: {tmpfs: /a, volumes: [/a]}", "services.main.volumes: /a is mounted twice"),
+        ("main: {tmpfs: a}", "services.main.tmpfs: a is not an absolute path"),
         ("main: {network_mode: host}", "services.main.network_mode: "),
         ("main: {sysctls: {a: 1}}", "services.main.sysctls: a Pod cannot express this"),
         ("main: {networks: {n: {ipv4_address: 10.0.0.2}}}", "services.main.networks.n.ipv4_address: a Pod cannot"),
