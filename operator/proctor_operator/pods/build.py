@@ -104,6 +104,7 @@ def _builder_rights(sys_admin: bool) -> Json:
     capabilities = [*_CAPABILITIES, *(_SYS_ADMIN_CAPABILITIES if sys_admin else ())]
     return common.locked_down(user=0, capabilities=capabilities) | {
         "runAsGroup": 0,
+        "allowPrivilegeEscalation": True,  # for a step that uses sudo; the container is root from the start
         "seccompProfile": {"type": "RuntimeDefault" if sys_admin else "Unconfined"},
         "appArmorProfile": {"type": "Unconfined"},
     }

@@ -91,6 +91,10 @@ def lend_settings(folder: Path, env: Mapping[str, str], ca_bundle: Path) -> dict
 
 def _start_buildah(scratch: Path) -> list[str]:
     """Where the node cannot mount overlays, layers are copied, which is slower."""
+    # buildah insists on finding its network helper, though steps that use the Pod's network never call it.
+    (scratch / "netavark").symlink_to("/bin/false")
+    os.environ["CONTAINERS_HELPER_BINARY_DIR"] = str(scratch)
+    os.environ["BUILDAH_NOPIVOT"] = "1"  # in a user namespace, pivot_root cannot let go of a read-only root
     for driver in ("overlay", "vfs"):
         storage = scratch / driver
         command = ["buildah", f"--root={storage}/root", f"--runroot={storage}/run", f"--storage-driver={driver}"]
