@@ -24,7 +24,7 @@ class _Check[S: Spec](Worker[S]):
 
     @override
     async def reconcile(self) -> State | None:
-        return None if self.resource.is_now("Ready") else await self.check(self.resource)
+        return None if self.resource.is_deleted or self.resource.is_now("Ready") else await self.check(self.resource)
 
 
 class SuiteWorker(_Check[BenchmarkSuiteSpec]):

@@ -18,6 +18,8 @@ from proctor_operator.settings import Settings
 from proctor_operator.states import Health, NotReadyError, State, conditions_for, timestamp
 
 PASS_SECONDS = 5.0
+# A watch that was cut never tells of what was deleted meanwhile.
+LIVE_READ_INTERVAL = timedelta(seconds=120)
 # Counts alone are written no more often, so that status writes do not grow with the run.
 _QUIET_STATUS = timedelta(seconds=2)
 _EVENT_MESSAGE_LIMIT = 1024
@@ -42,6 +44,7 @@ class Worker[S: Spec](ABC):
         self.status = resource.status
         self._woken = asyncio.Event()
         self._pause = PASS_SECONDS
+        self._look_again_at = context.now() + LIVE_READ_INTERVAL
         self._written_at = datetime.min.replace(tzinfo=UTC)
 
     @abstractmethod
@@ -63,14 +66,18 @@ class Worker[S: Spec](ABC):
         self._pause = max(0.05, min(self._pause, seconds))
 
     async def work(self) -> None:
-        while self.is_needed:
+        while True:
             self._woken.clear()
             self._pause = PASS_SECONDS
             try:
+                if self.context.now() >= self._look_again_at:
+                    await self._notice_deletion()
                 await self.run_pass()
             except KubeError as error:
                 logger.warning("%s: %s", self.resource, error)
                 await asyncio.sleep(1)
+            if not self.is_needed:
+                return
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), self._pause)
 
@@ -115,8 +122,8 @@ class Worker[S: Spec](ABC):
             await self.emit(state.reason, state.message, is_warning=state.health is Health.STALLED)
 
     async def _notice_deletion(self) -> None:
-        """A watch that was cut never tells of what was deleted meanwhile."""
         live = await kube.get(self.context.cluster, self.resource.path)
+        self._look_again_at = self.context.now() + LIVE_READ_INTERVAL
         if live is None or live["metadata"]["uid"] != self.resource.uid:
             self.resource = Resource(self.resource.kind, self.resource.body, is_gone=True)
             self.context.directory.see(self.resource)

@@ -102,7 +102,9 @@ def _runner(plan: Plan, try_id: TryId, settings: Settings, mounts: Mounts, now: 
     if plan.wall.enabled:
         # Kubernetes gives added capabilities to root alone.
         runner["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
-    return runner | {"resources": settings.runner_resources}
+    return runner | {
+        "resources": sizing.runner_resources(settings.runner_resources, plan.task_of(try_id.attempt).main.needs)
+    }
 
 
 def _starters(plan: Plan, variant: PlannedVariant, runner: Json, volumes: SandboxVolumes) -> list[Json]:

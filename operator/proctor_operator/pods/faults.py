@@ -10,6 +10,7 @@ from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings, runne
 from proctor_operator.pods.view import PodView, Trouble
 
 UNSCHEDULABLE = "Unschedulable"
+IMAGE_MISSING = "ImageMissing"
 # A kubelet that is alive ends a Pod within its grace period.
 NODE_SILENCE = timedelta(seconds=60)
 
@@ -42,7 +43,8 @@ def faults_of(pod: PodView, findings: Findings | None) -> list[Fault]:
     if findings and runner_can_decide(findings):
         # The try had ended, and only its upload was left.
         return []
-    if pod.reason == "Evicted" and _OWN_DISK.search(pod.message):
+    is_runners_disk = f"Container {pod_layout.RUNNER} " in pod.message
+    if pod.reason == "Evicted" and _OWN_DISK.search(pod.message) and not is_runners_disk:
         # This eviction ends the runner as well, but it is not the infrastructure's doing.
         is_verifier = f"Container {pod_layout.VERIFIER} " in pod.message
         kind = FaultKind.VERIFIER_FAILED if is_verifier else FaultKind.SANDBOX_BROKEN
@@ -70,7 +72,7 @@ def _start_fault(pod: PodView) -> Fault | None:
     for wait in pod.waiting:
         if _is_refused_pull(wait):
             message = f"The image {wait.image} cannot be pulled. Push it, or mend the pull Secret. ({wait.message})"
-            return Fault(kind=FaultKind.MISCONFIGURED, cause="ImageMissing", message=message)
+            return Fault(kind=FaultKind.MISCONFIGURED, cause=IMAGE_MISSING, message=message)
         if wait.reason in _BAD_SETUP:
             return Fault(kind=FaultKind.MISCONFIGURED, cause=wait.reason, message=f"{wait.container}: {wait.message}")
     for ending in pod.ended:

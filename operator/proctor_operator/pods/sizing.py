@@ -62,3 +62,12 @@ def verifier_resources(needs: Needs, main: Needs, fit: Fit) -> Json:
     beyond = {name: amount - spare.get(name, 0) for name, amount in own.items() if amount > spare.get(name, 0)}
     minimal = dict.fromkeys(MINIMAL_REQUESTS, "0")
     return resources(needs, fit) | {"requests": minimal | _spelled(beyond)}
+
+
+def runner_resources(usual: Json, main: Needs) -> Json:
+    """The kubelet holds a Pod to the sum of the disk limits that it states, so the runner's alone would bind `main`."""
+    if main.storage_mb:
+        return usual
+    return usual | {
+        "limits": {name: limit for name, limit in usual.get("limits", {}).items() if name != "ephemeral-storage"}
+    }

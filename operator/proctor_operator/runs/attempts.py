@@ -21,12 +21,10 @@ from proctor_operator.resource import Resource
 from proctor_operator.runs import launches
 from proctor_operator.runs.progress import Progress
 from proctor_operator.states import Health, State
-from proctor_operator.worker import Context
+from proctor_operator.worker import LIVE_READ_INTERVAL, Context
 
 _AT_ONCE = 16
 _LAUNCHES_PER_PASS = 128
-# A watch that was cut never tells of the Pods that were deleted meanwhile.
-_RELIST = timedelta(seconds=120)
 _STORE_CHECK = timedelta(seconds=2)
 _AFTER_REFUSAL = timedelta(seconds=5)
 
@@ -85,7 +83,7 @@ class Attempts:
         now = self._context.now()
         if now >= self._list_at:
             await self._relist()
-            self._list_at = now + _RELIST
+            self._list_at = now + LIVE_READ_INTERVAL
         over = [
             try_id
             for try_id, pod in self.pods.items()
@@ -162,9 +160,15 @@ class Attempts:
         for try_id, pod in list(self.pods.items()):
             variant = self.progress.variants[try_id.attempt.variant]
             # An answer from before the fault says nothing about whether it is mended.
-            is_probe = pod.has_started and (variant.fault is None or pod.created_at > variant.fault.finished_at)
-            key = layout.first_answer(self._plan.run, try_id)
-            if not variant.is_proven and is_probe and await asyncio.to_thread(self._context.store.exists, key):
+            if (
+                variant.is_proven
+                or not pod.has_started
+                or (variant.fault and pod.created_at <= variant.fault.finished_at)
+            ):
+                continue
+            # With no model to answer, getting as far as the claim is all that a Pod can show.
+            sign = layout.first_answer if self._plan.variant_of(try_id.attempt).spec.model else layout.claim
+            if await asyncio.to_thread(self._context.store.exists, sign(self._plan.run, try_id)):
                 variant.prove()
 
     async def _create(self, try_id: TryId, run: Resource[EvalRunSpec]) -> None:

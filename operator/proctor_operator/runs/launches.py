@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from proctor_api.plan import TryId
-from proctor_api.records import Record
+from proctor_api.records import Outcome, Record
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.variants import PlannedVariant
 from proctor_operator.pods.view import PodView
@@ -45,7 +45,9 @@ def _room_for(variant: PlannedVariant, progress: Progress, spec: EvalRunSpec, no
     if not state.is_proven:
         return 1
     # While another variant shows that it works, its share stays free, or it would start far behind.
-    is_another_starting = any(not other.is_proven and not other.fault for other in progress.variants.values())
+    is_another_starting = any(
+        not (other.is_proven or other.fault) and other.due for other in progress.variants.values()
+    )
     share = max(1, spec.parallelism // len(progress.variants)) if is_another_starting else spec.parallelism
     return min(share, variant.spec.max_concurrency or share)
 
@@ -73,13 +75,19 @@ def budget_problem(progress: Progress, spec: EvalRunSpec) -> State | None:
     if unpriced := unpriced_models(progress.plan):
         message = f"The plan was frozen with no price for {', '.join(unpriced)}. Remove spec.budget to go on."
         return State(Health.STALLED, "PriceMissing", message)
+    if unknown := [name for name, variant in progress.variants.items() if variant.has_unknown_spend]:
+        message = f"The trajectory of {', '.join(unknown)} reports no cost. Remove spec.budget to go on without one."
+        return State(Health.STALLED, "SpendUnknown", message)
     if (spent := progress.spend_usd or 0) >= spec.budget.usd:
         message = f"${spent:.2f} is spent, of a budget of ${spec.budget.usd:.2f}. Raise spec.budget.usd to go on."
         return State(Health.STALLED, "BudgetExhausted", message)
     return None
 
 
-def _misconfigured(record: Record) -> State:
+def _held_by(record: Record) -> State:
+    if record.outcome == Outcome.INFRASTRUCTURE_ERROR:
+        pause = f"{record.variant} keeps losing tries, so it has one Pod at a time until that works."
+        return State(Health.RECONCILING, "BackingOff", f"{pause} {record.try_id}: {record.cause}: {record.message}")
     message = f"{record.try_id.attempt}: {record.message} No try is used, and the run goes on once this is mended."
     return State(Health.STALLED, record.cause or "Misconfigured", message)
 
@@ -91,8 +99,8 @@ def running_state(progress: Progress, spec: EvalRunSpec, pods: Collection[PodVie
     if problem := budget_problem(progress, spec) or refusal:
         return problem
     if fault := next((variant.fault for variant in progress.variants.values() if variant.fault), None):
-        return _misconfigured(fault)
+        return _held_by(fault)
     if progress.blocked and not any(pod.has_started for pod in pods):
-        return _misconfigured(next(iter(progress.blocked.values())))
+        return _held_by(next(iter(progress.blocked.values())))
     hold_up = next((pod.hold_up for pod in pods if pod.hold_up), "")
     return State(Health.RECONCILING, "Running", f"{len(progress.active)} attempts are under way. {hold_up}".strip())

@@ -143,6 +143,8 @@ def unpriced_models(plan: Plan) -> list[str]:
     models = [
         (f"AgentVariant {variant.name} (spec.model.price)", variant.spec.model, variant.prices)
         for variant in plan.variants
+        # In direct mode the cost is what the trajectory says.
+        if variant.spec.model and not variant.spec.model.direct
     ]
     models += [
         (

@@ -8,34 +8,60 @@ from datetime import datetime, timedelta
 from proctor_api.plan import AttemptId, Plan, TryId
 from proctor_api.records import Outcome, Record, is_settled
 from proctor_api.resources.run import AttemptCounts
-from proctor_operator.pods.faults import UNSCHEDULABLE
+from proctor_operator.pods.faults import IMAGE_MISSING, UNSCHEDULABLE
 from proctor_operator.states import back_off
+
+# So many lost tries in a row are an outage, which would otherwise turn the whole queue into zeros.
+OUTAGE_TRIES = 5
 
 
 @dataclass
 class VariantProgress:
-    # Until its model has answered, a variant has one Pod at a time, so that a wrong key costs no more.
+    # Until it has shown that it works, a variant has one Pod at a time, so that a wrong key costs no more.
     is_proven: bool
-    fault: Record | None = None  # the configuration error that it waits to see mended
-    faults_in_a_row: int = 0
+    fault: Record | None = None  # what it waits to see mended
+    pauses: int = 0  # since its last finished attempt, and likewise
+    lost_tries: int = 0
     spend_usd: float = 0
     priced_attempts: int = 0
-    due: list[tuple[int, AttemptId]] = field(default_factory=list)  # a heap, by place in the plan
+    has_unknown_spend: bool = False
+    due: list[tuple[int, AttemptId]] = field(default_factory=list)  # a heap, by place in the queue
 
     @property
     def retry_at(self) -> datetime | None:
-        return self.fault.finished_at + timedelta(seconds=back_off(self.faults_in_a_row)) if self.fault else None
+        return self.fault.finished_at + timedelta(seconds=back_off(self.pauses)) if self.fault else None
 
     def prove(self) -> None:
-        self.is_proven, self.fault, self.faults_in_a_row = True, None, 0
+        self.is_proven, self.fault = True, None
+
+    def add_finished(self, record: Record, *, has_model: bool) -> None:
+        self.fault, self.pauses, self.lost_tries = None, 0, 0
+        # An agent that crashed before it reached its model shows neither that the key works nor what it costs.
+        if has_model and record.agent_ending == "Crashed" and not (record.spend_usd or record.usage.output_tokens):
+            return
+        self.prove()
+        if record.spend_usd is not None:
+            self.spend_usd += record.spend_usd
+            self.priced_attempts += 1
+        elif has_model and record.outcome == Outcome.GRADED:
+            self.has_unknown_spend = True
+
+    def add_lost(self, record: Record) -> None:
+        if record.cause == UNSCHEDULABLE:
+            return
+        self.lost_tries += 1
+        concerns_every_task = record.outcome == Outcome.CONFIGURATION_ERROR and record.cause != IMAGE_MISSING
+        if concerns_every_task or self.lost_tries >= OUTAGE_TRIES:
+            # The tries that were under way together count as one failure.
+            self.pauses += self.retry_at is None or record.finished_at >= self.retry_at
+            self.is_proven, self.fault = False, record
 
 
 class Progress:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.variants = {
-            variant.name: VariantProgress(is_proven=not variant.spec.model or bool(variant.spec.model.direct))
-            for variant in plan.variants
+            variant.name: VariantProgress(is_proven=variant.spec.model is None) for variant in plan.variants
         }
         self.spend_usd: float | None = None
         self.blocked: dict[AttemptId, Record] = {}  # by a configuration error in their last try
@@ -95,22 +121,16 @@ class Progress:
             heapq.heappush(self._resting, (self._rest_ends[attempt], attempt))
 
     def _account(self, record: Record) -> None:
-        variant = self.variants[record.variant]
-        self.blocked.pop(record.try_id.attempt, None)
+        attempt, variant = record.try_id.attempt, self.variants[record.variant]
+        self.blocked.pop(attempt, None)
         if record.spend_usd is not None:
             self.spend_usd = (self.spend_usd or 0) + record.spend_usd
+        if record.outcome == Outcome.CONFIGURATION_ERROR:
+            self.blocked[attempt] = record
         if record.outcome.is_final:
-            variant.prove()
-            if record.spend_usd is not None:
-                variant.spend_usd += record.spend_usd
-                variant.priced_attempts += 1
-        elif record.outcome == Outcome.CONFIGURATION_ERROR:
-            self.blocked[record.try_id.attempt] = record
-            if record.cause != UNSCHEDULABLE:
-                # The tries that were under way together count as one failure.
-                is_repeat = variant.retry_at is not None and record.finished_at < variant.retry_at
-                variant.is_proven, variant.fault = False, record
-                variant.faults_in_a_row += not is_repeat
+            variant.add_finished(record, has_model=self.plan.variant_of(attempt).spec.model is not None)
+        else:
+            variant.add_lost(record)
 
     def advance_to(self, now: datetime) -> None:
         """Make the attempts due whose back-off has ended."""
@@ -134,9 +154,8 @@ class Progress:
         return None
 
     def _place(self, attempt: AttemptId) -> int:
-        # One that the configuration blocks goes last, so that it cannot keep the others from showing that they work.
-        blocked_tries = len(self._outcomes[attempt]) if attempt in self.blocked else 0
-        return self._places[attempt] + blocked_tries * len(self._places)
+        # A new try joins the end of the queue, so that an outage takes one try from many and all from none.
+        return self._places[attempt] + len(self._outcomes.get(attempt, ())) * len(self._places)
 
     def _is_settled(self, attempt: AttemptId) -> bool:
         return is_settled(self._outcomes.get(attempt, ()), self.plan.max_tries)

@@ -14,6 +14,10 @@ CUT_LOG_FILE_BYTES = 32 << 20
 _OUR_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
+def is_the_machines_fault(error: OSError) -> bool:
+    return error.errno in _OUR_ERRORS
+
+
 async def artifact(pod: AttemptPod, container: Container, source: str, target: Path, exclude: list[str] | None) -> None:
     """`exclude` is None for a file. Harbor swallows every error here, and would grade the untouched task as 0."""
     is_needed = pod.task.verifier is not None
@@ -29,7 +33,7 @@ async def artifact(pod: AttemptPod, container: Container, source: str, target: P
             pod.warn(message)
         elif isinstance(error, OversizedError):
             pod.fault(FaultKind.SANDBOX_BROKEN, "OversizedArtifact", message)
-        elif error.errno not in _OUR_ERRORS:
+        elif not is_the_machines_fault(error):
             pod.fault(FaultKind.SANDBOX_BROKEN, "UnreadableArtifact", message)
         else:
             pod.fault(FaultKind.WORK_LOST, "WorkNotCarried", message)

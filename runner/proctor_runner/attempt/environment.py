@@ -227,12 +227,13 @@ class PodEnvironment(BaseEnvironment):
 
     @contextlib.contextmanager
     def _carrying_work(self) -> Iterator[None]:
-        """The agent has never touched a separate verifier, so what fails on the way into it is not the agent's."""
+        """A separate verifier that lacks the work must not grade. Only a failure of the machine earns a new try."""
         try:
             yield
         except OSError as error:
             if not self._is_main:
-                self.pod.fault(FaultKind.WORK_LOST, "WorkNotCarried", f"The verifier could not be set up: {error}")
+                kind = FaultKind.WORK_LOST if downloads.is_the_machines_fault(error) else FaultKind.VERIFIER_FAILED
+                self.pod.fault(kind, "WorkNotCarried", f"The verifier could not be set up: {error}")
             raise
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import islice
 
 from harbor.models.trial.result import StepResult, TimingInfo, TrialResult
 
@@ -42,7 +43,8 @@ def _timing(result: TrialResult, launched_at: datetime) -> Timing:
 def _setup_fault(result: TrialResult) -> Fault:
     error = result.exception_info
     if error and error.exception_type == "ProctorError":
-        return Fault(kind=FaultKind.MISCONFIGURED, cause="AgentCannotRun", message=error.exception_message)
+        # No configuration error: with the plan frozen nobody could mend it, and the run would never be scored.
+        return Fault(kind=FaultKind.DISRUPTED, cause="AgentCannotRun", message=error.exception_message)
     return Fault(kind=FaultKind.DISRUPTED, cause="SetupFailed", message=f"The agent never started. {_detail(result)}")
 
 
@@ -72,7 +74,7 @@ def findings_of(result: TrialResult, pod: AttemptPod, launched_at: datetime, ver
         faults.append(early(result) if early else _verifier_fault(result, pod, verifier_timeout))
     measurements = Measurements(
         agent_ending=pod.agent_ending,
-        rewards=dict(list(rewards.items())[:_REWARDS_KEPT]),
+        rewards={name: value for name, value in islice(rewards.items(), _REWARDS_KEPT) if abs(value) < 1e300},
         timing=_timing(result, launched_at),
         warnings=pod.warnings,
     )

@@ -14,14 +14,13 @@ from proctor_api.records import AgentEnding, Measurements, Usage
 from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import Access
+from proctor_runner.attempt.log_parsing import bounded_memory
 from proctor_runner.attempt.rubrics import judge_error
 
 if TYPE_CHECKING:
     from proctor_runner.gateway.route import Route
 
 _TRAJECTORY = "agent/trajectory.json"
-# Parsing takes many times a file's size, and a runner that runs out of memory would earn the agent a new try.
-_TRAJECTORY_LIMIT_BYTES = 32 << 20
 _FAULT_KINDS = {"Configuration": FaultKind.MISCONFIGURED, "Provider": FaultKind.WORK_LOST}
 _JUDGE_CHECK_SECONDS = 30
 
@@ -157,8 +156,8 @@ class ModelAccess:
 
     def _reported_by_agent(self) -> dict[str, Any]:
         try:
-            with (self._folder / _TRAJECTORY).open("rb") as file:
-                usage = atif.usage_of(json.loads(file.read(_TRAJECTORY_LIMIT_BYTES)))
-        except (OSError, ValueError, RecursionError):
+            with (self._folder / _TRAJECTORY).open("rb") as file, bounded_memory():
+                usage = atif.usage_of(json.load(file))
+        except (OSError, ValueError, RecursionError, MemoryError):
             return {}
         return {} if usage == Usage() else {"usage": usage, "usage_source": "Trajectory", "spend_usd": usage.cost_usd}

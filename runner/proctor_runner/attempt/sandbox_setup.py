@@ -75,13 +75,11 @@ async def run_pre_artifacts(pod: AttemptPod, script: Path, workdir: str | None, 
     except TimeoutError:
         note_slow_collection(pod, PRE_ARTIFACTS)
     except (OSError, LookupError) as error:
-        _note_missed_work(
-            pod, FaultKind.VERIFIER_FAILED, "CollectionFailed", f"{PRE_ARTIFACTS} could not be started: {error}"
-        )
+        _note_missed_work(pod, f"{PRE_ARTIFACTS} could not be started: {error}")
     else:
         message = f"{PRE_ARTIFACTS} exited with {result.exit_code}: {result.stderr}"
         if result.exit_code in _CANNOT_RUN:
-            _note_missed_work(pod, FaultKind.VERIFIER_FAILED, "CollectionFailed", message)
+            _note_missed_work(pod, message)
         elif result.exit_code:
             # It may fail because the agent did, so this must not earn a new try.
             pod.warn(message)
@@ -96,17 +94,18 @@ async def run_service_hook(
     except (OSError, LookupError) as error:
         how = "timed out" if isinstance(error, TimeoutError) else f"could not be started: {error}"
         message = f"The collect hook {hook!r} in {service} {how}."
-        _note_missed_work(pod, FaultKind.VERIFIER_FAILED, "CollectionFailed", message)
+        _note_missed_work(pod, message)
         raise
 
 
 def note_slow_collection(pod: AttemptPod, what: str) -> None:
-    _note_missed_work(pod, FaultKind.WORK_LOST, "WorkNotCarried", f"{what} timed out.")
+    """It works on what the agent left, so its slowness earns no new try."""
+    _note_missed_work(pod, f"{what} timed out.")
 
 
-def _note_missed_work(pod: AttemptPod, kind: FaultKind, cause: str, message: str) -> None:
+def _note_missed_work(pod: AttemptPod, message: str) -> None:
     """A shared verifier sees the work where it lies. A separate one depends on its being collected."""
     if pod.task.verifier:
-        pod.fault(kind, cause, message)
+        pod.fault(FaultKind.VERIFIER_FAILED, "CollectionFailed", message)
     else:
         pod.warn(message)

@@ -1,7 +1,6 @@
 """Runs Harbor's Trial in the Pod, and steps in between its phases."""
 
 import asyncio
-import contextlib
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +16,7 @@ from proctor_api.failures import FaultKind
 from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId
 from proctor_runner.attempt import sandbox_setup, steps
 from proctor_runner.attempt.environment import PodEnvironment
+from proctor_runner.attempt.log_parsing import guard_log_parsing
 from proctor_runner.attempt.model_access import ModelAccess
 from proctor_runner.attempt.pod import AttemptPod, Stage
 from proctor_runner.attempt.services import ServiceError
@@ -58,6 +58,7 @@ class PodTrial:
         self._models = models
         self._image_has_tests = False
         pod.on_policy = self._follow_wall
+        guard_log_parsing(trial, pod)
         trial.add_hook(TrialEvent.AGENT_START, self._before_agent)
         trial.add_hook(TrialEvent.AGENT_END, self._after_agent)
         trial.add_hook(TrialEvent.VERIFICATION_START, self._before_verifier)
@@ -96,16 +97,16 @@ class PodTrial:
             except UnknownUserError as error:
                 # An entrypoint may yet add the user.
                 if not container.image.entrypoint:
-                    self._pod.fault(FaultKind.MISCONFIGURED, "UnknownUser", f"{container.image.reference}: {error}")
+                    self._pod.fault(FaultKind.DISRUPTED, "UnknownUser", f"{container.image.reference}: {error}")
 
     def check_agent(self) -> None:
-        """An agent that cannot use the task's MCP servers or skills would otherwise use up its tries and score 0."""
+        """An agent that cannot use the task's MCP servers or skills is told so by name, before the try is claimed."""
         try:
             self._trial._validate_agent_capabilities()
         except ValueError as error:
             cause = str(error).partition(";")[0].rstrip(".")
             message = f"Task {self._pod.task.name}: {cause}. Create a new EvalRun without that variant or that task."
-            self._pod.fault(FaultKind.MISCONFIGURED, "AgentCannotRun", message)
+            self._pod.fault(FaultKind.DISRUPTED, "AgentCannotRun", message)
 
     async def run(self) -> TrialResult:
         """The result, also of a trial that was cut short."""
@@ -116,8 +117,13 @@ class PodTrial:
         self._pod.on_cut_short = running.cancel
         if self._pod.cut_short:
             running.cancel()
-        with contextlib.suppress(asyncio.CancelledError):
+        try:
             await running
+        except asyncio.CancelledError:
+            pass
+        except Exception as error:
+            # The try must still end in findings, with whatever reward and spend it has.
+            self._pod.warn(f"Harbor could not finish the trial: {type(error).__name__}: {error}")
         strategy = self._trial.task.config.multi_step_reward_strategy
         return steps.as_one_step(self._trial.result, len(self._pod.task.step_names), strategy)
 

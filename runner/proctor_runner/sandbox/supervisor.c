@@ -178,7 +178,10 @@ int main(int argc, char **argv) {
     struct pollfd waiting[] = {{runner, POLLIN, 0}, {signalfd(-1, &child_ended, SFD_CLOEXEC), POLLIN, 0}};
     for (;;) {
         struct signalfd_siginfo signal_info;
-        if (poll(waiting, 2, -1) < 0) continue;
+        if (poll(waiting, 2, -1) < 0) {
+            if (errno == EINTR) continue;
+            break; /* Root in the sandbox can bring this about, by lowering our limits. */
+        }
         if (waiting[1].revents && read(waiting[1].fd, &signal_info, sizeof signal_info) > 0) reap();
         if (waiting[0].revents && !serve_one()) break;
     }

@@ -55,7 +55,6 @@ class DnsProxy:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._settings = ResolverSettings.parse(Path("/etc/resolv.conf").read_text())
-        self._slots = threading.BoundedSemaphore(_QUERIES_AT_ONCE)
 
     def start(self) -> int:
         """Listen on loopback by UDP and TCP, and return the port."""
@@ -69,7 +68,7 @@ class DnsProxy:
     def _serve(
         self, kind: type[socketserver.TCPServer], family: int, address: tuple[str, int], handle: Callable[..., None]
     ) -> int:
-        slots = self._slots
+        slots = threading.BoundedSemaphore(_QUERIES_AT_ONCE)
 
         class Server(socketserver.ThreadingMixIn, kind):  # type: ignore[valid-type,misc]
             address_family = family

@@ -17,6 +17,7 @@ def exempt_this_process() -> None:
     except OSError as error:
         raise WallError(f"The runner may not mark its sockets ({error.strerror}). {NO_WALL_REMEDY}") from error
     plain_init, plain_getaddrinfo = socket.socket.__init__, socket.getaddrinfo
+    last_answers: dict[str, Any] = {}
 
     def marked_init(self: socket.socket, *arguments: Any, **options: Any) -> None:
         plain_init(self, *arguments, **options)
@@ -26,10 +27,16 @@ def exempt_this_process() -> None:
     def announced_getaddrinfo(host: bytes | str | None, *arguments: Any, **options: Any) -> Any:
         name = (host.decode() if isinstance(host, bytes) else host or "").lower().rstrip(".")
         names_being_resolved.append(name)
+        question = repr((name, arguments, options))
         try:
-            return plain_getaddrinfo(host, *arguments, **options)
+            last_answers[question] = plain_getaddrinfo(host, *arguments, **options)
+        except socket.gaierror:
+            # A sandbox can swamp the DNS proxy, and that must not look like the provider's outage.
+            if question not in last_answers:
+                raise
         finally:
             names_being_resolved.remove(name)
+        return last_answers[question]
 
     socket.socket.__init__ = marked_init  # type: ignore[method-assign]
     socket.getaddrinfo = announced_getaddrinfo

@@ -1,5 +1,6 @@
 """Whole runs, pass by pass, with a clock, an API server and a store that the test controls."""
 
+import asyncio
 import copy
 
 import pytest
@@ -229,8 +230,9 @@ async def test_a_missing_image_stalls_its_task_but_not_the_others():
     story = Story("abc", parallelism=1)
     await story.step()
     story.set_status("a/1", containerStatuses=[waiting("main", "ErrImagePull", "image: not found")])
-    assert await story.step() == "ImageMissing"
-    await story.step(10)
+    assert (await story.step(), story.tries) == ("ImageMissing", ["b/1"])
+    story.set_status("b/1", phase="Running")
+    assert await story.step(10) == "Running"
     story.finish("b/1")
     await story.step()
     story.finish("c/1")
@@ -316,3 +318,42 @@ async def test_a_failed_scorer_is_shown_and_run_again():
     assert not story.cluster.objects["jobs"]
     assert await story.step(10) == "JobFailed"
     assert len(story.cluster.objects["jobs"]) == 1
+
+
+async def test_an_outage_of_an_hour_zeroes_no_attempt():
+    story = Story("abcdefghijklmnop", parallelism=4)
+    for _ in range(360):
+        reason = await story.step(10)
+        for name in story.tries:
+            story.finish(name, Outcome.INFRASTRUCTURE_ERROR, cause="RateLimited")
+    assert (reason, story.status["progress"]) == ("BackingOff", "0/16")
+
+    await story.step()
+    await story.step(300)
+    (probe,) = story.tries
+    story.store.put(layout.claim(RUN, story.set_status(probe, phase="Running")), b"{}")
+    assert (await story.step(), len(story.tries)) == ("Running", 4)
+
+
+async def test_an_agent_that_crashed_before_its_first_request_opens_neither_the_variant_nor_the_budget():
+    story = Story("abcd", [metered()], parallelism=4, budget={"usd": 10})
+    await story.step()
+    story.finish("a/1", agent_ending="Crashed", spend_usd=0)
+    await story.step()
+    assert story.tries == ["b/1"]
+
+
+async def test_a_budget_stalls_on_a_direct_variant_that_reports_no_cost():
+    direct = a_variant(agent={"name": "command", "command": "true"}, model={"name": "acme/big", "direct": {}})
+    story = Story("abc", [direct], budget={"usd": 10})
+    assert (await story.step(), story.tries) == ("Running", ["a/1"])
+    story.finish("a/1", agent_ending="Finished")
+    assert (await story.step(), story.tries) == ("SpendUnknown", [])
+
+
+async def test_a_worker_ends_when_its_run_was_deleted_unseen():
+    story = Story()
+    story.cluster.run["metadata"]["uid"] = "a-later-run-of-the-same-name"
+    story.cluster.advance(200)
+    await asyncio.wait_for(story.worker.work(), 60)
+    assert not story.cluster.writes
