@@ -118,6 +118,7 @@ def test_what_only_the_images_show_is_refused_too(read):
         ("main: {cap_add: [SYS_TIME]}", "services.main.cap_add: SYS_TIME"),
         ("main: {tmpfs: /proctor/tools/}", "services.main.volumes: /proctor/tools is a place that Proctor needs"),
         ("main: {tmpfs: /a, volumes: [/a]}", "services.main.volumes: /a is mounted twice"),
+        ("main: {deploy: {resources: {reservations: {devices: [{count: 1}]}}}}", "services.main.deploy.resources."),
         ("main: {tmpfs: a}", "services.main.tmpfs: a is not an absolute path"),
         ("main: {network_mode: host}", "services.main.network_mode: "),
         ("main: {sysctls: {a: 1}}", "services.main.sysctls: a Pod cannot express this"),

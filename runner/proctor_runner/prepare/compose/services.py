@@ -40,6 +40,8 @@ def read_services(
             images[name] = named or service_builds.unbuilt(task, entries[maker].build, build_seconds)
         wrong += [f"services.{name}.{problem}" for problem in own]
     wrong += _name_problems(settings) + _network_problems(file, entries) + _mount_problems(file, settings)
+    if entries["main"].deploy.resources.reservations.devices and not needs.gpus:
+        wrong.append("services.main.deploy.resources.reservations.devices: state it as gpus in task.toml as well.")
     order = []
     with noted(wrong):
         order = _start_order(settings)
