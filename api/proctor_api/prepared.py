@@ -1,5 +1,6 @@
 """A suite as the prepare Job leaves it: checked, with every task and image pinned by digest."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -168,6 +169,7 @@ class Reply(Document):
     problems: list[str] = Field(default_factory=list)
     # True when nothing was looked up that can change (a branch, a tag, `latest`, a ConfigMap, today's prices).
     reproducible: bool = False
+    begun_at: datetime | None = None  # before anything was looked up
 
 
 class SuiteReply(Reply):

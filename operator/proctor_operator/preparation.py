@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from proctor_api import layout, pod_layout
@@ -76,15 +77,17 @@ class Preparations:
         self._replies: dict[str, Any] = {}
         self._builds = Builds(context)  # an asker has only one suite
 
-    async def lasting_reply[R: Reply](self, question: Question[R]) -> R | None:
-        """The reply that the subject itself got, if asking again could give no other."""
+    async def subjects_reply[R: Reply](self, question: Question[R], asked_at: datetime) -> R | None:
+        """The reply that the subject itself got, if it is as good as one to a question asked at that time."""
         key = question.key_for(question.subject)
         if key not in self._replies:
             self._replies[key] = await asyncio.to_thread(
                 read, self._context.store, layout.job_reply(key), question.reply
             )
         reply: R | None = self._replies[key]
-        return reply if reply and reply.reproducible and not reply.problems else None
+        if reply is None or reply.problems:
+            return None
+        return reply if reply.reproducible or (reply.begun_at and reply.begun_at >= asked_at) else None
 
     async def ask[R: Reply](self, question: Question[R], asker: Resource[Any], steering: PodSettings) -> R:
         """Raises NotReadyError until there is a reply with no problems."""

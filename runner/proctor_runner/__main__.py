@@ -6,13 +6,18 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 
 from proctor_api import layout, pod_layout
+from proctor_api.base import Document
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.pod_layout import Assignment
+from proctor_api.prepared import Reply, SuiteRequest
 from proctor_api.records import PodId
 from proctor_api.store import Store, StoreSettings, require
+from proctor_api.variants import VariantRequest
 
 
 def _attempt(assignment: str) -> None:
@@ -27,22 +32,23 @@ def _attempt(assignment: str) -> None:
         raise ProctorError(fault.model_copy(update={"message": shorten(fault.message, 1000)}).model_dump_json())
 
 
+def _answer[Q: Document](job_key: str, question: type[Q], prepare: Callable[[Q, Store], Reply]) -> None:
+    store = Store(StoreSettings.from_env())
+    request = require(store, layout.job_request(job_key), question)
+    begun_at = datetime.now(UTC)
+    store.put(layout.job_reply(job_key), prepare(request, store).model_copy(update={"begun_at": begun_at}).encode())
+
+
 def _suite(job_key: str) -> None:
-    from proctor_api.prepared import SuiteRequest
     from proctor_runner.prepare.job import prepare_suite
 
-    store = Store(StoreSettings.from_env())
-    reply = prepare_suite(require(store, layout.job_request(job_key), SuiteRequest), store)
-    store.put(layout.job_reply(job_key), reply.encode())
+    _answer(job_key, SuiteRequest, prepare_suite)
 
 
 def _variant(job_key: str) -> None:
-    from proctor_api.variants import VariantRequest
     from proctor_runner.kits.job import prepare_variant
 
-    store = Store(StoreSettings.from_env())
-    reply = prepare_variant(require(store, layout.job_request(job_key), VariantRequest), store)
-    store.put(layout.job_reply(job_key), reply.encode())
+    _answer(job_key, VariantRequest, prepare_variant)
 
 
 def main(command: str, argument: str) -> None:

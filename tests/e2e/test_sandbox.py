@@ -71,7 +71,7 @@ def tasks_for(cluster):
         "oversized": {"instruction": "touch done; truncate -s 3G huge", **SEPARATE},
         "out-of-memory": {
             # Under cgroup v1 the kernel kills only the likeliest process, so make that the container's first.
-            "instruction": "touch done; echo 1000 >/proc/1/oom_score_adj; echo 1000 >/proc/self/oom_score_adj; "
+            "instruction": "touch done; echo 1000 >/proc/1/oom_score_adj; echo 0 >/proc/self/oom_score_adj; "
             "cat /dev/zero >/dev/shm/fill",
             "environment": "memory_mb = 32",
         },

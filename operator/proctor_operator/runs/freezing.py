@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable
+from datetime import datetime, timedelta
 from typing import Any
 
 from proctor_api import layout
@@ -78,8 +79,10 @@ class Freezer:
             # Its own Job is fetching the same, and may make ours needless.
             condition = subject.current_condition("Ready")
             raise WaitingError("Preparing", condition["message"] if condition else f"Preparing {subject}.")
-        if subject.is_now("Ready") and (lasting := await self._preparations.lasting_reply(question)):
-            return lasting
+        # Kubernetes rounds the time of creation down.
+        asked_at = datetime.fromisoformat(run.body["metadata"]["creationTimestamp"]) + timedelta(seconds=1)
+        if subject.is_now("Ready") and (reply := await self._preparations.subjects_reply(question, asked_at)):
+            return reply
         try:
             return await self._preparations.ask(question, run, run.spec.pod)
         except WaitingError:
