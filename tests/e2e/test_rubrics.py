@@ -26,7 +26,11 @@ ask() { # address, key, model, text
   cat <&3
 }
 """
-AGENT = ASK + 'ask "$OPENAI_BASE_URL" "$OPENAI_API_KEY" agent Hello; env >/logs/agent/env; . "$PROCTOR_INSTRUCTION_FILE"'
+AGENT = f"""{ASK}
+ask "$OPENAI_BASE_URL" "$OPENAI_API_KEY" agent Hello
+env >/logs/agent/env
+. "$PROCTOR_INSTRUCTION_FILE"
+"""
 # Like the published verifier, it passes an answer on whichever items were scored.
 VERIFIER = f"""{ASK}
 env >/logs/verifier/env
