@@ -3,10 +3,13 @@
 import json
 import time
 import uuid
+from functools import cached_property
 
 import yaml
+from kubernetes import client, config
 
-from proctor_api.resources import API_VERSION
+from proctor_api.resources import API_VERSION, GROUP, VERSION
+from proctor_api.resources.kinds import KINDS
 from proctor_runner.prepare.push import push_tasks
 
 PATIENCE_SECONDS = 420
@@ -65,7 +68,14 @@ class Lab:
         )
         return Run(self, name)
 
+    @cached_property
+    def _objects(self):
+        return client.CustomObjectsApi(config.new_client_from_config(str(self.cluster.kubeconfig)))
+
     def get(self, kind, name):
+        # Tests poll these, and starting kubectl each time would take a fifth of a core.
+        if any(ours.plural == f"{kind}s" for ours in KINDS):
+            return self._objects.get_namespaced_custom_object(GROUP, VERSION, self.namespace, f"{kind}s", name)
         return json.loads(self.kubectl("get", kind, name, "-o", "json"))
 
     def condition(self, kind, name, type_="Ready"):
