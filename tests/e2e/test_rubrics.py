@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.e2e.support.lab import Lab, command_agent
-from tests.e2e.support.tasks import demo_image, write_task
+from tests.e2e.support.tasks import build_image, demo_image, write_task
 from tests.support.judge import ScriptedJudge, rating
 from tests.support.provider import ScriptedProvider
 
@@ -16,6 +16,11 @@ ITEMS = ["apples", "pears"]
 # With the scripted 100 tokens in and 20 out, a request costs $0.0014 of the judge and $0.0001 of the agent.
 PRICES = {"agent": {"input": 1, "output": 0}, "judge": {"input": 10, "output": 20}}
 
+# Dirty from the start, with an odd name, and with more names than one command line of busybox's xargs holds.
+REPOSITORY = r"""
+RUN seq -f 'a-file-with-quite-a-long-name-%g' 3000 | xargs touch && touch "$(printf 'line\nend')" && git add . \
+    && echo >>text.sh
+"""
 ASK = r"""
 ask() { # address, key, model, text
   local place=${1#http://} body="{\"model\":\"$3\",\"messages\":[{\"role\":\"user\",\"content\":\"$4\"}]}"
@@ -86,7 +91,9 @@ def model(name, provider):
 
 @pytest.fixture(scope="module")
 def run(cluster, tmp_path_factory):
-    tasks, image, lab = tmp_path_factory.mktemp("tasks"), demo_image(cluster), Lab(cluster)
+    tasks, lab = tmp_path_factory.mktemp("tasks"), Lab(cluster)
+    dockerfile = f"FROM {demo_image(cluster).replace('proctor.local', 'localhost')}{REPOSITORY}"
+    image = build_image(cluster, tmp_path_factory.mktemp("image"), "rubrics", dockerfile)
     for name, work in WORK.items():
         files = {"tests/rubrics.json": json.dumps(ITEMS)}
         write_task(tasks / name, image, instruction=work, test=VERIFIER, verifier=TEMPLATES, files=files)

@@ -36,7 +36,8 @@ class RepositoryWatch:
                 f"scoring.rule ResolveRate cannot check the tracked files: {error}. Give the task's image git and a "
                 "repository, or choose AllRubrics, or exclude the task; then create a new EvalRun."
             )
-            self._pod.fault(FaultKind.MISCONFIGURED, "NoRepository", message)
+            # Not a stall: with the plan frozen nobody could mend it, and the other tasks would never be scored.
+            self._pod.fault(FaultKind.DISRUPTED, "NoRepository", message)
             raise ProctorError(message) from None
 
     async def after_agent(self, _: TrialHookEvent) -> None:

@@ -34,6 +34,8 @@ for name; do
   else printf file; fi
   printf '\0'
 done"""
+# Through a pipe, because the children of busybox's xargs move its place in a file when they exit.
+_FOR_NAMES = "cat | xargs -0"
 _REGULAR = (b"file", b"executable")
 _HASH_LENGTH = 64
 
@@ -71,7 +73,7 @@ class TrackedFiles:
 
 
 async def _kinds(container: Container, root: str, names: Sequence[bytes]) -> dict[bytes, bytes]:
-    kinds = (await _output(container, names, 'xargs -0 sh -c "$2" "$1"', root, _KINDS)).split(b"\0")[:-1]
+    kinds = (await _output(container, names, f'{_FOR_NAMES} sh -c "$2" "$1"', root, _KINDS)).split(b"\0")[:-1]
     if len(kinds) != len(names):
         raise ToolError(f"{len(kinds):,} of {len(names):,} files were looked at")
     return dict(zip(names, kinds, strict=True))
@@ -80,7 +82,7 @@ async def _kinds(container: Container, root: str, names: Sequence[bytes]) -> dic
 async def _hashes(container: Container, root: str, names: Sequence[bytes]) -> dict[bytes, bytes]:
     if not names:
         return {}
-    output = await _output(container, names, 'cd "$1" && xargs -0 sha256sum', root)
+    output = await _output(container, names, f'cd "$1" && {_FOR_NAMES} sha256sum', root)
     # Not split into lines, since a name may hold a line end.
     hashes, start = {}, 0
     for name in names:

@@ -115,7 +115,7 @@ async def test_resolve_rate_stops_before_the_agent_where_there_is_no_repository(
     pod, watch = watching(LocalContainer(tmp_path), ScoringRule.RESOLVE_RATE)
     with pytest.raises(ProctorError, match="no git repository holds"):
         await watch.before_agent(None)
-    assert [(fault.kind, fault.cause) for fault in pod.faults] == [(FaultKind.MISCONFIGURED, "NoRepository")]
+    assert [(fault.kind, fault.cause) for fault in pod.faults] == [(FaultKind.DISRUPTED, "NoRepository")]
 
 
 async def test_other_rules_go_on_without_git_and_the_answer_is_missing(repository):
