@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from typing import Self
 
 from pydantic import Field
 
 from proctor_api.base import Model
+from proctor_api.resources.model import Price
 
 _DATE = re.compile(r"[-@](20\d\d)-?(\d\d)-?(\d\d)(?=$|[-:])")
 # What providers call the service that has the ordinary price.
@@ -61,6 +63,13 @@ class ModelPrice(Model):
     pattern: str  # a regular expression, matched from the start of a name in lower case
     rates: list[Rates]  # by rising above_tokens. Empty for a model that is listed but not priced by the token.
     service_tiers: dict[str, list[Rates]] = Field(default_factory=dict)  # such as flex, priority and fast
+
+    @classmethod
+    def override(cls, name: str, price: Price) -> Self:
+        """A user's own price for the model of exactly this name."""
+        tiers = [price, *sorted(price.long_context, key=lambda tier: tier.above_tokens)]
+        rates = [Rates.model_validate(tier.to_json_data()) for tier in tiers]
+        return cls(model=name, pattern=re.escape(name.lower()) + "$", rates=rates)
 
 
 class PriceTable(Model):

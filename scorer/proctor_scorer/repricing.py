@@ -1,6 +1,5 @@
 """Prices the same attempts again, request by request."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,27 +33,36 @@ class _Priced(NamedTuple):
     try_: Try
     basis: _Basis
     models: set[str]
+    cache_as_input: bool = False  # the cache has its own price, and its tokens were not counted apart
 
 
 def at_prices(variants: Sequence[Variant], prices: Sequence[HelperPrice]) -> list[Variant]:
-    given = PriceTable(source="given", as_of=date.min, overrides=[_override(price) for price in prices])
-    results = [_repriced(variant, given) for variant in variants]
-    used = {model for _, models in results for model in models}
-    if not any(given.has_price(model) for model in used):
+    results = [_repriced(variant, _table(prices, variant)) for variant in variants]
+    idle = [
+        price.model
+        for price in prices
+        if not any(any(map(_table([price], variant).has_price, models)) for variant, models in results)
+    ]
+    if len(idle) == len(prices):
+        used = {model for _, models in results for model in models}
         choices = f"Name one of: {some_of(used)}." if used else "They name no model, so leave out --prices."
         raise ProctorError(f"The prices are for no model that these attempts used. {choices}")
-    return [variant for variant, _ in results]
+    notes = [f"These prices are for no model that was used: {some_of(idle)}."] if idle else []
+    return [replace(variant, notes=[*variant.notes, *notes]) for variant, _ in results]
 
 
-def _override(price: HelperPrice) -> ModelPrice:
-    tiers = [price, *sorted(price.long_context, key=lambda rates: rates.above_tokens)]
-    # Requests carry a model's name without the provider that a variant puts before it.
-    names = dict.fromkeys((price.model.lower(), price.model.lower().partition("/")[2] or price.model.lower()))
-    return ModelPrice(
-        model=price.model,
-        pattern=f"({'|'.join(map(re.escape, names))})$",
-        rates=[Rates.model_validate(tier.model_dump()) for tier in tiers],
-    )
+def _table(prices: Sequence[HelperPrice], variant: Variant) -> PriceTable:
+    """Requests carry a model's name without its provider, and two providers may sell one model at two prices."""
+    own = f"/{variant.model or ''}".lower()
+    first, last = [], []
+    for price in prices:
+        if bare := price.model.lower().partition("/")[2]:
+            if own.endswith(f"/{price.model.lower()}"):
+                first.append(ModelPrice.override(bare, price))
+            elif own == f"/{bare}" or not own.endswith(f"/{bare}"):
+                last.append(ModelPrice.override(bare, price))
+    exact = [ModelPrice.override(price.model, price) for price in prices]
+    return PriceTable(source="given", as_of=date.min, overrides=[*first, *exact, *last])
 
 
 def _repriced(variant: Variant, given: PriceTable) -> tuple[Variant, set[str]]:
@@ -70,6 +78,11 @@ def _repriced(variant: Variant, given: PriceTable) -> tuple[Variant, set[str]]:
     models = {model for tries in priced for item in tries for model in item.models}
     bases = Counter(tries[0].basis for tries in priced if tries[0].try_.seen.usage != Usage())
     notes = [note.format(counted(bases[basis], "attempt")) for basis, note in _NOTES.items() if bases[basis]]
+    if blurred := sum(tries[0].cache_as_input for tries in priced):
+        notes.append(
+            f"The cost of {counted(blurred, 'attempt')} is only an estimate: "
+            "cache reads or writes were not counted apart, and were priced as input."
+        )
     if bases["unknown"] and (unpriced := [model for model in models if not given.has_price(model)]):
         notes.append(f"No price was given for {some_of(unpriced)}.")
     return replace(variant, attempts=attempts, notes=[*variant.notes, *notes]), models
@@ -125,7 +138,15 @@ def _from_trajectory(variant: Variant, try_: Try, given: PriceTable) -> _Priced:
     elif total and len(models) == 1 and _is_flat(given.rates_of(min(models)), total):
         costs, basis = [given.cost_of(total, min(models))], "totals"
     cost = None if None in costs else fsum(cost or 0 for cost in costs)
-    return _Priced(_with_cost(try_, cost), "unknown" if cost is None else basis, models)
+    if total is None or cost is None:
+        return _Priced(_with_cost(try_, None), "unknown", models)
+    tiers = [rates for model in models for rates in given.rates_of(model)]
+    return _Priced(_with_cost(try_, cost), basis, models, any(_hides_cache(rates, total) for rates in tiers))
+
+
+def _hides_cache(rates: Rates, total: Tokens) -> bool:
+    pairs = ((total.cache_read, rates.cache_read), (total.cache_write, rates.cache_write))
+    return any(count is None and rate not in (None, rates.input) for count, rate in pairs)
 
 
 def _requests(trajectory: Json, main: str) -> Iterator[tuple[str, Tokens]]:

@@ -10,7 +10,7 @@ from genai_prices.data import providers
 from genai_prices.data_snapshot import find_provider_by_id
 
 from proctor_api.prices import ModelPrice, PriceTable, Rates
-from proctor_api.resources.model import ModelSpec, Price
+from proctor_api.resources.model import ModelSpec
 
 _RATE_NAMES = {
     "input": "input_mtok",
@@ -31,7 +31,7 @@ def freeze_prices(model: ModelSpec, now: datetime) -> PriceTable:
     return PriceTable(
         source=f"genai-prices {version('genai-prices')}",
         as_of=now.date(),
-        overrides=[_override(name, price) for name, price in overrides],
+        overrides=[ModelPrice.override(name, price) for name, price in overrides],
         listed=[_listed(info, now) for info in _models_of(model.provider)],
     )
 
@@ -42,12 +42,6 @@ def _models_of(name: str) -> list[types.ModelInfo]:
         return []
     resold = [find_provider_by_id(providers, other) for other in provider.fallback_model_providers or []]
     return [info for seller in (provider, *resold) if seller for info in seller.models]
-
-
-def _override(name: str, price: Price) -> ModelPrice:
-    tiers = [price, *sorted(price.long_context, key=lambda tier: tier.above_tokens)]
-    rates = [Rates.model_validate(tier.to_json_data()) for tier in tiers]
-    return ModelPrice(model=name, pattern=re.escape(name.lower()) + "$", rates=rates)
 
 
 def _listed(info: types.ModelInfo, now: datetime) -> ModelPrice:

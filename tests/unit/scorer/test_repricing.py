@@ -51,6 +51,24 @@ def test_a_model_that_the_prices_do_not_name_keeps_its_recorded_cost():
     assert row.efficiency.cost_usd.mean == pytest.approx(1.1 + 7)
 
 
+@pytest.mark.parametrize("models", [("rival/large", "acme/large"), ("large", "acme/large"), ("rival/large", "large")])
+def test_a_model_gets_its_own_providers_price(tmp_path, models):
+    step = {"model_name": "large", "metrics": {"prompt_tokens": 1_000_000, "completion_tokens": 0}}
+    write_trial(tmp_path / "job", files={"agent/trajectory.json": {"steps": [step]}})
+    prices = [{"model": model, "input": usd, "output": 0} for usd, model in enumerate(models, 1)]
+    (tmp_path / "prices.yaml").write_text(yaml.safe_dump({"prices": prices}))
+    (row,) = scored(tmp_path / "job", "--prices", tmp_path / "prices.yaml")["variants"]
+    assert row["efficiency"]["costUsd"]["mean"] == 2
+    assert any("no model that was used: rival/large" in note for note in row["notes"]) == ("rival/large" in models)
+
+
+def test_a_cost_that_had_to_take_the_cache_for_input_says_so(tmp_path):
+    write_trial(tmp_path / "job", agent_result={"n_input_tokens": 1000, "n_output_tokens": 10})
+    (tmp_path / "prices.yaml").write_text(yaml.safe_dump({"prices": [FLAT]}))
+    (row,) = scored(tmp_path / "job", "--prices", tmp_path / "prices.yaml")["variants"]
+    assert "only an estimate" in row["notes"][-1]
+
+
 def test_discarded_tries_and_the_verifiers_model_are_priced_again_too():
     spend = repriced(FLAT, [a_request()] * 2, [a_request(), a_request(prompt=0, route="verifier")]).spend
     parts = (spend.attempts_usd, spend.discarded_tries_usd, spend.verifier_usd, spend.total_usd)
