@@ -37,7 +37,7 @@ class Totals(NamedTuple):
 def usage_of(trajectory: object, known: Totals | None = None) -> Usage:
     """The five token counts, which do not overlap, and the cost. What cannot be read is missing.
 
-    Each of the totals in `known` takes the place of the trajectory's own.
+    Each of the totals in `known` takes the place of the trajectory's own, unless it is 0.
     """
     root = _object(trajectory)
     final = _object(root.get("final_metrics"))
@@ -46,7 +46,8 @@ def usage_of(trajectory: object, known: Totals | None = None) -> Usage:
         *(final.get(f"total_{name}") for name in ("prompt_tokens", "cached_tokens", "completion_tokens", "cost_usd"))
     )
     prompt, cached, completion, cost_usd = (
-        next((value for value in choices if value is not None), None)
+        # A 0 beside a count is an adapter's default, not a measurement.
+        next(filter(None, choices), 0 if 0 in choices else None)
         for choices in zip(known or Totals(), stated, _summed(steps), strict=True)
     )
     totals = Totals.of(prompt, cached, completion, cost_usd)

@@ -53,6 +53,12 @@ def test_known_totals_come_first():
     assert usage == Usage(cost_usd=4, input_tokens=1300, cache_read_tokens=700, output_tokens=100)
 
 
+def test_a_known_zero_gives_way_to_a_count():
+    known = Totals(prompt=1000, cached=0, completion=0)
+    assert counts(usage_of(a_trajectory(**TOTALS), known)) == (300, 700, None, None, 100)
+    assert usage_of({}, known).cache_read_tokens == 0
+
+
 @pytest.mark.parametrize("value", [0, -1, math.nan, math.inf, "10", True, None, [1], 10**400])
 def test_what_is_no_measurement_is_missing(value):
     totals = dict.fromkeys([*TOTALS, "cost_usd"], value)
