@@ -17,9 +17,20 @@ _TASK_NAME_LENGTH = 64
 
 
 def holds_run(folder: Path) -> bool:
-    if (folder / UNFINISHED).exists() or (folder / MIRROR / "plan.json").exists():
+    """Also where the plan is lost. Read as a Harbor job, a run would count discarded tries and lose its rules."""
+    if (folder / UNFINISHED).exists() or _is_export(folder):
         return True
-    return "formatVersion" in parse(read_file(folder / "plan.json")) and (folder / "attempts").is_dir()
+    if not (folder / "attempts").is_dir():
+        return False
+    return "formatVersion" in parse(read_file(folder / "plan.json")) or _has_records(folder)
+
+
+def _is_export(folder: Path) -> bool:
+    return (folder / MIRROR / "plan.json").exists() or _has_records(folder / MIRROR)
+
+
+def _has_records(folder: Path) -> bool:
+    return any(folder.glob("attempts/*/*/*/*/*/record.json"))
 
 
 def trial_name(try_id: TryId) -> str:
@@ -42,8 +53,13 @@ class RunFolder:
         if (folder / UNFINISHED).exists():
             raise ProctorError(f"The export to {folder} did not finish. Run `proctor export` again.")
         self._folder = folder
-        self._mirror = folder / MIRROR if (folder / MIRROR / "plan.json").exists() else folder
-        self.plan = Plan.decode(read_file(self._mirror / "plan.json") or b"", str(self._mirror / "plan.json"))
+        self._mirror = folder / MIRROR if _is_export(folder) else folder
+        path = self._mirror / "plan.json"
+        if (data := read_file(path)) is None:
+            raise ProctorError(
+                f"{path} is missing, and a run cannot be scored without it. Export or copy the run again."
+            )
+        self.plan = Plan.decode(data, str(path))
 
     def url(self, key: str) -> str:
         relative = key.removeprefix(layout.run_folder(self.plan.run) + "/")

@@ -18,7 +18,9 @@ def trial_result(plan: Plan, try_id: TryId, record: Record | None, original: Jso
     variant = plan.variant_of(attempt)
     model = variant.spec.model
     ended_at = (record.finished_at if record else plan.created_at).isoformat()
-    config = {"agent": {"name": variant.spec.agent.name}} | dict(object_at(original, "config"))
+    # Given an import path, Harbor's viewer groups by that, and the runner starts every agent through the same class.
+    agent = {**object_at(original, "config", "agent"), "name": variant.name, "import_path": None}
+    config: dict[str, Any] = {**object_at(original, "config"), "agent": agent}
     config |= {"task": {"path": attempt.task, "source": attempt.benchmark}, "trial_name": name, "job_id": _id(plan)}
     result: dict[str, Any] = {"task_checksum": plan.task_of(attempt).digest, "finished_at": ended_at, **original}
     result |= {

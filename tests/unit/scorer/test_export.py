@@ -20,7 +20,7 @@ LONGEST = "t" * 128
 PLAN = a_plan([a_benchmark("b" * 63, ["a", "b", LONGEST], scoring=Scoring(rule="Reward"), weight=2), a_benchmark("y")])
 RETRIED, BROKEN, UNRECORDED = (AttemptId("agent", "b" * 63, task, 1) for task in ("a", "b", LONGEST))
 LOST, DECIDING = TryId(RETRIED, 1), TryId(RETRIED, 2)
-ORIGINAL = b'{"task_name": "a", "started_at": "2026-01-01T00:00:00Z", "config": {"agent": {"name": "nop"}}}'
+ORIGINAL = b'{"task_name": "a", "started_at": "2026-01-01T00:00:00Z", "config": {"agent": {"import_path": "a:B"}}}'
 
 
 @pytest.fixture
@@ -64,6 +64,16 @@ def test_a_plain_copy_of_the_runs_folder_scores_the_same(store, tmp_path):
     assert proctor("score", tmp_path, "--json").encode() == store.get(layout.results(RUN))
 
 
+@pytest.mark.parametrize("mirror", ["", "proctor"])
+@pytest.mark.parametrize(("plan", "message"), [(None, "is missing"), (b'{"run', "is damaged")])
+def test_a_run_that_lost_its_plan_is_not_taken_for_a_harbor_job(store, tmp_path, mirror, plan, message):
+    export_run(store, PLAN, tmp_path)
+    path = tmp_path / "proctor" / "plan.json"
+    path.write_bytes(plan) if plan else path.unlink()
+    with pytest.raises(ProctorError, match=rf"plan\.json {message}"):
+        proctor("score", tmp_path / mirror)
+
+
 def test_harbors_viewer_shows_a_trial_for_each_attempt(store, tmp_path):
     export_run(store, PLAN, tmp_path / "run")
     viewer = TestClient(create_app(tmp_path))
@@ -77,6 +87,7 @@ def test_harbors_viewer_shows_a_trial_for_each_attempt(store, tmp_path):
         LONGEST: (None, "NoRecord"),
         "task": (1, None),
     }
+    assert {trial["agent_name"] for trial in trials} == {"agent"}
     output = viewer.get(f"/api/jobs/run/trials/{trial_name(DECIDING)}/verifier-output").json()
     assert output["stdout"] == "1 of 2 passed"
     result = json.loads((tmp_path / "run" / trial_name(DECIDING) / "result.json").read_text())
