@@ -1,9 +1,11 @@
 """What is scored, in one form whether it came from a run or from a Harbor job."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from proctor_api.base import digest_of
 from proctor_api.prices import PriceTable
 from proctor_api.records import Measurements, Outcome
 from proctor_api.resources.suite import ScoringRule
@@ -11,6 +13,7 @@ from proctor_api.results import Source
 
 TRAJECTORY = "agent/trajectory.json"
 TIMING_BOUNDARY = "the agent's start to the verifier's end"
+_PROMPT_OPTION = re.compile("prompt_template|system_prompt|instruction")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,8 @@ class Try:
     seen: Measurements = field(default_factory=Measurements)
     location: str = ""  # the trial's folder, as a key in the run's store or as a path
     has_evidence: bool = True
+    disrupted: bool = False  # the provider ended the agent, and the verifier ran all the same
+    unanswered: bool = False  # it left nothing for a judge to read
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +69,10 @@ class Variant:
     notes: Sequence[str] = ()
     prices: PriceTable | None = None  # those that its costs were recorded at
     read: Callable[[str], bytes | None] = lambda location: None  # a file under a try's location
+
+
+def prompt_of(options: Mapping[str, Any], files: Sequence[Mapping[str, Any]] = ()) -> str:
+    """The condition that tells which of an agent's options add to the tasks' instructions, and with what."""
+    given = {name: value for name, value in options.items() if value and _PROMPT_OPTION.search(name)}
+    named = [file for file in files if file.get("path") in given.values()]
+    return f"changed by {', '.join(sorted(given))} ({digest_of([given, named])[:8]})" if given else "the tasks' own"

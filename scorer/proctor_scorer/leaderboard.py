@@ -9,6 +9,9 @@ from proctor_scorer.evidence import Variant
 from proctor_scorer.gate import DEFAULT_MAX_ERROR_SHARE
 from proctor_scorer.scores import Scored, result_of
 
+# Equal means that were summed from other parts may differ in their last bit.
+_DIGITS = 10
+
 
 def score(
     variants: Sequence[Variant], max_error_share: float = DEFAULT_MAX_ERROR_SHARE, notes: Sequence[str] = ()
@@ -38,7 +41,7 @@ def score(
 
 
 def _place(row: VariantResult) -> tuple[bool, float, str]:
-    return not row.publishable, 1 if row.index.value is None else -row.index.value, row.name
+    return not row.publishable, 1 if row.index.value is None else -round(row.index.value, _DIGITS), row.name
 
 
 def _with_standing(row: VariantResult, ranked: Sequence[VariantResult], pairs: Sequence[Difference]) -> VariantResult:
@@ -64,7 +67,7 @@ def _reversed(pair: Difference) -> Difference:
 def _on_frontier(row: VariantResult, ranked: Sequence[VariantResult], measure: str) -> bool | None:
     """Whether no other variant is at least as good in both the index and the measure, and better in one."""
     points = {
-        other.name: (other.index.value, expense)
+        other.name: (round(other.index.value, _DIGITS), round(expense, _DIGITS))
         for other in ranked
         if other.index.value is not None and (expense := getattr(other.efficiency, measure).mean) is not None
     }

@@ -13,11 +13,15 @@ from proctor_scorer.wording import counted, some_of, span
 def shared_tasks(variants: Sequence[Scored]) -> list[TaskKey]:
     """The tasks that all of them ran, with the same digest and under the same rule."""
     first, *others = variants
-    shared = sorted(first.digests)
+    known = dict(first.digests)
     for other in others:
         alike = {name for name, item in other.benchmarks.items() if _rule(first, name) == item.rule}
-        shared = [key for key in shared if key[0] in alike and _agree(first.digests[key], other.digests.get(key))]
-    return shared
+        known = {
+            key: digest or other.digests[key]
+            for key, digest in known.items()
+            if key[0] in alike and _agree(digest, other.digests.get(key))
+        }
+    return sorted(known)
 
 
 def strata_of(values: Mapping[TaskKey, float], variants: Sequence[Scored]) -> list[Stratum]:
@@ -55,17 +59,23 @@ def on_shared_tasks(variants: Sequence[Scored]) -> SharedTasks:
 
 def ran_the_same(variants: Sequence[Scored]) -> bool:
     """Whether their indexes measure the same thing."""
-    return not any(any(_suite_differences(variants[0], other)) for other in variants[1:])
+    return not any(any(_suite_differences(*pair)) for pair in _pairs(variants))
+
+
+def _pairs(variants: Sequence[Scored]) -> Iterator[tuple[Scored, Scored]]:
+    """Each of the others with the first whose digests are all known, since an unknown digest agrees with any."""
+    if variants:
+        first = max(variants, key=lambda scored: "" not in scored.digests.values())
+        yield from ((first, other) for other in variants if other is not first)
 
 
 def mismatches(variants: Sequence[Scored]) -> list[str]:
-    """How each differs from the first in its tasks and conditions. Those that differ alike share a sentence."""
-    first, *others = variants
-    names: dict[str, list[str]] = defaultdict(list)
-    for other in others:
+    """How they differ from one of them in tasks and conditions. Those that differ alike share a sentence."""
+    names: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for first, other in _pairs(variants):
         for difference in (*_suite_differences(first, other), *_condition_differences(first, other)):
-            names[difference].append(other.variant.name)
-    return [f"Against {first.variant.name}, {some_of(who)} {difference}." for difference, who in names.items()]
+            names[first.variant.name, difference].append(other.variant.name)
+    return [f"Against {name}, {some_of(who)} {difference}." for (name, difference), who in names.items()]
 
 
 def _suite_differences(first: Scored, other: Scored) -> Iterator[str]:

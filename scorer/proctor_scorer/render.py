@@ -39,12 +39,12 @@ def print_sections(sections: Iterable[Section], console: Console | None = None) 
     if console is None:
         console = Console() if Console().is_terminal else Console(width=_PIPE_WIDTH)
     for section in filter(_has_content, sections):
-        console.print(Text(_printable(section.title), style="bold"))
+        console.print(Text(printable(section.title), style="bold"))
         if isinstance(section, Table):
             console.print(_rich_table(section))
         else:
             for sentence in section.sentences:
-                console.print(Text(f"- {_printable(sentence)}"))
+                console.print(Text(f"- {printable(sentence)}"))
         console.print()
 
 
@@ -77,22 +77,22 @@ def _has_content(section: Section) -> bool:
 
 def _rich_table(table: Table) -> RichTable:
     columns = [
-        Column(Text(_printable(header)), justify="left" if index < table.name_columns else "right", overflow="fold")
+        Column(Text(printable(header)), justify="left" if index < table.name_columns else "right", overflow="fold")
         for index, header in enumerate(table.headers)
     ]
     result = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in table.rows:
-        result.add_row(*(Text(_printable(cell)) for cell in row))
+        result.add_row(*(Text(printable(cell)) for cell in row))
     return result
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Spell out line breaks, escape sequences and the like, which would otherwise act."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _escaped(text: str) -> str:
-    return _MARKDOWN_MARKS.sub(r"\\\g<0>", _printable(text))
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(text))
 
 
 def _csv_cell(value: Cell) -> str | float | None:
@@ -100,6 +100,6 @@ def _csv_cell(value: Cell) -> str | float | None:
         return str(value).lower()
     if not isinstance(value, str):
         return value
-    text = _printable(value)
+    text = printable(value)
     # A spreadsheet would run it.
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -32,6 +32,8 @@ def verdict_of(deciding: Try, rule: ScoringRule) -> Verdict:
 
 def _by_rubric(deciding: Try, rule: ScoringRule) -> Verdict:
     rubric = deciding.seen.rubric
+    if rubric is None and deciding.unanswered and deciding.reward == 0:
+        return _graded(deciding, 0)
     if rubric is None:
         return _verifier_error(NO_RUBRIC)
     if rubric.items < 1 or min(rubric.met, rubric.unscored) < 0 or rubric.met + rubric.unscored > rubric.items:
@@ -50,7 +52,8 @@ def _by_rubric(deciding: Try, rule: ScoringRule) -> Verdict:
 
 
 def _graded(deciding: Try, score: float) -> Verdict:
-    return Verdict(score, Outcome.GRADED, _CAUSE_OF_ENDING.get(deciding.seen.agent_ending or "", "Failed"))
+    cause = deciding.cause or _CAUSE_OF_ENDING.get(deciding.seen.agent_ending or "", "Failed")
+    return Verdict(score, Outcome.INFRASTRUCTURE_ERROR if deciding.disrupted and not score else Outcome.GRADED, cause)
 
 
 def _verifier_error(cause: str) -> Verdict:

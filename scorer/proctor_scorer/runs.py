@@ -14,7 +14,7 @@ from proctor_api.resources.run import Fit
 from proctor_api.results import BenchmarkOrigin, RunMethod, Source
 from proctor_api.store import Objects
 from proctor_api.variants import PlannedVariant
-from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Try, Variant
+from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Try, Variant, prompt_of
 from proctor_scorer.wording import counted, some_of
 
 
@@ -41,7 +41,7 @@ def variants_of_run(plan: Plan, ledger: Iterable[tuple[AttemptId, Sequence[Recor
             benchmarks=benchmarks,
             attempts=attempts[variant.name],
             sources=[source],
-            conditions=conditions,
+            conditions=conditions | {"prompt": _prompt(variant)},
             attempts_asked=plan.suite_attempts_per_task,
             objections=[*objections, *_incomplete_uploads(attempts[variant.name])],
             notes=notes,
@@ -94,6 +94,10 @@ def _images(task: PreparedTask) -> str:
 
 def _settings(variant: PlannedVariant) -> dict[str, object]:
     return variant.spec.model_dump(mode="json", exclude_defaults=True)
+
+
+def _prompt(variant: PlannedVariant) -> str:
+    return prompt_of(variant.spec.agent.settings, [file.to_json_data() for file in variant.files])
 
 
 def _source(plan: Plan) -> Source:

@@ -22,11 +22,12 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Compare two variants task by task: the difference with its interval, what flipped, cost and time."""
-    from proctor_cli.score_output import show
+    from proctor_cli.score_output import printable_errors, show
     from proctor_cli.score_sources import Rescoring, read_pair
     from proctor_scorer import comparison, comparison_tables
 
-    rescoring = Rescoring(suite, prices)
-    result = comparison.compare(*rescoring.applied_to(read_pair(baseline, variant, dataset or ())))
+    with printable_errors():
+        rescoring = Rescoring(suite, prices)
+        result = comparison.compare(*rescoring.applied_to(read_pair(baseline, variant, dataset or ())))
     sections, rows = comparison_tables.sections_of(result), comparison_tables.spreadsheet_rows(result)
     show(Output.JSON if as_json else output, result, sections, rows)

@@ -9,7 +9,10 @@ from proctor_scorer.lenient import Json, object_at, text_at
 # These change neither what the agent does nor what it is given.
 _NOT_SETTINGS = ("n_concurrent", "concurrency_group", "include_logs", "exclude_logs", "model_api_key_name")
 _SECRET_NAME = re.compile(r"(^|[-_])(api-?key|key|secret|token|password|credentials?|auth|authorization)($|[-_])", re.I)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_AMOUNT = re.compile(r"-?\d{1,7}(\.\d+)?k?|true|false", re.I)
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
+_URL_PARAMETER = re.compile(r"(?<=[?&])([-\w]+)=([^&\s]*)")
 _LIMITS = {
     "": ("timeout_multiplier", "agent_timeout_multiplier", "verifier_timeout_multiplier"),
     "agent": ("override_timeout_sec", "max_timeout_sec"),
@@ -39,6 +42,8 @@ def identity_of(config: Json, result: Json) -> Identity | None:
     if not agent:
         return None
     given |= {name: config.get(name) for name in ("extra_instructions", "extra_instruction_paths", "user_agent")}
+    # The agent sees the sandbox's variables as it does its own.
+    given["env"] = {**object_at(config, "environment", "env"), **object_at(given, "env")}
     settings = {
         name: value
         for name, value in sorted(_without_secrets(given).items())
@@ -65,7 +70,18 @@ def resource_policy_of(config: Json) -> str:
 def _without_secrets(value: Any) -> Any:
     """A key that was rotated makes no new variant."""
     if isinstance(value, dict):
-        return {name: _without_secrets(item) for name, item in sorted(value.items()) if not _SECRET_NAME.search(name)}
+        return {name: _without_secrets(item) for name, item in sorted(value.items()) if not _is_secret(name, item)}
     if isinstance(value, list):
         return [_without_secrets(item) for item in value]
-    return _URL_CREDENTIALS.sub("", value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    text = _URL_CREDENTIALS.sub("", value)
+    return _URL_PARAMETER.sub(lambda match: f"{match[1]}=" if _is_secret(match[1], match[2]) else match[0], text)
+
+
+def _is_secret(name: str, value: object) -> bool:
+    words = _WORD_START.sub("_", name)
+    if not _SECRET_NAME.search(words):
+        return False
+    # An amount or a switch is a setting, as `thinking_token_budget` is. Only a password may be that short.
+    return "password" in words.lower() or not _AMOUNT.fullmatch(str(value))

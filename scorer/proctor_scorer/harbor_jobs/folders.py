@@ -31,7 +31,11 @@ def find_jobs_and_runs(root: Path) -> tuple[list[Job], list[Path]]:
     root = root.resolve()
     trials: dict[Path, list[Trial]] = defaultdict(list)
     runs = []
-    for folder in _walk(root, DEPTH_LIMIT, set()):
+    try:
+        folders = list(_walk(root, DEPTH_LIMIT, set()))
+    except OSError as error:
+        raise ProctorError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from None
+    for folder in folders:
         if holds_run(folder):
             runs.append(folder)
         else:
@@ -62,10 +66,7 @@ def _walk(folder: Path, depth: int, seen: set[Path]) -> Iterator[Path]:
 
 
 def _children(folder: Path) -> list[Path]:
-    try:
-        children = [child for child in folder.iterdir() if child.is_dir()]
-    except OSError as error:
-        raise ProctorError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    children = [child for child in folder.iterdir() if child.is_dir()]
     return sorted(child for child in children if not child.name.startswith(".") and child.name != "__MACOSX")
 
 

@@ -7,8 +7,9 @@ from proctor_api.atif import Totals, usage_of
 from proctor_api.records import AgentEnding, Measurements, Rubric, Timing, Usage
 from proctor_scorer.evidence import TRAJECTORY
 from proctor_scorer.lenient import Json, object_at, objects_at, parse, read_file, seconds_between, text_at, time_at
+from proctor_scorer.wording import some_of
 
-_ENDINGS: dict[str, AgentEnding] = {"AgentTimeoutError": "TimedOut", "NonZeroAgentExitCodeError": "Crashed"}
+ENDINGS: dict[str, AgentEnding] = {"AgentTimeoutError": "TimedOut", "NonZeroAgentExitCodeError": "Crashed"}
 _RUBRIC_FILE = "verifier/evaluation_results.json"
 _TOTALS = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
 
@@ -22,16 +23,19 @@ def measurements_of(folder: Path, result: Json) -> Measurements:
     # A task of several steps has these for each step, and not for the whole.
     steps = objects_at(result, "step_results")
     if steps and not object_at(result, "agent_result"):
-        usages = [_usage(folder / "steps" / Path(text_at(step, "step_name")).name, step) for step in steps]
+        usages = [_usage(_trajectory(folder / "steps" / Path(text_at(step, "step_name")).name), step) for step in steps]
         usage = Usage(**{name: _sum([getattr(part, name) for part in usages]) for name in Usage.model_fields})
+        warnings = []
     else:
-        usage = _usage(folder, result)
+        trajectory = _trajectory(folder)
+        usage, warnings = _usage(trajectory, result), _other_model(trajectory, result)
     return Measurements(
-        agent_ending=_ENDINGS.get(exception_of(result)),
+        agent_ending=ENDINGS.get(exception_of(result)),
         rubric=_rubric(parse(read_file(folder / _RUBRIC_FILE))),
         usage=usage,
         usage_source=None if usage == Usage() else "Trajectory",
         timing=_timing(result, steps or [result]),
+        warnings=warnings,
     )
 
 
@@ -42,9 +46,23 @@ def _rubric(counts: Json) -> Rubric | None:
     return None
 
 
-def _usage(folder: Path, part: Json) -> Usage:
+def _trajectory(folder: Path) -> Json:
+    return parse(read_file(folder / TRAJECTORY))
+
+
+def _other_model(trajectory: Json, result: Json) -> list[str]:
+    """An agent may ignore the model that it is given, and the row would then bear the wrong name."""
+    configured = text_at(result, "config", "agent", "model_name").rpartition("/")[2].lower()
+    requests = [step for step in objects_at(trajectory, "steps") if step.get("metrics") or step.get("model_name")]
+    used = {text_at(step, "model_name").rpartition("/")[2].lower() or configured for step in requests}
+    if not used or any(configured in name or name in configured for name in used):
+        return []
+    return [f"The model was set to {configured}, but the trajectory names only {some_of(used)}."]
+
+
+def _usage(trajectory: Json, part: Json) -> Usage:
     prompt, cached, completion, cost_usd = map(object_at(part, "agent_result").get, _TOTALS)
-    return usage_of(parse(read_file(folder / TRAJECTORY)), Totals.of(prompt, cached, completion, cost_usd))
+    return usage_of(trajectory, Totals.of(prompt, cached, completion, cost_usd))
 
 
 def _timing(result: Json, parts: Sequence[Json]) -> Timing:

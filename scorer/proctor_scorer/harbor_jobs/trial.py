@@ -10,12 +10,22 @@ from proctor_api.errors import shorten
 from proctor_api.records import Outcome, valid_reward
 from proctor_scorer.evidence import Try
 from proctor_scorer.harbor_jobs.config import Identity, identity_of, resource_policy_of
-from proctor_scorer.harbor_jobs.measurements import exception_of, measurements_of
+from proctor_scorer.harbor_jobs.measurements import ENDINGS, exception_of, measurements_of
 from proctor_scorer.lenient import Json, object_at, parse, read_file, text_at, time_at, valid_text, value_at
 
 # Harbor's own name for the data set of tasks that were given one by one.
 NO_DATASET = "adhoc"
 _CAUSE_LIMIT = 64
+_ANSWER = "agent/answer.txt"
+# Harbor runs the verifier after these too, so that a provider's outage would read as wrong answers.
+_PROVIDER_FAULT = re.compile(
+    r"(Api\w*|UnknownApi|AgentAuthentication|ModelNotFound|UnsupportedModelParameters|NetworkConnection)Error"
+    # LiteLLM's, from the agents that call a model in Harbor's own process.
+    r"|(API\w*|RateLimit|InternalServer|ServiceUnavailable|Authentication)Error"
+)
+_AGENT_FAULT = re.compile(
+    r"(AgentTimeout|NonZeroAgentExitCode|AgentSafetyRefusal|(Context|Output)(Window|Length|Token)Exceeded)Error"
+)
 
 
 @dataclass(frozen=True)
@@ -56,9 +66,10 @@ def read_trial(folder: Path) -> Trial:
     if fault := _fault(data, result):
         try_, problem = Try(Outcome.INFRASTRUCTURE_ERROR, fault[0], None, seen, str(folder)), fault[1]
     else:
-        try_, problem = Try(*_ending(result), seen, str(folder)), None
+        disrupted = bool(_PROVIDER_FAULT.fullmatch(exception_of(result)))
+        try_ = Try(*_ending(result), seen, str(folder), disrupted=disrupted, unanswered=_is_unanswered(folder))
+        problem = None
     path_name = re.split(r"[/\\]", text_at(task, "path").rstrip("/\\"))[-1]
-    is_known = data is not None and text_at(result, "id")
     return Trial(
         name=name,
         identity=identity_of(config, result),
@@ -73,8 +84,22 @@ def read_trial(folder: Path) -> Trial:
         try_=try_,
         problem=problem,
         is_dated=time_at(result, "finished_at") is not None,
-        fingerprint=name + hashlib.sha256(data or b"").hexdigest() if is_known else str(folder.resolve()),
+        fingerprint=_fingerprint(folder, data, result, config),
     )
+
+
+def _is_unanswered(folder: Path) -> bool:
+    """A rubric's verifier then writes 0 and no counts. Without the agent's folder there is no telling."""
+    answer = (read_file(folder / _ANSWER) or b"").strip()
+    return not answer and (folder / _ANSWER).parent.is_dir()
+
+
+def _fingerprint(folder: Path, data: bytes | None, result: Json, config: Json) -> str:
+    if data and text_at(result, "id"):
+        return hashlib.sha256(data).hexdigest()
+    # A trial that has no result is still known by its job and its name.
+    names = [text_at(config, "job_id"), text_at(config, "trial_name")]
+    return digest_of(names) if all(names) else str(folder.resolve())
 
 
 def _fault(data: bytes | None, result: Json) -> tuple[str, str] | None:
@@ -91,14 +116,14 @@ def _fault(data: bytes | None, result: Json) -> tuple[str, str] | None:
 
 def _ending(result: Json) -> tuple[Outcome, str | None, float | None]:
     rewards = value_at(result, "verifier_result", "rewards")
+    exception = shorten(exception_of(result), _CAUSE_LIMIT)
     # The verifier decides, whatever befell the agent.
     if (reward := valid_reward(rewards)) is not None:
-        return Outcome.GRADED, None, reward
-    exception = shorten(exception_of(result), _CAUSE_LIMIT)
+        return Outcome.GRADED, None if exception in ENDINGS else exception or None, reward
     if rewards or not exception:
         return Outcome.VERIFIER_ERROR, "InvalidReward" if rewards else "NoReward", None
     if re.search("Verifier|Reward|Tests", exception):
         return Outcome.VERIFIER_ERROR, exception, None
-    if exception in ("AgentTimeoutError", "NonZeroAgentExitCodeError"):
+    if _AGENT_FAULT.fullmatch(exception):
         return Outcome.AGENT_ERROR, exception, None
     return Outcome.INFRASTRUCTURE_ERROR, exception, None

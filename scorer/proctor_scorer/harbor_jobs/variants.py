@@ -8,12 +8,12 @@ from pathlib import Path
 from proctor_api.base import digest_of
 from proctor_api.records import Outcome
 from proctor_api.results import Source
-from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Variant
+from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Variant, prompt_of
 from proctor_scorer.harbor_jobs.config import Identity
 from proctor_scorer.harbor_jobs.folders import Job
 from proctor_scorer.harbor_jobs.placing import UNKNOWN, placed
 from proctor_scorer.harbor_jobs.trial import Trial
-from proctor_scorer.lenient import read_file, valid_text
+from proctor_scorer.lenient import object_at, read_file, valid_text
 from proctor_scorer.wording import counted, some_of
 
 
@@ -80,6 +80,7 @@ def _variant(row: _Row) -> Variant:
         conditions={
             "timing boundary": TIMING_BOUNDARY,
             "resource policy": "; ".join(sorted(policy or "the tasks' own" for policy in policies or {""})),
+            "prompt": prompt_of({**identity.settings, **object_at(identity.settings, "kwargs")}),
             "kind of task digest": "Harbor's",
         },
         objections=[*_objections(row, policies - {""})],
@@ -118,6 +119,8 @@ def _notes(row: _Row, versions: Sequence[str]) -> Iterator[str]:
         yield f"Its trials report {len(versions)} versions of the agent, and are scored as one: {some_of(versions)}."
     if len(row.jobs) > 1:
         yield f"It pools trials from {len(row.jobs):,} folders: {some_of(job.name for job in row.jobs)}."
+    if unchecked := [trial.name for trial in row.trials if not trial.task_digest and not trial.problem]:
+        yield f"There is no task digest in {counted(len(unchecked), 'trial')}, so tasks are matched by name alone."
     if retries := sum(job.retries for job in row.jobs):
         yield f"Harbor discarded {counted(retries, 'try', 'tries')} in its jobs, and their cost is not known."
     if errors := [trial.name for trial in row.trials if trial.try_.outcome != Outcome.GRADED and not trial.problem]:

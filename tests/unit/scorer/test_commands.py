@@ -7,11 +7,13 @@ from datetime import timedelta
 
 import pytest
 from markdown_it import MarkdownIt
+from typer.testing import CliRunner
 
 from proctor_api.errors import ProctorError
 from proctor_api.plan import RunId
 from proctor_api.store import StoreSettings
 from proctor_cli import score_sources
+from proctor_cli.main import app
 from proctor_scorer.job import write_results
 from proctor_scorer.render import Remarks, markdown
 from proctor_scorer.wording import dollars, percent
@@ -120,6 +122,17 @@ def test_text_stays_text_in_a_terminal(hostile_job):
     output = proctor("score", hostile_job)
     assert HOSTILE + r"\x1b[2J\n" in output
     assert "\x1b" not in output
+
+
+def test_text_stays_text_in_an_error(hostile_job):
+    with pytest.raises(ProctorError, match=r"\\x1b\[2J"):
+        proctor("score", hostile_job, "--dataset", "typo=name")
+
+
+def test_an_export_of_an_unfinished_run_says_so(store):
+    stored(a_plan(run=RunId(namespace="evals", name="busy", uid="0")), [], store)
+    assert "unfinished" in CliRunner().invoke(app, ["export", "evals/busy", "busy"]).stderr
+    assert "unfinished" not in CliRunner().invoke(app, ["export", "evals/nightly", "done"]).stderr
 
 
 def test_text_stays_text_in_markdown(hostile_job):

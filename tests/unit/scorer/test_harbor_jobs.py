@@ -1,10 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from proctor_api.errors import ProctorError
 from proctor_scorer import lenient
+from proctor_scorer.harbor_jobs.folders import find_jobs_and_runs
 from tests.unit.scorer.samples import by_name, proctor, scored, write_trial
 
 
@@ -71,6 +73,10 @@ def test_two_efforts_are_two_rows(tmp_path):
         ({"model_name": "other/large"}, 2),
         ({"kwargs": {"thinking": False}}, 2),
         ({"env": {"ACME_API_KEY": "hunter2"}, "kwargs": {"api_key": "hunter2"}}, 1),
+        ({"kwargs": {"thinking_token_budget": 1024}}, 2),
+        ({"env": {"TOKEN_LIMIT": "32000"}}, 2),
+        ({"kwargs": {"accessToken": "hunter2", "password": 1234}}, 1),
+        ({"mcp_servers": [{"url": "https://tools.test/?api_key=hunter2"}]}, 2),
         ({"skills": [], "base_url": None, "n_concurrent": 4}, 1),
         ({"env": {"DATABASE": "hunter2"}, "base_url": "https://me:hunter2@models.test"}, 2),
     ],
@@ -240,3 +246,80 @@ def test_a_file_past_the_limit_is_named(tmp_path, monkeypatch):
     write_trial(tmp_path, files={"agent/trajectory.json": "x" * 2**20})
     with pytest.raises(ProctorError, match=r"trajectory\.json is larger than the limit of 1 MiB"):
         scored(tmp_path)
+
+
+def test_an_effort_that_the_sandboxs_variables_set_is_another_row(tmp_path):
+    for effort in ("high", "low"):
+        write_trial(tmp_path, config={"environment": {"env": {"EFFORT": effort}}})
+    assert len(scored(tmp_path)["variants"]) == 2
+
+
+def test_a_providers_outage_is_no_wrong_answer(tmp_path):
+    write_trial(tmp_path, "a", 1, **raised("ApiRateLimitError"))
+    write_trial(tmp_path, "b", 0, **raised("ApiRateLimitError"))
+    write_trial(tmp_path, "c", 0, **raised("ContextWindowExceededError"))
+    write_trial(tmp_path, "d", verifier_result=None, **raised("ContextWindowExceededError"))
+    row = only(tmp_path)
+    assert (row["index"]["value"], row["publishable"]) == (0.25, False)
+    assert [tuple(tally.values()) for tally in row["zeros"]] == [
+        ("AgentError", "ContextWindowExceededError", 1),
+        ("Graded", "ContextWindowExceededError", 1),
+        ("InfrastructureError", "ApiRateLimitError", 1),
+    ]
+
+
+def test_a_renamed_copy_and_a_copy_of_an_unfinished_trial_count_once(tmp_path):
+    job = tmp_path / "job"
+    shutil.copytree(write_trial(job), job / "task copy")
+    (write_trial(job, config={"job_id": "1", "trial_name": "task__2"}) / "result.json").unlink()
+    shutil.copytree(job, tmp_path / "backup")
+    row = only(tmp_path)
+    assert (row["attempts"], row["index"]["value"]) == (2, 0.5)
+
+
+def test_a_job_without_digests_says_so_and_hides_no_difference_between_others(tmp_path):
+    for name, reward, checksum in (("old", 1, None), ("june", 0, "a"), ("july", 0, "b")):
+        write_trial(tmp_path / name, reward=reward, agent={"name": name}, task_checksum=checksum)
+    results = scored(tmp_path)
+    assert [row["rank"] for row in results["variants"]] == [None] * 3
+    assert "the digests differ" in results["mismatches"][0]
+    assert results["sharedTasks"]["tasks"] == 0
+    assert "matched by name alone" in by_name(results)["old/large"]["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"config": {"extra_instructions": ["Hint"]}}, {"agent": {"kwargs": {"prompt_template_path": "p.j2"}}}]
+)
+def test_another_prompt_is_named(tmp_path, fields):
+    write_trial(tmp_path)
+    write_trial(tmp_path, reward=0, **fields)
+    (mismatch,) = scored(tmp_path)["mismatches"]
+    assert "differed in the prompt: changed by" in mismatch
+
+
+def test_a_folder_that_may_not_be_entered_is_named(tmp_path, monkeypatch):
+    def refuse(path, **options):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    write_trial(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "exists", refuse)
+        with pytest.raises(ProctorError, match=r"Cannot read .*Permission denied"):
+            find_jobs_and_runs(tmp_path)
+
+
+def test_no_answer_is_no_fault_of_a_rubrics_verifier(tmp_path):
+    counts = {"num_rubrics": 2, "num_passed": 2, "num_unscored": 0}
+    write_trial(tmp_path, "judged", files={"verifier/evaluation_results.json": counts})
+    write_trial(tmp_path, "silent", 0, files={"agent/trajectory.json": {}})
+    write_trial(tmp_path, "unjudged", 0, files={"agent/answer.txt": "An answer"})
+    suite = {"kind": "BenchmarkSuite", "spec": {"benchmarks": [{"name": "set", "scoring": {"rule": "AllRubrics"}}]}}
+    (tmp_path / "suite.yaml").write_text(json.dumps(suite))
+    zeros = only(tmp_path, "--suite", tmp_path / "suite.yaml")["zeros"]
+    assert [tuple(tally.values()) for tally in zeros] == [("Graded", "Failed", 1), ("VerifierError", "NoRubric", 1)]
+
+
+@pytest.mark.parametrize(("used", "is_noted"), [("huge", True), ("large-20260101", False), (None, False)])
+def test_an_agent_that_used_another_model_than_its_rows_is_noted(tmp_path, used, is_noted):
+    write_trial(tmp_path, files={"agent/trajectory.json": {"steps": [{"model_name": used}]}})
+    assert any("set to large, but the trajectory names only" in note for note in only(tmp_path)["notes"]) == is_noted

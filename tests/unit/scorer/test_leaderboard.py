@@ -11,7 +11,7 @@ from proctor_api.resources.suite import Scoring, VerifierSettings
 from proctor_scorer.comparison import compare
 from proctor_scorer.leaderboard import score
 from proctor_scorer.naming import distinctly_named
-from tests.support.builders import IMAGE, a_benchmark, a_plan, a_task
+from tests.support.builders import IMAGE, a_benchmark, a_plan, a_task, a_variant
 from tests.unit.scorer.samples import variants_of
 
 TASKS = [f"{number:02}" for number in range(40)]
@@ -160,3 +160,22 @@ def test_a_comparison_covers_only_the_shared_tasks():
     assert [(task.task, task.baseline, task.variant) for task in result.flipped] == [("10", 0, 1), ("11", 0, 1)]
     assert (result.cost_usd.change, result.cost_usd.baseline.attempts, result.agent_seconds.change) == (-1.5, 20, None)
     assert "did not run 20 tasks" in result.mismatches[0]
+
+
+def test_a_rounding_error_puts_nothing_on_the_frontier():
+    solved = {"dear": {"x": 1, "y": 2}, "cheap": {"x": 3, "y": 0}}
+    plan = a_plan([a_benchmark(name, TASKS[:10]) for name in "xy"], solved)
+
+    def record(at):
+        cost = 9 if at.variant == "dear" else 1
+        return {"reward": int(int(at.task) < solved[at.variant][at.benchmark]), "usage": Usage(cost_usd=cost)}
+
+    rows = score(variants_of(plan, record)).variants
+    assert {row.name: row.on_cost_frontier for row in rows} == {"cheap": True, "dear": False}
+
+
+def test_another_prompt_is_named():
+    agent = {"name": "claude-code", "settings": {"append_system_prompt": "Hint"}}
+    hinted = a_variant("hinted", agent=agent, model={"name": "anthropic/large"})
+    (mismatch,) = score(variants_of(a_plan(variants=["agent", hinted]))).mismatches
+    assert "hinted differed in the prompt: changed by append_system_prompt" in mismatch
