@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
@@ -153,6 +153,14 @@ class Store:
         with self._explained("read", key), path.open("wb") as file:
             body = self._s3.get_object(Bucket=self.settings.bucket, Key=key)["Body"]
             file.writelines(body.iter_chunks(1 << 20))
+
+    @contextmanager
+    def reading(self, key: str) -> Iterator[Callable[[int], bytes]]:
+        """A function that gives up to so many of the object's next bytes, for one that is too large to hold."""
+        with self._explained("read", key):
+            body = self._s3.get_object(Bucket=self.settings.bucket, Key=key)["Body"]
+            with closing(body):
+                yield body.read
 
     def delete(self, key: str) -> None:
         with self._explained("delete", key):

@@ -1,5 +1,8 @@
 """A store in memory, for unit tests."""
 
+import io
+from contextlib import contextmanager
+
 from proctor_api.store import StoreError
 
 
@@ -41,6 +44,10 @@ class MemoryStore:
 
     def download(self, key, path):
         path.write_bytes(self.get(key))
+
+    @contextmanager
+    def reading(self, key):
+        yield io.BytesIO(self.get(key)).read
 
     def delete(self, key):
         self._answer()

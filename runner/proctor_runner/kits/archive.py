@@ -1,10 +1,12 @@
 """A kit's archive: packed once by the kit Job, and unpacked by every attempt."""
 
-import contextlib
 import hashlib
 import platform
 import subprocess
+import tarfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO, cast
 
 import zstandard
 
@@ -13,19 +15,23 @@ from proctor_api.errors import ProctorError, shorten
 from proctor_api.store import Store
 from proctor_api.variants import COPY_PROBLEM_FILE, IMAGE_AGENT_FOLDER, KIT_FOLDER, Kit, PlannedVariant
 
-_CHUNK = 1 << 20
+# Small enough to stay in the processor's cache.
+_CHUNK = 256 << 10
+# Half as large again as the default level makes it, for a quarter of the CPU time in every attempt.
+_LEVEL = -5
 
 
 def pack(folder: Path, archive: Path) -> str:
-    """Returns the archive's digest. The tar program does the work, as tarfile takes seconds over a Python's files."""
+    """Returns the archive's digest."""
     command = ["tar", "--create", "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--mode=a+rX,go-w", "--"]
     names = sorted(path.name for path in folder.iterdir())
     with subprocess.Popen([*command, *names], cwd=folder, stdout=subprocess.PIPE) as tar, archive.open("wb") as file:
         assert tar.stdout
-        zstandard.ZstdCompressor().copy_stream(tar.stdout, file, read_size=_CHUNK)
+        zstandard.ZstdCompressor(level=_LEVEL).copy_stream(tar.stdout, file, read_size=_CHUNK)
     if tar.returncode:
         raise subprocess.CalledProcessError(tar.returncode, "tar")
-    return _digest_of(archive)
+    with archive.open("rb") as packed:
+        return hashlib.file_digest(packed, "sha256").hexdigest()
 
 
 def fetch_kit(variant: PlannedVariant, store: Store, folder: Path = Path(KIT_FOLDER)) -> None:
@@ -54,28 +60,39 @@ def _fetch(kit: Kit, store: Store, folder: Path) -> None:
             f"The agent was installed for {kit.architecture}, and this node is {platform.machine()}. "
             "Run Proctor's Jobs and the attempts on nodes of one architecture, with a node selector."
         )
-    key, archive = layout.kit_archive(kit.digest), folder / ".archive"
-    store.download(key, archive)
-    try:
-        if _digest_of(archive) != kit.digest:
-            raise ProctorError(f"{store.url(key)} is damaged. Restore it, or delete it and start a new run.")
-        _unpack(archive, folder)
-    finally:
-        archive.unlink()
+    key = layout.kit_archive(kit.digest)
+    with store.reading(key) as read:
+        source = _HashingReader(read)
+        try:
+            _unpack(source, folder)
+        except (zstandard.ZstdError, tarfile.TarError):
+            is_whole = False
+        else:
+            is_whole = source.digest() == kit.digest
+    if not is_whole:
+        raise ProctorError(f"{store.url(key)} is damaged. Restore it, or delete it and start a new run.")
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    command = ["tar", "--extract", "--no-same-owner", "--same-permissions", "--blocking-factor=128"]
-    with archive.open("rb") as file:
-        tar = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        assert tar.stdin
-        # If tar has stopped reading, its exit code says whether that was too soon.
-        with tar, contextlib.suppress(BrokenPipeError), tar.stdin:
-            zstandard.ZstdDecompressor().copy_stream(file, tar.stdin, read_size=_CHUNK, write_size=_CHUNK)
-    if tar.returncode:
-        raise OSError(f"Cannot unpack the kit into {folder}: tar exited with {tar.returncode}. The disk may be full.")
+class _HashingReader:
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read, self._hash = read, hashlib.sha256()
+
+    def read(self, size: int) -> bytes:
+        data = self._read(size)
+        self._hash.update(data)
+        return data
+
+    def digest(self) -> str:
+        """Of all there is, read or not."""
+        while self.read(_CHUNK):
+            pass
+        return self._hash.hexdigest()
 
 
-def _digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _unpack(source: _HashingReader, folder: Path) -> None:
+    """In one pass, with no file or pipe in between: each copy of a kit costs the runner a third of a CPU-second."""
+    plain = zstandard.ZstdDecompressor().stream_reader(cast(IO[bytes], source), read_size=_CHUNK)
+    # Taking members in order, tarfile only ever seeks forward, which this reader can.
+    with tarfile.TarFile(fileobj=plain, copybufsize=_CHUNK) as archive:
+        for member in archive:
+            archive.extract(member, folder, filter="data")
