@@ -31,7 +31,7 @@ unit: setup
 	$(BIN)/pytest tests/unit
 
 e2e: setup
-	$(BIN)/pytest tests/e2e
+	$(BIN)/python scripts/run_e2e.py
 
 bench: setup
 	$(BIN)/python -m tests.bench

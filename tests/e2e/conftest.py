@@ -7,7 +7,10 @@ import pytest
 
 from proctor_api.errors import ProctorError
 from proctor_cli.local import LocalCluster, MachineError, machine
+from tests.e2e.support.lab import NAMESPACE, SHARED_NAMESPACE
 
+# On two cores the slowest files must start first, or one of them ends up running alone.
+_SLOWEST_FIRST = ("test_demo", "test_real_agents", "test_local_cluster", "test_builds", "test_lifecycle")
 _NOT_RUN = pytest.StashKey[str]()
 
 
@@ -15,6 +18,11 @@ _NOT_RUN = pytest.StashKey[str]()
 def cluster(request):
     """The local cluster, running the current source. One that was running before is left running."""
     cluster = LocalCluster(report=print)
+    if NAMESPACE != SHARED_NAMESPACE:
+        cluster.install(NAMESPACE)
+        yield cluster
+        cluster.helm("uninstall", "proctor", "--namespace", NAMESPACE)
+        return
     with ExitStack() as cleanup:
         try:
             machine.check()
@@ -28,6 +36,11 @@ def cluster(request):
             request.config.stash[_NOT_RUN] = _explain(error, request.session)
             pytest.skip("the local cluster cannot start on this machine")
         yield cluster
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(_SLOWEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 def _explain(error, session):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.support.lab import Lab, Run, until
+from tests.e2e.support.lab import SHARED_NAMESPACE, Lab, Run, until
 
 ROOT = Path(__file__).parents[2]
 
@@ -27,7 +27,7 @@ def rows(output):
 
 @pytest.fixture(scope="module")
 def run(cluster, output):
-    return Run(Lab(cluster), "demo")
+    return Run(Lab(cluster, SHARED_NAMESPACE), "demo")
 
 
 @pytest.mark.parametrize(

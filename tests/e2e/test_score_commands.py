@@ -70,14 +70,14 @@ def test_the_command_gives_what_the_job_wrote(run, cluster):
 
 
 def test_compare_names_the_task_that_flipped(run):
-    source = f"proctor/scores/{run.uid}"
+    source = f"{run.lab.namespace}/scores/{run.uid}"
     comparison = json.loads(proctor("compare", f"{source}:{NOP}", f"{source}:{ORACLE}", "--json"))
     assert comparison["flipped"] == [{"benchmark": "bench", "task": "touch", "baseline": 0, "variant": 1}]
     assert comparison["agentSeconds"]["variant"]["attempts"] == 1
 
 
 def test_an_export_scores_the_same_and_opens_in_harbor(run, tmp_path):
-    proctor("export", "proctor/scores", tmp_path / "scores")
+    proctor("export", f"{run.lab.namespace}/scores", tmp_path / "scores")
     assert proctor("score", tmp_path / "scores", "--json") == run.text("results.json")
     with harbor_view(tmp_path) as get:
         trials = get("/api/jobs/scores/trials")["items"]

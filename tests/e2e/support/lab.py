@@ -1,6 +1,7 @@
 """A namespace with an operator in it, driven through kubectl and read through the store, as a user would."""
 
 import json
+import os
 import time
 import uuid
 from functools import cached_property
@@ -12,7 +13,10 @@ from proctor_api.resources import API_VERSION, GROUP, VERSION
 from proctor_api.resources.kinds import KINDS
 from proctor_runner.prepare.push import push_tasks
 
-PATIENCE_SECONDS = 420
+PATIENCE_SECONDS = 600
+SHARED_NAMESPACE = "proctor"
+# Tests that run side by side have an operator each, so that they may reuse names and restart it.
+NAMESPACE = os.environ.get("PYTEST_XDIST_WORKER", SHARED_NAMESPACE)
 
 
 def until(probe, what, seconds=PATIENCE_SECONDS):
@@ -33,7 +37,7 @@ def command_agent(command, **spec):
 
 
 class Lab:
-    def __init__(self, cluster, namespace="proctor"):
+    def __init__(self, cluster, namespace=NAMESPACE):
         self.cluster = cluster
         self.namespace = namespace
         self.store = cluster.bucket.open()

@@ -1,0 +1,24 @@
+"""Runs the end-to-end tests side by side on one cluster, and takes it down again if it was not running before."""
+
+import subprocess
+import sys
+from contextlib import ExitStack
+
+from proctor_api.errors import ProctorError
+from proctor_cli.local import LocalCluster, machine
+
+PYTEST = [sys.executable, "-m", "pytest", "tests/e2e", *sys.argv[1:]]
+# Each file spends much of its time waiting for Pods, so there are more workers than the two cores of a small machine.
+SIDE_BY_SIDE = ["--numprocesses=3", "--dist=loadfile", "--no-loadscope-reorder", "--durations=12"]
+
+cluster = LocalCluster(report=print)
+with ExitStack() as cleanup:
+    try:
+        machine.check()
+        if not cluster.is_running():
+            cleanup.callback(cluster.down)
+        cluster.up()
+    except ProctorError:
+        # The `cluster` fixture meets the same error, says what is not run, and decides whether that is a failure.
+        sys.exit(subprocess.call(PYTEST))
+    sys.exit(subprocess.call([*PYTEST, *SIDE_BY_SIDE]))
