@@ -1,16 +1,20 @@
 """Questions about a repository, graded item by item by a judge. The agent speaks the judge's protocol."""
 
 import json
+import shutil
 from collections import Counter
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from tests.e2e.support.lab import Lab, command_agent
-from tests.e2e.support.tasks import build_image, demo_image, write_task
+from tests.e2e.support.tasks import build_image, write_task
 from tests.support.judge import ScriptedJudge, rating
 from tests.support.provider import ScriptedProvider
 
+# The demo has git, and its layers are built already.
+DEMO_IMAGE = Path(__file__).parents[2] / "examples/demo/image"
 KEYS = {"agent": "placeholder-key-of-the-agent", "judge": "placeholder-key-of-the-judge"}
 ITEMS = ["apples", "pears"]
 # With the scripted 100 tokens in and 20 out, a request costs $0.0014 of the judge and $0.0001 of the agent.
@@ -92,8 +96,8 @@ def model(name, provider):
 @pytest.fixture(scope="module")
 def run(cluster, tmp_path_factory):
     tasks, lab = tmp_path_factory.mktemp("tasks"), Lab(cluster)
-    dockerfile = f"FROM {demo_image(cluster).replace('proctor.local', 'localhost')}{REPOSITORY}"
-    image = build_image(cluster, tmp_path_factory.mktemp("image"), "rubrics", dockerfile)
+    context = shutil.copytree(DEMO_IMAGE, tmp_path_factory.mktemp("image") / "demo")
+    image = build_image(cluster, context, "rubrics", (context / "Dockerfile").read_text() + REPOSITORY)
     for name, work in WORK.items():
         files = {"tests/rubrics.json": json.dumps(ITEMS)}
         write_task(tasks / name, image, instruction=work, test=VERIFIER, verifier=TEMPLATES, files=files)
