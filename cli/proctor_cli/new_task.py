@@ -204,7 +204,8 @@ def _write_script(file: Path, commands: str) -> None:
 
 
 def _dockerfile(recipe: Recipe) -> str:
-    lines = [f"FROM {recipe.image}", "USER root", f"ADD repository.tar.gz {WORKDIR}/", f"WORKDIR {WORKDIR}"]
+    # By number, since an image need not have /etc/passwd.
+    lines = [f"FROM {recipe.image}", "USER 0", f"ADD repository.tar.gz {WORKDIR}/", f"WORKDIR {WORKDIR}"]
     if recipe.setup_command:
         lines.append(f"RUN {json.dumps(['sh', '-ec', recipe.setup_command], ensure_ascii=False)}")
     return "\n".join(lines) + "\n"

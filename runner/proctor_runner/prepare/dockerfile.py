@@ -161,7 +161,7 @@ def for_builder(text: str, arguments: Mapping[str, str], local_names: Mapping[st
     for instruction in reversed(list(instructions(text))):
         renamed = {use.written: local_names[use.image] for use in uses if use.instruction == instruction}
         value = _with_names(instruction, renamed)
-        added = [f"ARG {name}" for name in declare if instruction.keyword == "FROM"]
+        added = [f"ARG {' '.join(declare)}"] if declare and instruction.keyword == "FROM" else []
         if value != instruction.value or added:
             lines[instruction.lines.start : instruction.lines.stop] = [f"{instruction.keyword} {value}", *added]
     return "\n".join(lines)
