@@ -7,7 +7,7 @@ from harbor.trial.hooks import TrialHookEvent
 from proctor_api.errors import ProctorError
 from proctor_api.failures import FaultKind
 from proctor_api.resources.suite import ScoringRule
-from proctor_runner.attempt.pod import AttemptPod
+from proctor_runner.attempt.pod import AttemptPod, Stage
 from proctor_runner.attempt.tracked_files import TrackedFiles
 from proctor_runner.prepare.problems import some_of
 from proctor_runner.sandbox.supervisor import SandboxGoneError
@@ -38,6 +38,7 @@ class RepositoryWatch:
             )
             # Not a stall: with the plan frozen nobody could mend it, and the other tasks would never be scored.
             self._pod.fault(FaultKind.DISRUPTED, "NoRepository", message)
+            self._pod.stage = Stage.SETUP  # or the record would say that the agent crashed
             raise ProctorError(message) from None
 
     async def after_agent(self, _: TrialHookEvent) -> None:
