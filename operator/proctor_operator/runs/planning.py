@@ -153,6 +153,6 @@ def unpriced_models(plan: Plan) -> list[str]:
             plan.verifier_prices.get(benchmark.name),
         )
         for index, benchmark in enumerate(plan.benchmarks)
-        if benchmark.verifier and benchmark.tasks
+        if benchmark.verifier and benchmark.verifier.model and benchmark.tasks
     ]
-    return [place for place, model, prices in models if model and not (prices and prices.has_price(model.model_id))]
+    return [place for place, model, prices in models if not (prices and prices.has_price(model.model_id))]

@@ -67,7 +67,7 @@ def _describe(
             verifier, steps = _verifier_side(folder, verifiers[0])
     if main is None or impossible:
         return None
-    task = PreparedTask(
+    return PreparedTask(
         name=name,
         digest=digest_of_task(folder),
         main=main,
@@ -81,7 +81,6 @@ def _describe(
         needs_wall=harbor_task.needs_wall(config, verifiers),
         has_solution=_has_solution(folder, config),
     )
-    return task
 
 
 def _check_patch_is_written(folder: Path, config: TaskConfig) -> None:
