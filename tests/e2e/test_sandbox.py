@@ -61,7 +61,10 @@ def tasks_for(cluster):
             "instruction": f"echo 1 >{REWARD}; mkdir /tests; echo 'echo 1 >{REWARD}' >/tests/helper.sh",
             "test": "[ ! -f /tests/helper.sh ] || . /tests/helper.sh",
         },
-        "negative": {"instruction": "printf '\\377' >/logs/agent/trajectory.json; exit 3", "test": f"echo -1 >{REWARD}"},
+        "negative": {
+            "instruction": "printf '\\377' >/logs/agent/trajectory.json; exit 3",
+            "test": f"echo -1 >{REWARD}",
+        },
         "slow-verifier": {"instruction": "true", "test": "echo begun; sleep 1000", "verifier": "timeout_sec = 5"},
         "links": {
             "instruction": "ln -s /var/run/proctor/store out; touch real; ln -s real done; mkfifo pipe; "

@@ -13,6 +13,8 @@ import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urljoin, urlsplit
 
+from proctor_cli.local import programs
+
 # Later uploads to PyPI are hidden, which pins an agent's dependencies as well as the agent.
 UPLOADED_BEFORE = "2026-12-25"
 VERSIONS = {
@@ -34,7 +36,7 @@ def _output(*command):
 
 def _pip_index():
     """pip shows the index that is in force only in its help."""
-    text = _output("pip", "download", "--help")
+    text = _output(shutil.which("pip") or "pip3", "download", "--help")
     return re.sub(r"\s", "", re.search(r"Package Index\s+\(default\s+([^)]+)\)", text)[1])
 
 
@@ -42,6 +44,7 @@ class PackageIndex:
     """Runs in its own threads: `with PackageIndex(bound_socket) as index: index.npm_url, index.pypi_url`."""
 
     def __init__(self, listener):
+        programs.install_if_missing("npm")
         self._npm = _output("npm", "config", "get", "registry").strip().rstrip("/")
         self._pypi = _pip_index().rstrip("/")
         self._files = {}

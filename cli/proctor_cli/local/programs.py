@@ -58,6 +58,14 @@ def fetch_from_debian(report: shell.Report) -> None:
         _fill(DEBIAN, _unpack)
 
 
+def install_if_missing(package: str) -> None:
+    """For a Debian package that is named after its program."""
+    with shell.locked("debian-packages"):
+        if not shutil.which(package):
+            shell.run("apt-get", "update", check=False)
+            _install([package])
+
+
 def fetch_from_conda(report: shell.Report) -> None:
     with shell.locked("conda-packages"):
         if not _complete(CONDA):
