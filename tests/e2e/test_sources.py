@@ -18,7 +18,6 @@ from proctor_api import layout
 from proctor_api.prepared import PULL_SECRETS_FOLDER, PreparedSuite, SuiteReply
 from proctor_api.resources.model import SECRETS_FOLDER
 from proctor_api.store import require
-from proctor_cli.local import shell
 from proctor_runner.bundles import digest_of_task, unpack
 from tests.support.sources import CONFIG, IMAGE, SEPARATE, commit, git_backend, serving, write, write_task
 
@@ -58,6 +57,7 @@ def prepare(cluster, own_image):
             "image": own_image,
             "command": ["python", "-c", JOB, json.dumps(request)],
             "env": [{"name": key, "value": value} for key, value in env.items()],
+            "resources": {"requests": {"cpu": "50m"}},
             "securityContext": {"runAsUser": 65532, "readOnlyRootFilesystem": True},
             "volumeMounts": [{"name": "tmp", "mountPath": "/tmp"}]
             + [{"name": secret, "mountPath": str(folder)} for secret, (folder, _) in secrets.items()],
@@ -72,15 +72,14 @@ def prepare(cluster, own_image):
             for kind, own, rest in objects
         ]
         kubectl("create", "--filename=-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-        assert shell.eventually(lambda: phase() in ("Succeeded", "Failed"), 300), kubectl("describe", "pod", name)
-        assert phase() == "Succeeded", kubectl("logs", name)
+        # One watch, and for the container's end: polling takes the Pod's CPU, and its phase lags by seconds.
+        code = "{.status.containerStatuses[0].state.terminated.exitCode}"
+        kubectl("wait", "pod", name, f"--for=jsonpath={code}", "--timeout=300s")
+        assert kubectl("get", "pod", name, f"--output=jsonpath={code}") == "0", kubectl("logs", name)
         return SuiteReply.model_validate_json(kubectl("logs", name))
 
     def kubectl(*arguments, **options):
         return cluster.kubectl("--namespace=default", *arguments, **options)
-
-    def phase():
-        return kubectl("get", "pod", name, "--output=jsonpath={.status.phase}")
 
     yield run
     kubectl("delete", "pods,secrets", f"--selector=test={name}", "--wait=false")
