@@ -35,7 +35,7 @@ def scripted_variant(cluster: LocalCluster) -> Iterator[str]:
 
         index = servers.enter_context(PackageIndex(listener()))
         provider = servers.enter_context(ScriptedProvider(SCRIPT, key=None, sock=listener()))
-        cluster.install("proctor", {"packages": {"npmRegistry": index.npm_url}})
+        cluster.install("proctor", {"packages": {"npmRegistry": index.npm_url, "pypiIndex": index.pypi_url}})
         spec = {
             "agent": {"name": "codex", "version": VERSIONS["codex"]},
             "model": {"name": "openai/gpt-5.1", "baseUrl": f"{provider.url}/v1"},

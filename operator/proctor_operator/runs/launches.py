@@ -64,7 +64,7 @@ def _estimate(variant: PlannedVariant, progress: Progress) -> float:
     state = progress.variants[variant.name]
     if state.priced_attempts:
         return state.spend_usd / state.priced_attempts
-    if variant.spec.model is None:
+    if variant.spec.model is None and not progress.plan.verifier_prices:
         return 0
     return variant.spec.max_cost_usd or FIRST_ESTIMATE_USD
 
