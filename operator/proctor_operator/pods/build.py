@@ -43,6 +43,10 @@ def build_image_job(
     fetch["resources"] = settings.job_resources
     build = _without_store(builds.BUILD, order, settings, mounts.volumes)
     build |= {"resources": settings.builds.resources, "securityContext": _builder_rights(settings.builds.sys_admin)}
+    if settings.builds.sys_admin:
+        # Outside a user namespace buildah writes to these too.
+        for index, folder in enumerate(("/run/lock", "/run/containers", "/var/lib/containers")):
+            Mounts(mounts.volumes, build["volumeMounts"]).add(f"state-{index}", folder, {"emptyDir": {}})
     push = _without_store(builds.PUSH, order, settings, mounts.volumes)
     volumes = [*mounts.volumes, {"name": _WORK["name"], "emptyDir": {}}]
     for container in (fetch, build, push):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -29,6 +30,8 @@ _INDEX_VARIABLES = {
     "UV_DEFAULT_INDEX": "PIP_INDEX_URL",
     "NPM_CONFIG_REGISTRY": "NPM_CONFIG_REGISTRY",
 }
+# buildah would raise these beyond what the container may have.
+_LIMITS = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
 # Docker's, without MKNOD and NET_RAW, which the container does not have.
 _RUN_CAPABILITIES = (
     "AUDIT_WRITE,CHOWN,DAC_OVERRIDE,FOWNER,FSETID,KILL,NET_BIND_SERVICE,SETFCAP,SETGID,SETPCAP,SETUID,SYS_CHROOT"
@@ -68,6 +71,7 @@ def build_options(recipe: Build, work: Work, scratch: Path, variables: Mapping[s
         "--omit-history",  # which would list the variables, and an index's address may hold a password
         "--identity-label=false",
         f"--cap-add={_RUN_CAPABILITIES}",
+        *(f"--ulimit={name}={resource.getrlimit(limit)[1]}" for name, limit in _LIMITS.items()),
         f"--file={scratch / 'Dockerfile'}",
         f"--ignorefile={next(file for file in ignore_files if file.exists())}",
         *([f"--volume={scratch / 'lent'}:{_LENT}:ro"] if (scratch / "lent").exists() else []),
