@@ -21,6 +21,8 @@ VERIFIER_ROUTE = "verifier"
 _SIDE_CALLS = 2
 # An agent that timed out had a shorter outage to blame no more than anything else that it spent time on.
 _OUTAGE = timedelta(seconds=60)
+# A client that gives up sooner has shown nothing about the provider.
+_FAIR_WAIT = timedelta(seconds=5)
 # No agent works at this rate, so a rate limit that follows is of its own making.
 _FLOOD_REQUESTS, _FLOOD_WINDOW = 100, timedelta(seconds=10)
 
@@ -77,9 +79,15 @@ class Exchange(Document):
         return self.started_at + timedelta(seconds=self.seconds)
 
     @property
+    def unanswered(self) -> bool:
+        """Whether it was cut on our side when no more than the reply's headers had come."""
+        began = self.served_model or (self.tokens and (self.tokens.output or self.tokens.reasoning))
+        return self.failure is None and self.cut_by in ("Client", "Gateway") and not began
+
+    @property
     def worked(self) -> bool:
         """Whether the model answered, even if the listener left before the end."""
-        return self.inference and self.failure is None and self.status is not None
+        return self.inference and self.failure is None and self.status is not None and not self.unanswered
 
     def to_line(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode() + b"\n"
@@ -143,7 +151,7 @@ def usage_of(log: Iterable[Exchange], route: str = AGENT_ROUTE) -> Usage:
 
 
 def known_spend(log: Iterable[Exchange], route: str | None = None) -> float:
-    """What the priced requests cost. For a budget, which must not lose a whole attempt to one unpriced request."""
+    """What the priced requests cost: the least that was spent."""
     return _total_cost([line.cost_usd or 0 for line in log if route in (None, line.route)]) or 0.0
 
 
@@ -211,6 +219,10 @@ def verdict_of(
         if last.failure and not (last.failure == Failure.BAD_REQUEST and worked_with_another):
             return Verdict("Configuration", last.failure, explain(last))
 
+    if not has_worked and (silence := _silence(own, lines)) >= _OUTAGE:
+        message = f"The provider took requests for {model} and answered none in {silence.total_seconds():.0f} s."
+        return Verdict("Provider", Failure.UNAVAILABLE, message)
+
     if has_worked:
         # Any error can be had by asking for a model or an API that the provider does not serve.
         served = {(line.requested_model, _api_of(line)) for line in lines if line.worked}
@@ -226,6 +238,25 @@ def verdict_of(
     if has_worked and _is_own_doing(failures[0], lines, ending):
         return None
     return Verdict("Provider", cause, explain(failures[-1]))
+
+
+def _silence(own: Sequence[Exchange], lines: Sequence[Exchange]) -> timedelta:
+    """How long the agent waited in vain for its model. Requests that waited side by side count once."""
+    silence = timedelta()
+    answered = [line for line in lines if line.worked]
+    # An agent that did its work with another model could leave a slow request open, and be run again for it.
+    if not own or len(answered) > _SIDE_CALLS or any(line.offers_tools for line in answered):
+        return silence
+    if own[-1].failure in (Failure.CONTEXT_OVERFLOW, Failure.CONTENT_REFUSED):
+        return silence
+    # One that is not billable was never sent.
+    waits = [line for line in own if line.unanswered and line.billable and line.seconds >= _FAIR_WAIT.total_seconds()]
+    counted_until = min(line.started_at for line in own)
+    for line in sorted(waits, key=lambda line: line.started_at):
+        if line.ended_at > counted_until:
+            silence += line.ended_at - max(line.started_at, counted_until)
+            counted_until = line.ended_at
+    return silence
 
 
 def _api_of(line: Exchange) -> str:
@@ -248,7 +279,9 @@ def _unrecovered(lines: Sequence[Exchange], ending: AgentEnding | None) -> list[
 
 
 def _is_own_doing(first: Exchange, lines: Sequence[Exchange], ending: AgentEnding | None) -> bool:
-    if ending == "TimedOut" and lines[-1].ended_at - first.started_at < _OUTAGE:
+    # After good headers the model may have been thinking, so that wait does not lengthen the outage.
+    end = max(line.started_at if line.unanswered and line.status else line.ended_at for line in lines)
+    if ending == "TimedOut" and end - first.started_at < _OUTAGE:
         return True
     burst = sum(first.started_at - _FLOOD_WINDOW <= line.started_at <= first.ended_at for line in lines)
     return burst >= _FLOOD_REQUESTS

@@ -72,7 +72,8 @@ class Measurements(Model):
     usage: Usage = Field(default_factory=Usage)
     usage_source: Literal["Gateway", "Trajectory"] | None = None
     verifier_usage: Usage | None = None  # of a verifier that calls a model
-    spend_usd: float | None = None  # all that is known to have been spent, even where a total above is missing
+    spend_usd: float | None = None  # what a budget counts, even where a total above is missing
+    stand_in_usd: float | None = None  # the part of spend_usd that is a guess, for requests with no known cost
     timing: Timing = Field(default_factory=Timing)
     warnings: list[str] = Field(default_factory=list)
 

@@ -47,7 +47,8 @@ def _verifier_cost(try_: Try) -> float | None:
 def _spent(try_: Try) -> float | None:
     # One unpriced request makes a try's cost missing, but what its other requests cost was still spent.
     costs = _total([try_.seen.usage.cost_usd, _verifier_cost(try_)])
-    return max(costs or 0, try_.seen.spend_usd) if try_.seen.spend_usd else costs
+    known = round((try_.seen.spend_usd or 0) - (try_.seen.stand_in_usd or 0), 12)
+    return max(costs or 0, known) if known > 0 else costs
 
 
 def _prompt_tokens(usage: Usage) -> int | None:

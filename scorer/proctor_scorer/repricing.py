@@ -120,7 +120,8 @@ def _from_log(try_: Try, log: Sequence[metering.Exchange], given: PriceTable, fr
     for route, field in _FIELDS.items():
         if any(line.route == route for line in lines):
             try_ = _with_cost(try_, metering.usage_of(lines, route).cost_usd, field)
-    return replace(try_, seen=try_.seen.model_copy(update={"spend_usd": metering.known_spend(lines)}))
+    spend = {"spend_usd": metering.known_spend(lines), "stand_in_usd": None}
+    return replace(try_, seen=try_.seen.model_copy(update=spend))
 
 
 def _from_trajectory(variant: Variant, try_: Try, given: PriceTable) -> _Priced:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from pydantic import Field
+from pydantic.alias_generators import to_camel
 
 from proctor_api.base import ObjectName
 from proctor_api.errors import ProctorError
@@ -103,13 +104,28 @@ class LongContextRates(RatesSpec):
     )
 
 
+def _stated_in_every_tier(rate: str) -> Rule:
+    """A tier that left it out would bill cached tokens as input, at up to ten times their price."""
+    name = to_camel(rate)
+    return Rule(
+        f"!has(self.{name}) || !has(self.longContext) || self.longContext.all(tier, has(tier.{name}))",
+        f"give {name} in every longContext tier, since the base price has it",
+        lambda price: (
+            getattr(price, rate) is None or all(getattr(tier, rate) is not None for tier in price.long_context)
+        ),
+    )
+
+
 class Price(RatesSpec):
     long_context: list[LongContextRates] = Field(
         default_factory=list,
         max_length=8,
-        description="Rates for long prompts. They apply to all of a request's tokens.",
+        description="Rates for long prompts. They apply to all of a request's tokens. Each tier states every cache "
+        "rate that the base price states.",
         json_schema_extra=keyed_by("aboveTokens"),
     )
+
+    rules = tuple(map(_stated_in_every_tier, ("cache_read", "cache_write", "long_cache_write")))
 
 
 class HelperPrice(Price):

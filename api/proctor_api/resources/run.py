@@ -131,7 +131,9 @@ class EvalRunStatus(Status):
     phase: Phase | None = Field(default=None, description="The state in one word. The conditions say more.")
     progress: str | None = Field(default=None, description="Finished attempts out of those planned.")
     attempts: AttemptCounts | None = Field(default=None, description="Totals, derived from the records.")
-    spend_usd: float | None = Field(default=None, description="What the finished tries are known to have cost.")
+    spend_usd: float | None = Field(
+        default=None, description="What the finished tries cost, with a guess for requests whose cost is not known."
+    )
     evidence: str | None = Field(default=None, description="The run's folder in the store, once its plan is frozen.")
     started_at: datetime | None = Field(default=None, description="When the plan was frozen.")
     finished_at: datetime | None = Field(default=None, description="When the run ended.")

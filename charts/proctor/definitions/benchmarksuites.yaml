@@ -339,7 +339,8 @@ spec:
                                   description: The same for the long lifetime (Anthropic's hour, OpenAI's 12 hours). If left
                                     out, it is as input where cacheWrite is left out too, and otherwise unknown.
                                 longContext:
-                                  description: Rates for long prompts. They apply to all of a request's tokens.
+                                  description: Rates for long prompts. They apply to all of a request's tokens. Each tier
+                                    states every cache rate that the base price states.
                                   items:
                                     properties:
                                       input:
@@ -388,6 +389,13 @@ spec:
                               - input
                               - output
                               type: object
+                              x-kubernetes-validations:
+                              - message: give cacheRead in every longContext tier, since the base price has it
+                                rule: '!has(self.cacheRead) || !has(self.longContext) || self.longContext.all(tier, has(tier.cacheRead))'
+                              - message: give cacheWrite in every longContext tier, since the base price has it
+                                rule: '!has(self.cacheWrite) || !has(self.longContext) || self.longContext.all(tier, has(tier.cacheWrite))'
+                              - message: give longCacheWrite in every longContext tier, since the base price has it
+                                rule: '!has(self.longCacheWrite) || !has(self.longContext) || self.longContext.all(tier, has(tier.longCacheWrite))'
                               description: This model's price, in place of the list price. Zero is allowed.
                             helperPrices:
                               description: Prices of other models that the agent or its subagents call, in place of their
@@ -422,7 +430,8 @@ spec:
                                     description: The same for the long lifetime (Anthropic's hour, OpenAI's 12 hours). If
                                       left out, it is as input where cacheWrite is left out too, and otherwise unknown.
                                   longContext:
-                                    description: Rates for long prompts. They apply to all of a request's tokens.
+                                    description: Rates for long prompts. They apply to all of a request's tokens. Each tier
+                                      states every cache rate that the base price states.
                                     items:
                                       properties:
                                         input:
@@ -475,6 +484,14 @@ spec:
                                 - output
                                 - model
                                 type: object
+                                x-kubernetes-validations:
+                                - message: give cacheRead in every longContext tier, since the base price has it
+                                  rule: '!has(self.cacheRead) || !has(self.longContext) || self.longContext.all(tier, has(tier.cacheRead))'
+                                - message: give cacheWrite in every longContext tier, since the base price has it
+                                  rule: '!has(self.cacheWrite) || !has(self.longContext) || self.longContext.all(tier, has(tier.cacheWrite))'
+                                - message: give longCacheWrite in every longContext tier, since the base price has it
+                                  rule: '!has(self.longCacheWrite) || !has(self.longContext) || self.longContext.all(tier,
+                                    has(tier.longCacheWrite))'
                               maxItems: 32
                               type: array
                               x-kubernetes-list-map-keys:

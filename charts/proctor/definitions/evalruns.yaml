@@ -391,7 +391,7 @@ spec:
                 description: Totals, derived from the records.
               spendUsd:
                 type: number
-                description: What the finished tries are known to have cost.
+                description: What the finished tries cost, with a guess for requests whose cost is not known.
               evidence:
                 type: string
                 description: The run's folder in the store, once its plan is frozen.

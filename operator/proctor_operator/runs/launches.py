@@ -76,10 +76,15 @@ def budget_problem(progress: Progress, spec: EvalRunSpec) -> State | None:
         message = f"The plan was frozen with no price for {', '.join(unpriced)}. Remove spec.budget to go on."
         return State(Health.STALLED, "PriceMissing", message)
     if unknown := [name for name, variant in progress.variants.items() if variant.has_unknown_spend]:
-        message = f"The trajectory of {', '.join(unknown)} reports no cost. Remove spec.budget to go on without one."
+        message = (
+            f"An attempt of {', '.join(unknown)} has no cost, and none can be estimated. "
+            "Remove spec.budget to go on without one."
+        )
         return State(Health.STALLED, "SpendUnknown", message)
     if (spent := progress.spend_usd or 0) >= spec.budget.usd:
-        message = f"${spent:.2f} is spent, of a budget of ${spec.budget.usd:.2f}. Raise spec.budget.usd to go on."
+        message = (
+            f"${spent:.2f} counts as spent, of a budget of ${spec.budget.usd:.2f}. Raise spec.budget.usd to go on."
+        )
         return State(Health.STALLED, "BudgetExhausted", message)
     return None
 

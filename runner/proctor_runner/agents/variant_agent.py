@@ -1,6 +1,7 @@
 """What a variant adds to any of Harbor's agent classes."""
 
 import logging
+import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, override
@@ -13,6 +14,8 @@ from harbor.models.agent.context import AgentContext
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents.files import place_files
 from proctor_runner.agents.settings import refusal
+
+_LOGS = "/logs/agent/"
 
 
 class _UnadvertisedConnection(ResolvedModelConnection):
@@ -70,6 +73,9 @@ class VariantAgent(BaseAgent):
     @override
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         with self._working_in(environment):
+            # Harbor empties this folder before each step of a task that has several.
+            files = [file for file in self.variant.files if posixpath.normpath(file.path).startswith(_LOGS)]
+            await place_files(environment, files)
             await super().run(instruction, environment, context)  # type: ignore[safe-super]
 
     @contextmanager

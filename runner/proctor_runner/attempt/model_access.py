@@ -1,26 +1,24 @@
 """Gives the agent and the verifier each its model, only while it works, and accounts for what they used."""
 
-import json
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from proctor_api import atif, metering
+from proctor_api import metering
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.plan import Plan, PlannedBenchmark
 from proctor_api.prices import PriceTable
-from proctor_api.records import AgentEnding, Measurements, Usage
+from proctor_api.records import AgentEnding, Measurements
 from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import Access
-from proctor_runner.attempt.log_parsing import bounded_memory
+from proctor_runner.attempt.reported_usage import with_reported_usage
 from proctor_runner.attempt.rubrics import judge_error
 
 if TYPE_CHECKING:
     from proctor_runner.gateway.route import Route
 
-_TRAJECTORY = "agent/trajectory.json"
 _FAULT_KINDS = {"Configuration": FaultKind.MISCONFIGURED, "Provider": FaultKind.WORK_LOST}
 _JUDGE_CHECK_SECONDS = 30
 
@@ -129,7 +127,7 @@ class ModelAccess:
         seen, route = findings.measurements, self._route
         faults = findings.faults
         if route is None:
-            measured = self._reported_by_agent()
+            seen = with_reported_usage(seen, self._folder, self._variant.spec.model)
         else:
             warnings = [*seen.warnings, *route.warnings()]
             # Requests that we cut off ourselves say nothing about the provider.
@@ -138,9 +136,9 @@ class ModelAccess:
                 faults = [Fault(kind=_FAULT_KINDS[verdict.kind], cause=verdict.cause, message=verdict.message), *faults]
             elif verdict:
                 warnings.append(verdict.message)
-            spend = metering.known_spend(route.log)
-            measured = {"usage": route.usage(), "usage_source": "Gateway", "spend_usd": spend, "warnings": warnings}
-        seen = self._with_judge(seen.model_copy(update=measured))
+            measured = {"usage": route.usage(), "usage_source": "Gateway", "warnings": warnings}
+            seen = _with_spend(seen.model_copy(update=measured), route)
+        seen = self._with_judge(seen)
         return findings.model_copy(update={"faults": faults, "measurements": seen})
 
     def _with_judge(self, seen: Measurements) -> Measurements:
@@ -151,13 +149,14 @@ class ModelAccess:
         warnings = [*seen.warnings, *route.warnings()]
         if error := judge_error(route.log):
             warnings.append(f"The judge's last request failed. {error}")
-        spend = (seen.spend_usd or 0) + metering.known_spend(route.log)
-        return seen.model_copy(update={"verifier_usage": route.usage(), "spend_usd": spend, "warnings": warnings})
+        seen = seen.model_copy(update={"verifier_usage": route.usage(), "warnings": warnings})
+        # The judge's spend alone would pass for the attempt's, and the budget would miss the agent's.
+        is_unknown = self._variant.spec.model is not None and seen.spend_usd is None
+        return seen if is_unknown else _with_spend(seen, route)
 
-    def _reported_by_agent(self) -> dict[str, Any]:
-        try:
-            with (self._folder / _TRAJECTORY).open("rb") as file, bounded_memory():
-                usage = atif.usage_of(json.load(file))
-        except (OSError, ValueError, RecursionError, MemoryError):
-            return {}
-        return {} if usage == Usage() else {"usage": usage, "usage_source": "Trajectory", "spend_usd": usage.cost_usd}
+
+def _with_spend(seen: Measurements, route: "Route") -> Measurements:
+    if route.spend_usd is None:
+        return seen
+    spend, stand_in = (seen.spend_usd or 0) + route.spend_usd, (seen.stand_in_usd or 0) + route.stand_in_usd
+    return seen.model_copy(update={"spend_usd": spend, "stand_in_usd": stand_in or None})

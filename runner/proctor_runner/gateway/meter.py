@@ -22,6 +22,8 @@ class Meter:
         self.lines: list[Exchange] = []
         self.precedents: dict[str | None, Precedent] = {}
         self.spent_usd = 0.0
+        self.stand_in_usd = 0.0  # a part of spent_usd
+        self.has_uncounted = False  # whether a request had neither a cost nor a stand-in
         self.write_error: OSError | None = None
 
     def record(self, line: Exchange, request: bytes = b"", characters: int = 0) -> None:
@@ -31,7 +33,11 @@ class Meter:
                 return
         cost = line.cost_at(self._prices) if self._prices else None if line.billable else 0.0
         line = line.model_copy(update={"cost_usd": cost})
-        self.spent_usd += self._stand_in_cost(line, request, characters) if cost is None else cost
+        if cost is None:
+            cost = self._stand_in_cost(line, request, characters)
+            self.stand_in_usd += cost or 0
+            self.has_uncounted |= cost is None
+        self.spent_usd += cost or 0
         # Side calls would be a poor guide to the conversation's next request.
         if line.tokens and not line.estimated and (line.offers_tools or not self._has_tools(line.requested_model)):
             self.precedents[line.requested_model] = Precedent(len(request), line.tokens, line.offers_tools)
@@ -41,12 +47,12 @@ class Meter:
     def _has_tools(self, model: str | None) -> bool:
         return model in self.precedents and self.precedents[model].offers_tools
 
-    def _stand_in_cost(self, line: Exchange, request: bytes, characters: int) -> float:
-        """For the cap alone, which a model with no price or a reply with no counts must not get round."""
+    def _stand_in_cost(self, line: Exchange, request: bytes, characters: int) -> float | None:
+        """For the cap and the budget, which a model with no price or a reply with no counts must not get round."""
         if self._prices is None:
-            return 0.0
+            return None
         tokens = line.tokens or estimate(None, characters, request, None)
-        return self._prices.cost_of(tokens.model_copy(update={"long_cache_write": 0}), self._own_model) or 0.0
+        return self._prices.cost_of(tokens.model_copy(update={"long_cache_write": 0}), self._own_model)
 
     def _append(self, line: Exchange) -> None:
         if self._log_path is None:

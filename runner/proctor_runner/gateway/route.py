@@ -78,6 +78,16 @@ class Route:
     def secrets(self) -> list[str]:
         return list(self._channel.upstream.secrets)
 
+    @property
+    def spend_usd(self) -> float | None:
+        """With stand-ins. None if the provider may have charged and nothing at all can be estimated."""
+        meter = self._meter
+        return None if meter.has_uncounted and not meter.spent_usd else round(meter.spent_usd, 12)
+
+    @property
+    def stand_in_usd(self) -> float:
+        return round(self._meter.stand_in_usd, 12)
+
     def usage(self) -> Usage:
         return metering.usage_of(self._meter.lines, self.name)
 

@@ -221,3 +221,14 @@ def test_every_other_agent_can_be_pointed_at_the_gateway_or_says_why_not():
     direct_only = {"cortex-code", "cursor-cli", "devin", "rovodev-cli"}
     need_more_settings = {"acp", "eve", "fabric", "langgraph"}
     assert set(unusable.split()) == direct_only | need_more_settings
+
+
+async def test_files_among_the_logs_are_placed_again_for_each_step(tmp_path):
+    paths = ("/logs/agent/sessions/CLAUDE.md", "/app/notes.md")
+    agent = make(tmp_path, COMMAND, Access(), files=[FrozenFile(path=path, text="Be kind.") for path in paths])
+    await attempt(agent)
+    next_step = Sandbox()
+    await agent.run("Go on.", next_step, AgentContext())
+    commands = [command for command, _ in next_step.commands]
+    assert paths[0] in commands[0]
+    assert not any(paths[1] in command for command in commands)

@@ -136,3 +136,41 @@ def test_a_line_can_be_priced_again_part_by_part():
 def test_a_log_from_a_later_release_is_refused():
     with pytest.raises(ProctorError, match="Line 2 of the log was written by a later Proctor"):
         read_log(line().to_line() + b'{"formatVersion": 2}\n', "the log")
+
+
+def cut(at, seconds, **fields):
+    usual = {"requested_model": "main", "offers_tools": True, "billable": True, "cut_by": "Client"}
+    return line(started_at=START + timedelta(seconds=at), seconds=seconds, **usual | fields)
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ([cut(0, 5400, cut_by="Gateway")], "Provider"),
+        ([cut(0, 5400, status=200, tokens=Tokens(input=9))], "Provider"),
+        ([cut(0, 30), cut(100, 30)], "Provider"),
+        ([*story("ok/helper/side"), cut(1, 600)], "Provider"),
+        ([cut(0, 59)], None),
+        ([cut(0, 600, billable=False)], None),
+        ([cut(0, 600, status=200, tokens=Tokens(output=9))], None),
+        # What an agent can bring about earns it nothing.
+        ([cut(0, 10)] * 20, None),
+        ([cut(second, 1) for second in range(100)], None),
+        ([*story("ok"), cut(1, 600)], None),
+        ([*story("ok/helper"), cut(1, 600)], None),
+        ([*story("ok/helper/side " * 3), cut(100, 600)], None),
+        ([cut(-600, 600), *story("ContextOverflow")], None),
+    ],
+)
+@pytest.mark.parametrize("ending", ["TimedOut", "Crashed"])
+def test_a_model_that_never_answers_is_an_outage(log, kind, ending):
+    verdict = verdict_of(log, "main", ending)
+    assert (verdict and (verdict.kind, verdict.cause)) == (kind and (kind, "Unavailable"))
+
+
+def test_headers_alone_neither_hide_an_outage_nor_lengthen_it():
+    outage, last = story("ok Unavailable Unavailable Unavailable"), {"status": 200, "cut_by": "Gateway"}
+
+    assert verdict_of([*outage, cut(130, 1, **last)], "main", "TimedOut").kind == "Provider"
+    assert verdict_of([*outage, cut(130, 1, tokens=Tokens(output=9), **last)], "main", "TimedOut") is None
+    assert verdict_of([*story("ok RateLimited"), cut(41, 600, **last)], "main", "TimedOut") is None

@@ -121,3 +121,14 @@ def test_direct_mode_reads_its_credentials_from_files(secrets):
     assert [key.to_json_data() for key in model.secret_keys()] == [reference]
     assert model.direct_env(secrets) == dict.fromkeys("AB", (secrets / "provider/api-key").read_text().strip())
     assert all(field["description"] for field in schema_of(ModelSpec)["properties"].values())
+
+
+@pytest.mark.parametrize("rate", ["cacheRead", "cacheWrite", "longCacheWrite"])
+def test_a_tier_states_every_cache_rate_of_the_base_price(rate):
+    tier = {"aboveTokens": 10, "input": 2, "output": 2}
+    price = {"input": 1, "output": 1, rate: 0, "longContext": [tier | {rate: 0}]}
+    ModelSpec(name="openai/m", price=price)
+    price["longContext"].append(tier | {"aboveTokens": 20})
+    for fields in ({"price": price}, {"helper_prices": [price | {"model": "small"}]}):
+        with pytest.raises(ValidationError, match=f"give {rate} in every longContext tier"):
+            ModelSpec(name="openai/m", **fields)

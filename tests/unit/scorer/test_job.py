@@ -79,6 +79,12 @@ def test_a_judge_and_a_partly_priced_try_are_spend_too():
     assert results_of(a_plan([a_benchmark(tasks="c")]), records).variants[0].spend.total_usd is None
 
 
+def test_a_stand_in_is_not_reported_as_spend():
+    records = [a_record(at("a"), spend_usd=5, stand_in_usd=4), a_record(at("b"), spend_usd=2, stand_in_usd=2)]
+    assert results_of(a_plan([a_benchmark(tasks="ab")]), records).variants[0].spend.total_usd == 1
+    assert results_of(a_plan([a_benchmark(tasks="b")]), records[1:]).variants[0].spend.total_usd is None
+
+
 def test_a_pass_without_its_evidence_stands_but_is_not_publishable():
     (row,) = results_of(a_plan(), [a_record(at("task"), evidence_complete=False)]).variants
     assert row.index.value == 1

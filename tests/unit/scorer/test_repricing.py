@@ -15,7 +15,7 @@ from tests.support.builders import NOW, a_plan, a_record
 from tests.unit.scorer.samples import by_name, scored, stored, write_trial
 
 FLAT = {"model": "large", "input": 10, "output": 100, "cacheRead": 1}
-TIERED = FLAT | {"longContext": [{"aboveTokens": 150_000, "input": 20, "output": 200}]}
+TIERED = FLAT | {"longContext": [{"aboveTokens": 150_000, "input": 20, "output": 200, "cacheRead": 2}]}
 
 
 def a_request(model="large", prompt=100_000, route="agent"):
