@@ -125,6 +125,7 @@ class PreparedTask(Model):
     agent_timeout_seconds: float | None
     verifier_timeout_seconds: float  # with the collect hooks'
     needs_wall: bool
+    closed_setup: bool = False  # the baseline network, under which an agent is set up, is not public
     has_solution: bool
 
 

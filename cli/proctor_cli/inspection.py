@@ -5,6 +5,8 @@ from pathlib import Path
 
 from proctor_api.resources.model import SECRETS_FOLDER
 from proctor_api.resources.suite import BenchmarkSuiteSpec, ImageRewrite, VerifierSettings
+from proctor_api.resources.variant import AgentVariantSpec
+from proctor_cli import agent_checks
 from proctor_cli.manifests import read_resources
 from proctor_cli.stores import open_store
 from proctor_runner.prepare import benchmarks, references, templates
@@ -33,6 +35,7 @@ class Inspection:
     tasks: list[InspectedTask] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # all but those of single tasks
     resources: int = 0
+    variants: list[tuple[str, AgentVariantSpec]] = field(default_factory=list)  # each with its label
 
     @property
     def all_problems(self) -> list[str]:
@@ -58,6 +61,12 @@ class Inspection:
                 "Name a manifest, or the folder whose subfolders each have a task.toml."
             )
 
+    def check_agents(self) -> None:
+        """Apart from `add`, since it takes seconds, however few the variants."""
+        found = agent_checks.problems_of([spec for _, spec in self.variants])
+        for (label, _), problems in zip(self.variants, found, strict=True):
+            self.problems += [printable(f"{label}: {problem}") for problem in problems]
+
     def _add_folder(self, folder: Path) -> None:
         root = folder.resolve()
         found = find_tasks(root)
@@ -74,6 +83,8 @@ class Inspection:
             self.resources += 1
             if isinstance(resource.spec, BenchmarkSuiteSpec):
                 self.problems += [f"{resource.label}: {problem}" for problem in self._check_suite(resource.spec)]
+            elif isinstance(resource.spec, AgentVariantSpec):
+                self.variants.append((resource.label, resource.spec))
 
     def _check_suite(self, spec: BenchmarkSuiteSpec) -> list[str]:
         problems = references.rewrite_problems(spec.image_rewrites, "spec.imageRewrites")

@@ -2,10 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, override
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, Field, ValidationError
@@ -17,6 +17,7 @@ from proctor_api.resources.kinds import KINDS
 from proctor_api.resources.rules import Spec
 from proctor_runner.prepare.problems import noted
 from proctor_runner.prepare.text import read_text
+from proctor_runner.prepare.unique_keys import UniqueKeyLoader
 
 _KINDS = {kind.name: kind for kind in KINDS}
 
@@ -32,15 +33,8 @@ class _Metadata(BaseModel):
     generate_name: str | None = Field(default=None, alias="generateName")
 
 
-class _Loader(yaml.SafeLoader):
-    @override
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+class _Loader(UniqueKeyLoader):
+    """Reads scalars as kubectl does."""
 
 
 # kubectl leaves these as text.

@@ -19,8 +19,11 @@ from proctor_runner.prepare.text import read_text
 
 WORKDIR = "/app"
 
+# Narrow, since the verifier would install a part of the solution that is taken for a test, such as django/test/.
 _USUAL_TEST_FILES = re.compile(
-    r"(.*/)?((tests?|__tests__|specs?|testdata)/.*|test_[^/]*|conftest\.py|[^/]*(_test|_spec|\.test|\.spec)\.\w+)"
+    r"(test|specs?)/.*"
+    r"|(.*/)?(tests|__tests__|testdata|src/test)/.*"
+    r"|(.*/)?(test_[^/]*|conftest\.py|[^/]*(_test\.\w+|_spec\.rb|\.(test|spec)\.[cm]?[jt]sx?))"
 )
 _TASK_TOML = """\
 schema_version = "1.4"
@@ -63,6 +66,7 @@ class Recipe:
 class NewTask:
     base: str
     test_files: list[str]
+    changed_test_files: list[str]  # those that the solution changed
 
 
 def make_task(folder: Path, recipe: Recipe) -> NewTask:
@@ -92,7 +96,7 @@ def make_task(folder: Path, recipe: Recipe) -> NewTask:
             shutil.copytree(task, folder, symlinks=True, dirs_exist_ok=True)
         except OSError as error:
             raise ProctorError(f"Cannot write {folder}: {error.strerror or error}. Choose another place.") from None
-    return NewTask(base, tests)
+    return NewTask(base, tests, sorted(set(changed) & set(tests)))
 
 
 def _check(folder: Path, recipe: Recipe) -> str:

@@ -24,8 +24,10 @@ def images(
     for task in found.tasks:
         for name in pinning.images_of(task.checked.task) if task.checked.task else []:
             with noted(problems, f'task "{task.label}": image {name}: after imageRewrites, '):
-                pair = str(references.parse(name)), str(references.rewrite(name, task.rewrites))
-                users.setdefault(pair, []).append(task.label)
+                pair = references.parse(name), references.rewrite(name, task.rewrites)
+                # skopeo rejects a name that has both a tag and a digest.
+                image, target = (str(each._replace(tag=None) if each.digest else each) for each in pair)
+                users.setdefault((image, target), []).append(task.label)
     rows = sorted(users.items())
     if as_json:
         entries = [{"image": image, "rewritten": target, "tasks": tasks} for (image, target), tasks in rows]

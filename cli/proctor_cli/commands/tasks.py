@@ -38,6 +38,10 @@ def init(
         typer.echo(printable(f"The verifier brings its own copy of {some_of(made.test_files, 5)}."))
     else:
         typer.echo("No test files were found, so an agent could pass by changing the tests. See --test-files.")
+    if made.changed_test_files:
+        typer.echo("The solution changed these files, and they were taken for tests, so every attempt is given them:")
+        typer.echo(printable("\n".join(f"  {path}" for path in made.changed_test_files)))
+        typer.echo("If one is part of the solution, make the task again with --test-files.")
     typer.echo(f"Next, upload it with `proctor tasks push {folder.resolve().parent}`. The cluster builds its image.")
 
 

@@ -25,6 +25,7 @@ def validate(
     from proctor_cli.inspection import inspect
 
     found = inspect(paths, fetch=fetch, secrets=secrets)
+    found.check_agents()
     if as_json:
         tasks = [
             {"name": task.checked.name, "supported": not task.checked.problems, "problems": task.checked.problems}

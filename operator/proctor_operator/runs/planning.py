@@ -10,6 +10,7 @@ from proctor_api.plan import Plan, PlannedBenchmark, RunId
 from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
 from proctor_api.prices import PriceTable
 from proctor_api.resources.run import EvalRunSpec, TaskSelection
+from proctor_api.resources.variant import BUILT_IN_AGENTS
 from proctor_api.sandboxes import EXTRA_CAPABILITIES, SandboxSettings
 from proctor_api.variants import PlannedVariant
 from proctor_operator.pods import gpus, sizing
@@ -86,6 +87,11 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
+def _installs_itself(variant: PlannedVariant) -> bool:
+    # Terminus 2 needs only tmux, which the task's image may have.
+    return not (variant.kit or variant.image or variant.spec.agent.name in (*BUILT_IN_AGENTS, "terminus-2"))
+
+
 def _problems(plan: Plan, suite: PreparedSuite) -> list[str]:
     problems = []
     offered = [(benchmark.name, task.name) for benchmark in suite.benchmarks for task in benchmark.tasks]
@@ -107,6 +113,13 @@ def _problems(plan: Plan, suite: PreparedSuite) -> list[str]:
         problems.append(
             f"spec.variants: {oracles[0]} runs solution/solve.sh, which {_listed(unsolved)} lacks. "
             "Add the solution, or exclude the task in the suite."
+        )
+    installing = [variant.name for variant in plan.variants if _installs_itself(variant)]
+    if installing and (closed := [name for name, task in tasks.items() if task.closed_setup]):
+        problems.append(
+            f"spec.variants: the agent of {_listed(installing)} installs itself during set-up, when the network of "
+            f"{_listed(closed)} is closed. Use an agent that has a kit or an image, move the task's restriction "
+            "from [environment] to [agent] and [verifier], or exclude the task in the suite."
         )
     if not plan.wall.enabled and (walled := [name for name, task in tasks.items() if task.needs_wall]):
         problems.append(

@@ -18,6 +18,8 @@ from proctor_runner.prepare.references import unpinned
 from proctor_runner.prepare.staging import stage
 
 _PATCH = "/logs/artifacts/model.patch"
+# Docker reads these too, but Harbor does not.
+_OTHER_COMPOSE_PATHS = ("environment/docker-compose.yml", "environment/compose.yaml", "environment/compose.yml")
 
 
 @dataclass
@@ -79,6 +81,7 @@ def _describe(
         agent_timeout_seconds=settings.agent_seconds(config),
         verifier_timeout_seconds=settings.verifier_seconds(config),
         needs_wall=harbor_task.needs_wall(config, verifiers),
+        closed_setup=harbor_task.has_closed_setup(config),
         has_solution=_has_solution(folder, config),
     )
 
@@ -118,6 +121,10 @@ def _agent_side(folder: Path, config: TaskConfig, problems: list[str]) -> tuple[
         env = harbor_task.with_defaults(environment.env)
         main, services = read_services(
             folder, environment.docker_image, _needs(environment), env, problems, environment.build_timeout_sec
+        )
+    elif misnamed := [path for path in _OTHER_COMPOSE_PATHS if (folder / path).exists()]:
+        raise RefusedError(
+            f"{misnamed[0]} is not read, so the task would run without its services. Rename it to docker-compose.yaml."
         )
     elif environment.docker_image:
         main, services = Sandbox(image=unpinned(environment.docker_image), needs=_needs(environment)), []

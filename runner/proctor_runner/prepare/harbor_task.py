@@ -1,12 +1,21 @@
 """Loading a task with Harbor's own model. The rest of this package takes Harbor's names from here."""
 
+import difflib
 import re
 import tomllib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harbor.models.task.config import EnvironmentConfig, HealthcheckConfig, NetworkMode, StepConfig, TaskConfig
+from harbor.models.task.config import (
+    AgentConfig,
+    EnvironmentConfig,
+    HealthcheckConfig,
+    NetworkMode,
+    StepConfig,
+    TaskConfig,
+    VerifierConfig,
+)
 from harbor.models.task.paths import TaskPaths
 from harbor.models.task.task import Task
 from harbor.models.task.verifier_mode import VerifierEnvironmentDefinition, resolve_verifier_environment_definition
@@ -19,6 +28,14 @@ from proctor_runner.prepare.text import read_text
 
 __all__ = ["EnvironmentConfig", "HealthcheckConfig", "StepConfig", "TaskConfig", "VerifierEnvironmentDefinition"]
 
+_KNOWN_KEYS = {
+    "agent": [*AgentConfig.model_fields],
+    "verifier": [*VerifierConfig.model_fields],
+    # Harbor still reads these two older names, though they are not fields.
+    "environment": [*EnvironmentConfig.model_fields, "memory", "storage"],
+    "steps": [*StepConfig.model_fields],
+}
+
 
 def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
     if not (folder / "task.toml").exists():
@@ -30,6 +47,7 @@ def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
     if not text.strip():
         raise RefusedError("task.toml is empty. Write the task's settings there, or exclude the task.")
     try:
+        problems += _misspelt_keys(tomllib.loads(text), ())
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             return TaskConfig.model_validate_toml(text)
     except tomllib.TOMLDecodeError as error:
@@ -44,6 +62,20 @@ def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
     except (ArithmeticError, TypeError) as error:
         problems.append(f"task.toml: Harbor cannot read it ({error}). Check the sizes and numbers in it.")
     return None
+
+
+def _misspelt_keys(table: object, place: tuple[str, ...]) -> Iterator[str]:
+    """Harbor ignores unknown keys. Only near misses are refused, since published tasks may have keys of their own."""
+    if not isinstance(table, dict):
+        return
+    known = _KNOWN_KEYS[place[-1]] if place else []
+    for key, value in table.items():
+        if key in _KNOWN_KEYS and (key in known or not place):
+            for inner in value if isinstance(value, list) else [value]:
+                yield from _misspelt_keys(inner, (*place, key))
+        elif key not in known and (near := difflib.get_close_matches(key.lower().replace("-", "_"), known, 1, 0.8)):
+            section = "[[steps]]" if place == ("steps",) else f"[{'.'.join(place)}]"
+            yield f"task.toml {section} {key}: is not a key, and would be ignored. Write {near[0]}, or remove it."
 
 
 def check_loads(folder: Path) -> None:
@@ -77,6 +109,10 @@ def needs_wall(config: TaskConfig, verifiers: list[VerifierEnvironmentDefinition
         modes.append(step.agent.network_mode or config.agent.network_mode)
         modes.append(step.verifier.network_mode or config.verifier.network_mode)
     return any(mode not in (None, NetworkMode.PUBLIC) for mode in modes)
+
+
+def has_closed_setup(config: TaskConfig) -> bool:
+    return bool(config.environment.network_mode != NetworkMode.PUBLIC)
 
 
 def unfilled_variable(value: str) -> str | None:

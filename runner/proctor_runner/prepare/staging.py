@@ -1,6 +1,5 @@
 """A clean copy of a task: what is checked, named by digest and stored."""
 
-import codecs
 import os
 import re
 import shutil
@@ -8,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from proctor_api.errors import ProctorError
 from proctor_runner.bundles import MODES, Entry, entries_of
-from proctor_runner.prepare import limits
+from proctor_runner.prepare import limits, scripts
 from proctor_runner.prepare.problems import RefusedError, noted, printable, some_of
 from proctor_runner.prepare.sources.git import SUBMODULE_MARK
 from proctor_runner.prepare.text import read_text
@@ -98,9 +97,6 @@ def _check_file(copy: Path, entry: Entry) -> None:
     if _TEXTS.fullmatch(name):
         path.write_bytes(read_text(copy, name).encode())
     elif _SCRIPT_PLACES.fullmatch(name) and (
-        path.suffix in (".sh", ".bash") or (entry.kind == "executable" and not path.suffix and b"#!" in head[:5])
+        path.suffix in scripts.SHELL_SUFFIXES or (entry.kind == "executable" and not path.suffix and b"#!" in head[:5])
     ):
-        if head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise RefusedError(f"{name} starts with a byte order mark, which breaks a script. Save it as plain UTF-8.")
-        if b"\r" in head:
-            raise RefusedError(f"{name} has CRLF line ends, which break a script. Save it with LF line ends.")
+        scripts.check_script(copy, name, is_shell=bool(path.suffix))

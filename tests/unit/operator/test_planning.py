@@ -4,6 +4,7 @@ import pytest
 
 from proctor_api.plan import WallSettings
 from proctor_api.prepared import Needs, PreparedSuite, Sandbox
+from proctor_api.variants import Kit
 from proctor_operator.runs.planning import make_plan
 from proctor_operator.states import StalledError
 from tests.support.builders import IMAGE, NOW, RUN, a_benchmark, a_task, a_variant
@@ -65,3 +66,24 @@ def test_what_exceeds_a_cap_is_skipped_only_when_asked_and_is_then_on_record():
 def test_a_run_that_could_only_mislead_is_refused(arguments, expected):
     with pytest.raises(StalledError, match=f"EvalRun nightly: .*{expected}"):
         plan(**arguments)
+
+
+def test_only_an_agent_that_installs_itself_is_refused_a_task_with_a_closed_setup():
+    suite = PreparedSuite(
+        attempts_per_task=1, benchmarks=[a_benchmark("b", [a_task("shut", closed_setup=True), "open"])]
+    )
+    suite = PreparedSuite.decode(suite.encode(), "the suite")
+
+    def plan_for(agent, tasks="*", **frozen):
+        model = {"name": "anthropic/claude-sonnet-5", "apiKeySecretRef": {"name": "a", "key": "b"}}
+        variant = a_variant("x", agent=agent, model=model) if agent else a_variant("x")
+        spec, variants = a_run(tasks={"names": [tasks]}).spec, [variant.model_copy(update=frozen)]
+        return make_plan(RUN, spec, suite, variants, pull_secrets=[], settings=SETTINGS, now=NOW)
+
+    with pytest.raises(StalledError, match=r"agent of x installs itself .* of b/shut is closed\. Use an agent"):
+        plan_for({"name": "goose"})
+    plan_for({"name": "goose"}, tasks="open")
+    plan_for(None)
+    plan_for({"name": "terminus-2"})
+    plan_for({"name": "custom", "image": "a", "importPath": "a:A"}, image="a@sha256:1")
+    plan_for({"name": "codex"}, kit=Kit(digest="a", unpacked_bytes=1, architecture="x86_64", revision=1, packages=[]))

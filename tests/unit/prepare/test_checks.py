@@ -164,3 +164,59 @@ def test_a_task_over_the_limit_is_refused(check, monkeypatch):
 def test_names(tmp_path, name, fine):
     (checked,) = check_tasks([Found(name, write_task(tmp_path / name))])
     assert (checked.problems == []) is fine
+
+
+@pytest.mark.parametrize(
+    ("settings", "closed"),
+    [
+        ("", False),
+        ('[agent]\nnetwork_mode = "no-network"', False),
+        ("allow_internet = false", True),
+        ('network_mode = "allowlist"\nallowed_hosts = ["a.test"]\n[agent]\nnetwork_mode = "public"', True),
+    ],
+)
+def test_only_a_closed_baseline_is_recorded_as_a_closed_setup(check, settings, closed):
+    assert check(CONFIG + settings).task.model_dump(exclude_defaults=True).get("closedSetup") is (closed or None)
+
+
+@pytest.mark.parametrize(
+    ("settings", "place", "meant"),
+    [
+        ('[agent]\nnetwork-mode = "no-network"', "[agent] network-mode", "network_mode"),
+        ("[verifier]\ntimeout_secs = 1", "[verifier] timeout_secs", "timeout_sec"),
+        ("allowInternet = false", "[environment] allowInternet", "allow_internet"),
+        ("[verifier.environment]\ngpu = 1", "[verifier.environment] gpu", "gpus"),
+        ('[[steps]]\nname = "a"\nmin_rewrad = 1', "[[steps]] min_rewrad", "min_reward"),
+        ('[[steps]]\nname = "a"\nagent = {usr = "a"}', "[steps.agent] usr", "user"),
+    ],
+)
+def test_a_misspelt_key_is_refused_with_the_likely_one(check, settings, place, meant):
+    problems = check(CONFIG + settings, {"steps/a/instruction.md": "A"}).problems
+    assert problems == [f"task.toml {place}: is not a key, and would be ignored. Write {meant}, or remove it."]
+
+
+def test_older_and_foreign_keys_load(check):
+    settings = 'memory = "1G"\nstorage = "1G"\nallow_internet = true\nowner = "a"\nenv = {cpu = "1"}\n'
+    assert check(CONFIG + settings + "[agent]\nsetup_timeout_sec = 1\n[metadata.agent]\nusr = 1").problems == []
+
+
+@pytest.mark.parametrize("name", ["docker-compose.yml", "compose.yaml", "compose.yml"])
+def test_a_compose_file_under_another_name_is_refused_if_it_is_the_only_one(check, name):
+    (only,) = check(files={f"environment/{name}": "services: {}"}).problems
+    assert only.startswith(f"environment/{name} is not read")
+    assert "Rename it" in only
+    assert check(files={f"environment/{name}": "", "environment/docker-compose.yaml": "services: {}"}).problems == []
+
+
+@pytest.mark.parametrize(
+    ("body", "broken"),
+    [
+        ("cd /app\r\ntrue\r\n", True),
+        ("cat <<EOF\r\na\r\nEOF\r\n", True),
+        ("cat <<'EOF' > a.csv\n" + "a,b\r\n" * 20 + "EOF\n", False),
+        ("cd /app\necho 'a\r\nb'\n", False),
+    ],
+)
+def test_crlf_below_the_first_line_counts_unless_it_is_data(check, body, broken):
+    problems = check(files={"tests/test.sh": "#!/bin/sh\n" + body}).problems
+    assert ["tests/test.sh has CRLF" in problem for problem in problems] == [True] * broken

@@ -129,3 +129,31 @@ def test_a_list_of_images_that_may_be_incomplete_says_so(tmp_path):
     result = proctor("images", tmp_path)
     assert (result.exit_code, result.stdout) == (1, "tasks.test/base:1\n")
     assert "may be incomplete" in result.stderr
+
+
+def test_an_image_with_a_digest_is_listed_without_its_tag(tmp_path, git_url):
+    digest = "@sha256:" + "a" * 64
+    write_task(tmp_path / "repo/a", CONFIG.replace("base:1", f"base:1{digest}"))
+    commit(tmp_path / "repo")
+    text = SUITE.replace("s3: {prefix: p}", f"git: {{url: '{git_url}/repo'}}")
+    write(tmp_path, {"suite.yaml": text + "  imageRewrites: [{from: tasks.test, to: m.test}]"})
+    assert proctor("images", tmp_path / "suite.yaml").stdout == f"tasks.test/base{digest} m.test/base{digest}\n"
+
+
+def test_unknown_agents_and_settings_are_named_and_the_examples_pass(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
+    head = HEAD.replace("BenchmarkSuite", "AgentVariant")
+    model = "{name: anthropic/claude-sonnet-5, apiKeySecretRef: {name: a, key: b}}"
+    files = "[{path: /a.json, configMapKeyRef: {name: a, key: b}}]"
+    agents = {
+        "a.yaml": "{name: claud-code}",
+        "b.yaml": "{name: claude-code, settings: {reasoning_efort: high}}",
+        "c.yaml": "{name: claude-code, settings: {config: /a.json}}",
+    }
+    for name, agent in agents.items():
+        write(tmp_path, {name: head + f"spec: {{agent: {agent}, model: {model}, files: {files}}}"})
+    result = proctor("validate", "--json", EXAMPLES / "variants", tmp_path)
+    name, setting = json.loads(result.stdout)["problems"]
+    assert name.startswith(f'{tmp_path}/a.yaml: AgentVariant "mine": spec.agent.name: there is no agent named')
+    assert setting.startswith(f'{tmp_path}/b.yaml: AgentVariant "mine": spec.agent.settings: ')
+    assert result.exit_code == 1

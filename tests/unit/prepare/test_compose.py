@@ -170,3 +170,37 @@ def test_aliases_cannot_expand_without_end(check):
 )
 def test_interpolation(text, result):
     assert interpolate(text, {"A": "1", "EMPTY": ""}) == result
+
+
+@pytest.mark.parametrize(
+    ("start", "named"),
+    [
+        ("entrypoint: /start", "entrypoint: environment/start.sh"),
+        ("command: sh -c 'true && /opt/run; true'", "command: environment/bin/run"),
+        ("command: ./run, working_dir: /opt", "command: environment/bin/run"),
+        ("command: bash start", "command: environment/start.sh"),
+        ("command: /opt/app.py", "command: environment/bin/app.py"),
+        ("entrypoint: python, command: /opt/app.py /opt/app.conf", None),
+        (f"command: serve {'x' * 300}", None),
+    ],
+)
+def test_crlf_is_named_in_a_mounted_script_that_a_service_runs(check, start, named):
+    files = {
+        FILE: f"services:\n  db: {{image: db, volumes: ['./start.sh:/start', './bin:/opt'], {start}}}",
+        "environment/start.sh": "true\r\n",
+        "environment/bin/run": "#!/bin/sh\ntrue\r\ntrue\r\n",
+        "environment/bin/app.py": "#!/usr/bin/python\r\n",
+        "environment/bin/app.conf": "a\r\n",
+    }
+    found = [problem.partition(" has CRLF")[0] for problem in check(files=files).problems]
+    assert found == ([f"{FILE} services.db.{named}"] if named else [])
+
+
+def test_a_key_given_twice_is_refused(check):
+    (only,) = check(files={FILE: "services:\n  db: {image: a}\n  db: {image: b}\n"}).problems
+    assert only.startswith(f"{FILE} line 3: db is given twice")
+
+
+def test_a_key_that_overrides_a_merged_one_is_not_given_twice(read):
+    text = "x-a: {b: {c: {d: &d {<<: {image: a}, image: b}}}}\nservices:\n  db: {<<: *d}\n"
+    assert read(text).services[0].image.reference == "b"

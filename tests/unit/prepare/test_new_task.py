@@ -3,8 +3,10 @@ import tarfile
 from dataclasses import replace
 
 import pytest
+from typer.testing import CliRunner
 
 from proctor_api.errors import ProctorError
+from proctor_cli.main import app as proctor
 from proctor_cli.new_task import Recipe, make_task
 from proctor_runner.prepare.benchmarks import check_tasks
 from proctor_runner.prepare.discovery import find_tasks
@@ -112,3 +114,13 @@ def test_files_that_git_does_not_hold_are_not_left_out_in_silence(recipe, tmp_pa
 def test_a_folder_in_use_is_not_overwritten(recipe, tmp_path):
     with pytest.raises(ProctorError, match="exists already"):
         make_task(tmp_path / "repo", recipe)
+
+
+def test_code_is_not_taken_for_tests_and_changed_tests_are_all_listed(recipe, tmp_path):
+    code = ["src/spec/parser.py", "django/test/client.py", "openapi/specs/a.yaml", "api_spec.py", "api.spec.yaml"]
+    tests = ["a/a_test.go", "a/b.spec.ts", "a/c_spec.rb", "a/src/test/D.java", "a/tests/e.py", "spec/f.rb", "test/g.js"]
+    solution = commit(write(tmp_path / "repo", dict.fromkeys(code + tests, "x")))
+    options = [f"--repo={recipe.repository}", f"--prompt={recipe.prompt}", f"--image={IMAGE}", f"--solution={solution}"]
+    result = CliRunner().invoke(proctor, ["tasks", "init", str(tmp_path / "task"), "--test=true", *options])
+    assert [line.strip() for line in result.stdout.splitlines() if line.startswith("  ")] == tests
+    assert all((tmp_path / "task/solution/files" / path).exists() for path in code)

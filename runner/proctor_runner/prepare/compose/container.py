@@ -10,6 +10,7 @@ from proctor_api import pod_layout
 from proctor_api.prepared import ComposeSettings, HealthCheck, Mount
 from proctor_api.sandboxes import EXTRA_CAPABILITIES, USUAL_CAPABILITIES
 from proctor_runner.prepare.compose.file import Health, ServiceEntry, Volume, mebibytes, read_env_file
+from proctor_runner.prepare.compose.mounted_scripts import script_problems
 from proctor_runner.prepare.problems import RefusedError, noted
 
 # What Harbor's variables for paths on its host are given. No real path starts so.
@@ -41,7 +42,7 @@ def settings_of(
             mounts += _mounts(task, name, index, volume)
     with noted(problems, "tmpfs: "):
         mounts += [_memory(text) for text in entry.tmpfs]
-    problems += _target_problems(mounts)
+    problems += _target_problems(mounts) + script_problems(task, entry, mounts)
     for key, texts in (("environment", env.values()), ("entrypoint", entry.entrypoint), ("command", entry.command)):
         if any("\0" in text for text in texts or []):
             problems.append(f"{key}: names something on Harbor's host, and a Pod has none. Remove that variable.")

@@ -15,6 +15,7 @@ from proctor_api.errors import field_path
 from proctor_runner.prepare.compose.interpolation import interpolate
 from proctor_runner.prepare.problems import noted
 from proctor_runner.prepare.text import read_text
+from proctor_runner.prepare.unique_keys import UniqueKeyLoader
 
 COMPOSE_PATH = "environment/docker-compose.yaml"
 
@@ -23,7 +24,7 @@ _DURATION_PART = r"(\d+(?:\.\d+)?)(h|ms|m|s|us|ns)"
 _MAX_VALUES = 50_000  # aliases can make a small file expand without end
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(UniqueKeyLoader):
     """Keeps scalars as written. PyYAML would read `no` as false, `1.10` as 1.1 and `22:22` as 1342."""
 
 
