@@ -2,6 +2,7 @@
 
 import posixpath
 from pathlib import Path
+from typing import Any
 
 from proctor_api.prepared import Image
 from proctor_runner.prepare import to_build
@@ -14,7 +15,7 @@ _IDLE_KEYS = ("cache_from", "cache_to", "labels", "no_cache", "pull", "tags")
 
 def unbuilt(task: Path, entry: object, timeout_seconds: float) -> Image:
     """`entry` is as the compose file has it, with every scalar as text. None stands for environment/Dockerfile."""
-    fields = entry if isinstance(entry, dict) else {"context": entry}
+    fields: dict[str, Any] = entry if isinstance(entry, dict) else {"context": entry}
     fields = {key: value for key, value in fields.items() if value is not None and not str(key).startswith("x-")}
     for key, value in fields.items():
         if key not in (*_TEXT_KEYS, *_IDLE_KEYS, "args"):
