@@ -52,7 +52,7 @@ def test_preparing_twice_changes_nothing(prepare, pushed, store):
 def test_every_problem_comes_at_once_and_no_suite_is_stored(prepare, pushed, store):
     store.put("sources/notes/README.md", b"")
     reply, _ = prepare(
-        pushed(fine=CONFIG, broken="\n\n= 1", lost=CONFIG.replace("base", "lost") + "gpus = 1")
+        pushed(fine=CONFIG, broken="\n\n= 1", lost=CONFIG.replace("base", "lost") + '[verifier.env]\nA = "${B}"')
         | {"expectedTasks": 4, "exclude": [{"task": "fien", "reason": "A typo."}]},
         {"source": {"s3": {"prefix": "sources/gone"}}},
         {"source": {"s3": {"prefix": "sources/notes"}}},
@@ -63,7 +63,7 @@ def test_every_problem_comes_at_once_and_no_suite_is_stored(prepare, pushed, sto
         "spec.benchmarks[1].source.s3.prefix: s3://memory/sources/gone/ is empty.",
         "spec.benchmarks[2].source: s3://memory/sources/notes holds no tasks.",
         'spec.benchmarks[0] task "broken": task.toml line 3: ',
-        'spec.benchmarks[0] task "lost": task.toml [environment] gpus: ',
+        'spec.benchmarks[0] task "lost": task.toml [verifier.env] A: ',
         'spec.benchmarks[0] task "lost": image tasks.test/lost:1: manifest unknown. Push the image',
     ]
     assert [problem[: len(start)] for problem, start in zip(reply.problems, starts, strict=True)] == starts
