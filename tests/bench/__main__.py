@@ -8,6 +8,7 @@ from pathlib import Path
 # Each is a module of this package with `measure() -> dict`. A key may be nested, or dotted as in `scorer.overFetch`.
 BENCHMARKS = [
     "gateway",
+    "runner",
     "scorer",
 ]
 OUTPUT = Path("build/bench.json")

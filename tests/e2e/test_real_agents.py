@@ -171,7 +171,10 @@ def solved(cluster, lab, image, providers, prying, tmp_path_factory):
     closed = 'network_mode = "no-network"'
     agent = 'timeout_sec = 300\nuser = "worker"'
     write_task(folder / "tasks/solve", image, instruction=INSTRUCTION, test=CHECK, environment=closed, agent=agent)
-    return lab.start("solving", folder / "tasks", variants, parallelism=4).finish()
+    run = lab.start("solving", folder / "tasks", variants, parallelism=4)
+    for name in variants:
+        lab.wait_for_reason("agentvariant", name, "Prepared")
+    return run.finish()
 
 
 @pytest.mark.parametrize("name", CASES)
