@@ -68,14 +68,14 @@ def _misspelt_keys(table: object, place: tuple[str, ...]) -> Iterator[str]:
     """Harbor ignores unknown keys. Only near misses are refused, since published tasks may have keys of their own."""
     if not isinstance(table, dict):
         return
-    known = _KNOWN_KEYS[place[-1]] if place else []
+    known = _KNOWN_KEYS[place[-1]] if place else [*TaskConfig.model_fields, "version"]
     for key, value in table.items():
-        if key in _KNOWN_KEYS and (key in known or not place):
+        if key in _KNOWN_KEYS and key in known:
             for inner in value if isinstance(value, list) else [value]:
                 yield from _misspelt_keys(inner, (*place, key))
         elif key not in known and (near := difflib.get_close_matches(key.lower().replace("-", "_"), known, 1, 0.8)):
-            section = "[[steps]]" if place == ("steps",) else f"[{'.'.join(place)}]"
-            yield f"task.toml {section} {key}: is not a key, and would be ignored. Write {near[0]}, or remove it."
+            section = "[[steps]] " if place == ("steps",) else f"[{'.'.join(place)}] " if place else ""
+            yield f"task.toml {section}{key}: is not a key, and would be ignored. Write {near[0]}, or remove it."
 
 
 def check_loads(folder: Path) -> None:

@@ -183,6 +183,7 @@ def test_only_a_closed_baseline_is_recorded_as_a_closed_setup(check, settings, c
     ("settings", "place", "meant"),
     [
         ('[agent]\nnetwork-mode = "no-network"', "[agent] network-mode", "network_mode"),
+        ('[agnet]\nnetwork_mode = "no-network"', "agnet", "agent"),
         ("[verifier]\ntimeout_secs = 1", "[verifier] timeout_secs", "timeout_sec"),
         ("allowInternet = false", "[environment] allowInternet", "allow_internet"),
         ("[verifier.environment]\ngpu = 1", "[verifier.environment] gpu", "gpus"),
