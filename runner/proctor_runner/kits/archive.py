@@ -6,6 +6,7 @@ import subprocess
 import tarfile
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, cast
 
 import zstandard
@@ -27,7 +28,7 @@ def pack(folder: Path, archive: Path) -> str:
     names = sorted(path.name for path in folder.iterdir())
     with subprocess.Popen([*command, *names], cwd=folder, stdout=subprocess.PIPE) as tar, archive.open("wb") as file:
         assert tar.stdout
-        zstandard.ZstdCompressor(level=_LEVEL).copy_stream(tar.stdout, file, read_size=_CHUNK)
+        zstandard.ZstdCompressor(level=_LEVEL, write_checksum=True).copy_stream(tar.stdout, file, read_size=_CHUNK)
     if tar.returncode:
         raise subprocess.CalledProcessError(tar.returncode, "tar")
     with archive.open("rb") as packed:
@@ -62,37 +63,20 @@ def _fetch(kit: Kit, store: Store, folder: Path) -> None:
         )
     key = layout.kit_archive(kit.digest)
     with store.reading(key) as read:
-        source = _HashingReader(read)
         try:
-            _unpack(source, folder)
+            _unpack(read, folder)
         except (zstandard.ZstdError, tarfile.TarError):
-            is_whole = False
-        else:
-            is_whole = source.digest() == kit.digest
-    if not is_whole:
-        raise ProctorError(f"{store.url(key)} is damaged. Restore it, or delete it and start a new run.")
+            raise ProctorError(f"{store.url(key)} is damaged. Restore it, or delete it and start a new run.") from None
 
 
-class _HashingReader:
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read, self._hash = read, hashlib.sha256()
-
-    def read(self, size: int) -> bytes:
-        data = self._read(size)
-        self._hash.update(data)
-        return data
-
-    def digest(self) -> str:
-        """Of all there is, read or not."""
-        while self.read(_CHUNK):
-            pass
-        return self._hash.hexdigest()
-
-
-def _unpack(source: _HashingReader, folder: Path) -> None:
+def _unpack(read: Callable[[int], bytes], folder: Path) -> None:
     """In one pass, with no file or pipe in between: each copy of a kit costs the runner a third of a CPU-second."""
-    plain = zstandard.ZstdDecompressor().stream_reader(cast(IO[bytes], source), read_size=_CHUNK)
+    source = cast(IO[bytes], SimpleNamespace(read=read))
+    plain = zstandard.ZstdDecompressor().stream_reader(source, read_size=_CHUNK)
     # Taking members in order, tarfile only ever seeks forward, which this reader can.
     with tarfile.TarFile(fileobj=plain, copybufsize=_CHUNK) as archive:
         for member in archive:
             archive.extract(member, folder, filter="data")
+    # A whole archive ends in padding. Reading it checks zstd's checksum, which is far cheaper than our SHA-256.
+    if not plain.readall():
+        raise tarfile.ReadError("cut short")

@@ -102,6 +102,15 @@ def test_a_damaged_kit_is_noticed_and_built_again_once_deleted(prepare, store, i
     assert unpacked(rebuilt, store, tmp_path / "kit")["agent/claude"] == "native"
 
 
+@pytest.mark.parametrize("harm", [lambda data: data.replace(b"native", b"naive!"), lambda data: data[:-20]])
+def test_a_changed_or_cut_kit_is_noticed(prepare, store, tmp_path, harm):
+    variant = prepare().variant
+    key = layout.kit_archive(variant.kit.digest)
+    store.put(key, harm(store.get(key)))
+    with pytest.raises(ProctorError, match="is damaged"):
+        unpacked(variant, store, tmp_path / "kit")
+
+
 def test_a_kit_for_another_architecture_says_so(prepare, store, tmp_path, monkeypatch):
     variant = prepare().variant
     monkeypatch.setattr(platform, "machine", lambda: "riscv64")
