@@ -1,7 +1,7 @@
 """Cost, tokens and time, pooled over attempts. What is missing is left out, never taken as zero."""
 
 from collections.abc import Iterable, Sequence
-from math import fsum
+from math import fsum, inf, isfinite
 
 from proctor_api.records import Usage
 from proctor_api.results import Efficiency, Mean, Spend
@@ -66,7 +66,9 @@ def _mean(values: Iterable[float | None]) -> Mean:
 def _ratio(pairs: Iterable[tuple[float | None, float | None]]) -> Mean:
     known = [(above, below) for above, below in pairs if above is not None and below is not None]
     divisor = fsum(below for _, below in known)
-    return Mean(mean=fsum(above for above, _ in known) / divisor if divisor else None, attempts=len(known))
+    ratio = fsum(above for above, _ in known) / divisor if divisor else inf
+    # A reward next to 0 overflows it, and is as little to divide by as 0 itself.
+    return Mean(mean=ratio if isfinite(ratio) else None, attempts=len(known))
 
 
 def _total(costs: Iterable[float | None]) -> float | None:

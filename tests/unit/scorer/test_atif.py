@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from proctor_api.atif import Totals, usage_of
@@ -69,7 +69,6 @@ KEYS = st.sampled_from(["agent", "name", "steps", "metrics", "extra", "final_met
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=2)
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=5)))
 def test_any_json_is_read(trajectory):
     assert all(count is None or count >= 0 for count in counts(usage_of(trajectory)))

@@ -17,7 +17,7 @@ from proctor_scorer.runs import variants_of_run
 from tests.support.builders import a_benchmark, a_plan, a_record
 from tests.unit.scorer.samples import write_trial
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=50)
+seeded = settings(max_examples=50)
 
 REWARDS = st.sampled_from([0, 1]) | st.floats(0, 1, allow_subnormal=False)
 AMOUNTS = st.none() | st.floats(0, 1e4, allow_subnormal=False)
@@ -118,3 +118,8 @@ def test_what_is_no_reward_never_becomes_a_pass(others):
     assert [(tally.outcome, tally.count) for tally in row.zeros] == [(Outcome.VERIFIER_ERROR, len(rewards))]
     for rule in ScoringRule:
         assert {verdict_of(Try(Outcome.GRADED, None, reward), rule).score for reward in rewards} == {0}
+
+
+def test_a_reward_next_to_zero_has_no_cost_per_solved_task():
+    barely = Try(Outcome.GRADED, None, 1e-308, Measurements(usage=Usage(cost_usd=4)))
+    assert result(a_row({"x": {"a": [barely]}})).efficiency.cost_per_solved_task_usd.mean is None
