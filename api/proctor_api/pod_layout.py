@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from proctor_api.base import Model
+from proctor_api.mount_paths import TOOLS
 from proctor_api.plan import RunId, TryId
 from proctor_api.prepared import PreparedTask, Sandbox
 
@@ -16,10 +17,7 @@ MAIN = "main"
 VERIFIER = "verifier"
 
 TOOLS_IN_IMAGE = "/opt/proctor/sandbox"
-TOOLS = "/proctor/tools"
-BUSYBOX = f"{TOOLS}/busybox"
 SUPERVISOR = f"{TOOLS}/supervisor"
-KIT = "/proctor/kit"
 # A volume whose parts are mounted in the sandboxes, one file or folder at a time.
 FILES = "/proctor/files"
 # The containers of a Pod share these. A sandbox gets copies, or it could misdirect the runner and the verifier.
@@ -27,9 +25,6 @@ HOSTS_FILE = "/etc/hosts"
 RESOLVER_FILES = (HOSTS_FILE, "/etc/resolv.conf")
 
 STORE_CREDENTIALS = "/var/run/proctor/store"
-SECRETS = "/var/run/proctor/secrets"
-PULL_SECRETS = "/var/run/proctor/pull-secrets"
-CONFIG_MAPS = "/var/run/proctor/configmaps"
 CA_BUNDLE = "/var/run/proctor/ca/ca.crt"
 TERMINATION_LOG = "/dev/termination-log"
 

@@ -10,9 +10,6 @@ from proctor_api.builds import Build, BuildOrder
 from proctor_api.prices import PriceTable
 from proctor_api.resources.suite import BenchmarkSuiteSpec, Exclusion, ImageRewrite, Review, Scoring, VerifierSettings
 
-# Where a prepare Job finds the suite's imagePullSecrets: <folder>/<the Secret's name>/.dockerconfigjson.
-PULL_SECRETS_FOLDER = "/var/run/proctor/pull-secrets"
-
 
 class Image(Model):
     """An image, with the parts of its configuration that the supervisor takes the place of."""

@@ -1,21 +1,17 @@
 """A variant as a plan freezes it, and what the operator and the kit Job say to each other about one."""
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 from typing import Any, Self
 
 from pydantic import Field
 
 from proctor_api.base import Document, Model, digest_of
+from proctor_api.mount_paths import BUSYBOX, KIT_FOLDER
 from proctor_api.prepared import Reply
 from proctor_api.prices import PriceTable
 from proctor_api.resources.model import ModelSpec
 from proctor_api.resources.suite import ImageRewrite
 from proctor_api.resources.variant import BUILT_IN_AGENTS, AgentVariantSpec
-
-KIT_FOLDER = PurePosixPath("/proctor/kit")
-BUSYBOX = "/proctor/tools/busybox"
-CONFIG_MAPS_FOLDER = PurePosixPath("/var/run/proctor/configmaps")
 
 IMAGE_AGENT_FOLDER = "/agent"
 # Why the copy failed. The command itself succeeds, so that the runner starts and can say whose fault it was.

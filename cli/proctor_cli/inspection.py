@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from proctor_api.resources.model import SECRETS_FOLDER
+from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.resources.suite import BenchmarkSuiteSpec, ImageRewrite, VerifierSettings
 from proctor_api.resources.variant import AgentVariantSpec
 from proctor_cli import agent_checks

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from proctor_api import layout, pod_layout
+from proctor_api import layout
 from proctor_api.base import Document, digest_of
 from proctor_api.builds import BuildOrder
 from proctor_api.kube import Json
+from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER, SECRETS_FOLDER
 from proctor_api.prepared import Reply, SuiteReply, SuiteRequest
 from proctor_api.resources.run import PodSettings
 from proctor_api.resources.suite import BenchmarkSuiteSpec
@@ -125,11 +126,11 @@ class Preparations:
     ) -> Json:
         await asyncio.to_thread(self._context.store.put, layout.job_request(key), question.request.encode())
         mounts = Mounts()
-        mounts.add_secrets(question.secrets, pod_layout.SECRETS)
+        mounts.add_secrets(question.secrets, SECRETS_FOLDER)
         build_secret = question.request.build_secret if isinstance(question.request, SuiteRequest) else ""
-        mounts.add_secrets(filter(None, [*question.pull_secrets, build_secret]), pod_layout.PULL_SECRETS)
+        mounts.add_secrets(filter(None, [*question.pull_secrets, build_secret]), PULL_SECRETS_FOLDER)
         for config_map in question.config_maps:
-            mounts.add_config_map(config_map, f"{pod_layout.CONFIG_MAPS}/{config_map}")
+            mounts.add_config_map(config_map, f"{CONFIG_MAPS_FOLDER}/{config_map}")
         command = ["proctor_runner", question.command, key]
         return build_job(
             name, question.role, command, owner=asker, settings=self._context.settings, steering=steering, mounts=mounts

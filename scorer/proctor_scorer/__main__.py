@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from proctor_api import pod_layout
 from proctor_api.errors import ProctorError
 from proctor_api.kube import ApiServer
 from proctor_api.plan import RunId
@@ -13,7 +14,7 @@ from proctor_api.store import Store, StoreSettings
 from proctor_scorer.job import write_results, write_status
 from proctor_scorer.status import index_summary
 
-TERMINATION_LOG = Path("/dev/termination-log")
+TERMINATION_LOG = Path(pod_layout.TERMINATION_LOG)
 
 
 async def _report(run: RunId, results: Results) -> None:

@@ -15,8 +15,8 @@ import httpx
 import pytest
 
 from proctor_api import layout
-from proctor_api.prepared import PULL_SECRETS_FOLDER, PreparedSuite, SuiteReply
-from proctor_api.resources.model import SECRETS_FOLDER
+from proctor_api.mount_paths import PULL_SECRETS_FOLDER, SECRETS_FOLDER
+from proctor_api.prepared import PreparedSuite, SuiteReply
 from proctor_api.store import require
 from proctor_runner.bundles import digest_of_task, unpack
 from tests.support.sources import CONFIG, IMAGE, SEPARATE, commit, git_backend, serving, write, write_task

@@ -10,9 +10,9 @@ from pydantic.alias_generators import to_camel
 
 from proctor_api.base import ObjectName
 from proctor_api.errors import ProctorError
+from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.resources.rules import Rule, Spec, exactly_one_of, keyed_by
 
-SECRETS_FOLDER = Path("/var/run/proctor/secrets")
 _PRICE_LIMIT = 1e6
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from proctor_api import pod_layout
 from proctor_api.kube import Json
+from proctor_api.mount_paths import KIT_FOLDER, SECRETS_FOLDER, TOOLS
 from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId
 from proctor_api.pod_layout import Assignment
 from proctor_api.prepared import PreparedTask
@@ -24,8 +25,8 @@ DEADLINE_MARGIN_SECONDS = 2 * 3600
 GRACE_SECONDS = 60
 AGENT_COPIER = "agent"
 _POD_FIELDS = {"NAME": "metadata.name", "UID": "metadata.uid", "NODE": "spec.nodeName"}
-_TOOLS = {"name": "tools", "mountPath": pod_layout.TOOLS}
-_KIT = {"name": "kit", "mountPath": pod_layout.KIT}
+_TOOLS = {"name": "tools", "mountPath": TOOLS}
+_KIT = {"name": "kit", "mountPath": str(KIT_FOLDER)}
 _READ_ONLY = {"readOnly": True}
 _SEEDING_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "MKNOD")
 # As under Docker, where a service that is not root can listen on port 80.
@@ -94,7 +95,7 @@ def _runner(plan: Plan, try_id: TryId, settings: Settings, mounts: Mounts, now: 
     command = ["proctor_runner", "attempt", assignment.model_dump_json()]
     runner = common.own_container(pod_layout.RUNNER, plan.runner_image, command, settings, mounts)
     mounts.add(_KIT["name"], _KIT["mountPath"], {"emptyDir": {}})
-    mounts.add_secrets((key.name for key in plan.secret_keys_of(try_id.attempt)), pod_layout.SECRETS)
+    mounts.add_secrets((key.name for key in plan.secret_keys_of(try_id.attempt)), SECRETS_FOLDER)
     runner["env"] += [
         {"name": f"PROCTOR_POD_{name}", "valueFrom": {"fieldRef": {"fieldPath": path}}}
         for name, path in _POD_FIELDS.items()

@@ -8,6 +8,7 @@ from typing import Any
 from proctor_api import builds, pod_layout
 from proctor_api.builds import BuildOrder
 from proctor_api.kube import Json
+from proctor_api.mount_paths import PULL_SECRETS_FOLDER
 from proctor_api.resources import GROUP
 from proctor_operator.pods import common
 from proctor_operator.pods.common import Mounts
@@ -37,7 +38,7 @@ def build_image_job(
     order: BuildOrder, pull_secrets: Iterable[str], *, owner: Resource[Any], settings: Settings
 ) -> Json:
     mounts = Mounts()
-    mounts.add_secrets(pull_secrets, pod_layout.PULL_SECRETS)
+    mounts.add_secrets(pull_secrets, PULL_SECRETS_FOLDER)
     command = ["proctor_runner.builds", builds.FETCH, order.model_dump_json()]
     fetch = common.own_container(builds.FETCH, settings.image, command, settings, mounts)
     fetch["resources"] = settings.job_resources

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 from proctor_api import pod_layout
@@ -91,7 +91,7 @@ class Mounts:
     def add_config_map(self, name: str, path: str) -> None:
         self.add(f"input-{len(self.volumes)}", path, {"configMap": {"name": name, "optional": True}})
 
-    def add_secrets(self, names: Iterable[str], folder: str) -> None:
+    def add_secrets(self, names: Iterable[str], folder: PurePath) -> None:
         for name in sorted(set(names)):
             self.add_secret(name, f"{folder}/{name}")
 

@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 
 from proctor_api import pod_layout
 from proctor_api.kube import Json
+from proctor_api.mount_paths import BUSYBOX, TOOLS
 from proctor_api.prepared import Mount, PreparedTask, Sandbox
 
 FILES = {"name": "files", "mountPath": pod_layout.FILES}
@@ -12,7 +13,7 @@ SHARED_MEMORY_MB = 64
 _SEEDS = "/proctor/volumes"
 _FOLDER, _EMPTY_FILE = "folder", "/dev/null"
 _MAKE_FILES = (
-    f"cp -R {pod_layout.TOOLS_IN_IMAGE}/. {pod_layout.TOOLS} && cd {pod_layout.FILES} && while [ $# != 0 ]; do "
+    f"cp -R {pod_layout.TOOLS_IN_IMAGE}/. {TOOLS} && cd {pod_layout.FILES} && while [ $# != 0 ]; do "
     f'if [ "$1" = {_FOLDER} ]; then mkdir -p "$2"; else install -D -m 644 "$1" "$2"; fi || exit; shift 2; done'
 )
 # Kubernetes opens a new volume to all, and Docker does not.
@@ -92,5 +93,5 @@ class SandboxVolumes:
             if is_new or mount.seeded:
                 mounts[name] = {"name": name, "mountPath": f"{_SEEDS}/{name}"}
                 words += [f"{_SEEDS}/{name}", mount.target if mount.seeded else "", "new" if is_new else "used"]
-        command = [pod_layout.BUSYBOX, "sh", "-c", _SEED, "sh", *words]
+        command = [BUSYBOX, "sh", "-c", _SEED, "sh", *words]
         return (command, list(mounts.values())) if words else None

@@ -10,8 +10,9 @@ from harbor.models.agent.name import AgentName
 from harbor.utils.import_path import import_class
 
 from proctor_api.errors import ProctorError
+from proctor_api.mount_paths import KIT_FOLDER
 from proctor_api.resources.variant import IN_HOUSE_AGENTS, Agent
-from proctor_api.variants import IMAGE_AGENT_FOLDER, KIT_FOLDER
+from proctor_api.variants import IMAGE_AGENT_FOLDER
 from proctor_runner.agents.command import CommandAgent
 from proctor_runner.agents.no_litellm import stand_in_for_litellm
 from proctor_runner.kits.recipes import RECIPES

@@ -12,7 +12,7 @@ from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 from harbor.models.trajectories import Agent, Step, Trajectory
 
-from proctor_api.variants import BUSYBOX, KIT_FOLDER
+from proctor_api.mount_paths import BUSYBOX, KIT_FOLDER
 from proctor_runner.agents.files import STAGING_FOLDER, upload_text
 
 OUTPUT_FILE = "command.txt"

@@ -8,7 +8,8 @@ from pathlib import Path
 from harbor.environments.base import BaseEnvironment
 
 from proctor_api.errors import ProctorError
-from proctor_api.variants import BUSYBOX, FrozenFile
+from proctor_api.mount_paths import BUSYBOX
+from proctor_api.variants import FrozenFile
 
 # Where Harbor's adapters keep their own files too.
 STAGING_FOLDER = "/installed-agent"

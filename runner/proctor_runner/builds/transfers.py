@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from proctor_api import layout, pod_layout
+from proctor_api import layout
 from proctor_api.builds import REPOSITORY_SECRET_FOLDER, TRANSFER_SECONDS, BuildOrder
 from proctor_api.errors import ProctorError
+from proctor_api.mount_paths import PULL_SECRETS_FOLDER
 from proctor_runner import bundles
 from proctor_runner.builds.work import Work
 from proctor_runner.prepare import references, to_build
@@ -26,7 +27,7 @@ def fetch(order: BuildOrder, work: Work) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         Store(StoreSettings.from_env()).download(layout.task_bundle(order.task_digest), Path(scratch, "bundle"))
         bundles.unpack(Path(scratch, "bundle"), work.task)
-    secrets = sorted(Path(pod_layout.PULL_SECRETS).glob(f"*/{_SECRET_KEY}"))
+    secrets = sorted(PULL_SECRETS_FOLDER.glob(f"*/{_SECRET_KEY}"))
     with _registries(order, secrets) as registries:
         for index, name in enumerate(order.build.bases):
             try:

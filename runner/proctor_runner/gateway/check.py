@@ -5,7 +5,8 @@ from pathlib import Path
 import aiohttp
 
 from proctor_api.metering import Failure, Verdict, explain
-from proctor_api.resources.model import SECRETS_FOLDER, ModelProtocol, ModelSpec
+from proctor_api.mount_paths import SECRETS_FOLDER
+from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_runner.gateway.loose_json import Json
 from proctor_runner.gateway.server import Gateway
 from proctor_runner.gateway.upstream import Network

@@ -8,8 +8,9 @@ from typing import Self
 from aiohttp import web
 
 from proctor_api.errors import ProctorError
+from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.prices import PriceTable
-from proctor_api.resources.model import SECRETS_FOLDER, ModelSpec
+from proctor_api.resources.model import ModelSpec
 from proctor_runner.gateway.meter import Meter
 from proctor_runner.gateway.refusal import error_response
 from proctor_runner.gateway.route import Route

@@ -13,8 +13,9 @@ import zstandard
 
 from proctor_api import layout
 from proctor_api.errors import ProctorError, shorten
+from proctor_api.mount_paths import KIT_FOLDER
 from proctor_api.store import Store
-from proctor_api.variants import COPY_PROBLEM_FILE, IMAGE_AGENT_FOLDER, KIT_FOLDER, Kit, PlannedVariant
+from proctor_api.variants import COPY_PROBLEM_FILE, IMAGE_AGENT_FOLDER, Kit, PlannedVariant
 
 # Small enough to stay in the processor's cache.
 _CHUNK = 256 << 10
@@ -35,7 +36,7 @@ def pack(folder: Path, archive: Path) -> str:
         return hashlib.file_digest(packed, "sha256").hexdigest()
 
 
-def fetch_kit(variant: PlannedVariant, store: Store, folder: Path = Path(KIT_FOLDER)) -> None:
+def fetch_kit(variant: PlannedVariant, store: Store, folder: Path = KIT_FOLDER) -> None:
     """Blocks. Raises StoreError or OSError for our own faults, and any other ProctorError for the configuration's."""
     if variant.image:
         _check_copy(variant.image, folder)

@@ -8,11 +8,11 @@ from pathlib import Path
 from harbor.agents.installed.base import BaseInstalledAgent
 
 from proctor_api.errors import ProctorError
-from proctor_api.prepared import PULL_SECRETS_FOLDER
+from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER
 from proctor_api.prices import PriceTable
 from proctor_api.resources.variant import BUILT_IN_AGENTS, IN_HOUSE_AGENTS, LATEST, AgentVariantSpec
 from proctor_api.store import Store
-from proctor_api.variants import CONFIG_MAPS_FOLDER, FrozenFile, Kit, PlannedVariant, VariantReply, VariantRequest
+from proctor_api.variants import FrozenFile, Kit, PlannedVariant, VariantReply, VariantRequest
 from proctor_runner.agents.adapters import adapter_of
 from proctor_runner.agents.config import check_agent
 from proctor_runner.gateway.price_list import freeze_prices
@@ -31,8 +31,8 @@ def prepare_variant(
     request: VariantRequest,
     store: Store,
     *,
-    config_maps: Path = Path(CONFIG_MAPS_FOLDER),
-    pull_secrets: Path = Path(PULL_SECRETS_FOLDER),
+    config_maps: Path = CONFIG_MAPS_FOLDER,
+    pull_secrets: Path = PULL_SECRETS_FOLDER,
 ) -> VariantReply:
     spec, problems = request.spec, list[str]()
     files = _read_files(spec, config_maps, problems)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from proctor_api.variants import BUSYBOX, KIT_FOLDER
+from proctor_api.mount_paths import BUSYBOX, KIT_FOLDER
 from proctor_runner.kits.recipes import CHECK_PROGRAM, Recipe
 
 TOOLS_FOLDER = "tools"

@@ -7,15 +7,8 @@ from pathlib import Path
 
 from proctor_api import layout
 from proctor_api.builds import BuildOrder
-from proctor_api.prepared import (
-    PULL_SECRETS_FOLDER,
-    PreparedBenchmark,
-    PreparedSuite,
-    PreparedTask,
-    SuiteReply,
-    SuiteRequest,
-)
-from proctor_api.resources.model import SECRETS_FOLDER
+from proctor_api.mount_paths import PULL_SECRETS_FOLDER, SECRETS_FOLDER
+from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask, SuiteReply, SuiteRequest
 from proctor_api.store import Store, write_once
 from proctor_runner import bundles
 from proctor_runner.prepare import benchmarks, judge, pinning, references, templates, to_build
@@ -31,7 +24,7 @@ def prepare_suite(
     store: Store,
     *,
     secrets: Path = SECRETS_FOLDER,
-    pull_secrets: Path = Path(PULL_SECRETS_FOLDER),
+    pull_secrets: Path = PULL_SECRETS_FOLDER,
 ) -> SuiteReply:
     problems = references.rewrite_problems(request.spec.image_rewrites, "spec.imageRewrites")
     problems += references.rewrite_problems(request.image_rewrites, "the chart's imageRewrites")

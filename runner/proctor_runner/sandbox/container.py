@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from proctor_api.pod_layout import BUSYBOX
+from proctor_api.mount_paths import BUSYBOX
 from proctor_api.prepared import Image
 from proctor_runner.sandbox.foreground import foreground_of, parse_process_table
 from proctor_runner.sandbox.output import Capture, Pipe, Sink, discard

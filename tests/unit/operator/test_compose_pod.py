@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from proctor_api import pod_layout
+from proctor_api.mount_paths import BUSYBOX, TOOLS
 from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, TryId
 from proctor_api.prepared import ComposeSettings, Mount, Needs, PreparedSuite, Sandbox, Service
 from proctor_api.resources.run import EvalRunSpec, Fit, PodSettings
@@ -66,7 +67,7 @@ def test_no_container_of_the_task_starts_the_tasks_code_or_sees_a_secret():
     data = [Mount(kind="volume", source="data", target="/data", seeded=True)]
     found = containers(composed(service("db", command=["serve"], env={"A": "b"}, mounts=data)))
     of_task = [container for container in found.values() if container["image"] == IMAGE.pinned]
-    assert [container["command"][0] for container in of_task] == [pod_layout.BUSYBOX, *[pod_layout.SUPERVISOR] * 2]
+    assert [container["command"][0] for container in of_task] == [BUSYBOX, *[pod_layout.SUPERVISOR] * 2]
     assert not any("serve" in container["command"] or "/var/run/proctor" in str(container) for container in of_task)
 
 
@@ -89,7 +90,7 @@ def test_the_first_container_makes_every_mount_point_whatever_it_is_called(tmp_p
         ]
     )
     words = [word.replace("$$", "$") for word in containers(task)["tools"]["command"]]
-    for place in (pod_layout.TOOLS_IN_IMAGE, pod_layout.TOOLS, pod_layout.FILES):
+    for place in (pod_layout.TOOLS_IN_IMAGE, TOOLS, pod_layout.FILES):
         (folder := tmp_path / place.rpartition("/")[2]).mkdir()
         words[2] = words[2].replace(place, str(folder))
     subprocess.run(words, check=True)

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from proctor_api import pod_layout
+from proctor_api.mount_paths import KIT_FOLDER, TOOLS
 from proctor_api.prepared import ComposeSettings, HealthCheck, Mount
 from proctor_api.sandboxes import EXTRA_CAPABILITIES, USUAL_CAPABILITIES
 from proctor_runner.prepare.compose.file import Health, ServiceEntry, Volume, mebibytes, read_env_file
@@ -89,7 +90,7 @@ def _inexpressible(name: str, entry: ServiceEntry) -> list[str]:
 def _target_problems(mounts: list[Mount]) -> list[str]:
     targets = [mount.target for mount in mounts]
     causes = [f"{target} is mounted twice" for target in sorted(set(targets)) if targets.count(target) > 1]
-    ours = [PurePosixPath(path) for path in (pod_layout.TOOLS, pod_layout.KIT, *pod_layout.RESOLVER_FILES)]
+    ours = [PurePosixPath(path) for path in (TOOLS, KIT_FOLDER, *pod_layout.RESOLVER_FILES)]
     causes += [
         f"{target} is a place that Proctor needs in every sandbox"
         for target in targets
