@@ -1,5 +1,6 @@
 """The cluster's processes. They are known by their network namespace, never by a saved process id."""
 
+import ctypes
 import os
 import select
 import signal
@@ -104,13 +105,24 @@ def stop(instance: Instance) -> None:
         raise ProctorError(f"Processes {sorted(processes(instance))} outlive SIGKILL. Check `dmesg`, then try again.")
 
 
+# conda-forge's Python is built without these two. Their numbers are the same on x86-64 and ARM.
+_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
+
+
+def _system_call(*numbers: int) -> int:
+    result: int = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, numbers))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
 def _end(instance: Instance, pid: int, how: signal.Signals, seconds: float = 30) -> None:
     with suppress(ProcessLookupError):
         # The handle is taken before the check, so the signal cannot reach a later owner of the id.
-        handle = os.pidfd_open(pid)
+        handle = _system_call(_PIDFD_OPEN, pid, 0)
         try:
             if _is_member(instance, pid):
-                signal.pidfd_send_signal(handle, how)
+                _system_call(_PIDFD_SEND_SIGNAL, handle, how, 0, 0)
                 select.select([handle], [], [], seconds)
         finally:
             os.close(handle)
