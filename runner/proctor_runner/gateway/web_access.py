@@ -86,11 +86,20 @@ def _remove_gemini_tools(body: Json) -> list[str]:
 
 
 def _parts(holders: list[object]) -> Iterator[Json]:
-    """Messages and their parts at any depth, but not a tool call's arguments, where a URL is only text."""
+    """The parts at any depth that could reach the web, but not a tool call's arguments, where a URL is only text.
+
+    Every request carries the whole conversation, so this loop is kept free of calls.
+    """
     while holders:
-        for part in objects(holders.pop()):
-            yield part
-            holders += [part[name] for name in _NESTING_FIELDS.intersection(part)]
+        holder = holders.pop()
+        for part in holder if isinstance(holder, list) else (holder,):
+            if not isinstance(part, dict):
+                continue
+            if part.get("type") in ("url", "tool_addition") or not _MEDIA_FIELDS.isdisjoint(part):
+                yield part
+            for name in part:
+                if name in _NESTING_FIELDS:
+                    holders.append(part[name])
 
 
 def _names_url(part: Json) -> bool:
