@@ -22,6 +22,11 @@ class KubeError(ProctorError):
         self.status = status  # 0 when no answer came
         self.reason = reason
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the object itself was turned down: as invalid, by a policy, or by a quota."""
+        return self.status in (400, 403, 422)
+
 
 class Cluster(Protocol):
     async def request(self, method: str, path: str, body: Json | list[Json] | None = None) -> Json: ...

@@ -127,7 +127,7 @@ class Builds:
         try:
             await kube.create(self._context.cluster, self._jobs, job)
         except KubeError as error:
-            if error.status in (400, 403, 422):
+            if error.is_refusal:
                 remedy = "Correct the chart's builds values, or the namespace's rules."
                 raise StalledError("JobRefused", f"{error}. {remedy}") from None
             raise

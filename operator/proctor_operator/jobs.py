@@ -68,7 +68,7 @@ class JobDriver:
         try:
             await kube.create(self._context.cluster, self._jobs, job)
         except KubeError as error:
-            if error.status in (400, 403, 422):
+            if error.is_refusal:
                 raise StalledError("JobRefused", f"{error}. Correct spec.pod, or the namespace's rules.") from None
             raise
 

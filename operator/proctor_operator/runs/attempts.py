@@ -179,7 +179,7 @@ class Attempts:
         try:
             made = await kube.create(cluster, self._path, pod)
         except KubeError as error:
-            if error.status not in (400, 403, 422):
+            if not error.is_refusal:
                 raise
             self._refusal, self._launch_at = _refused(error), now + _AFTER_REFUSAL
             return
