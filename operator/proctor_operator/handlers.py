@@ -6,7 +6,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, override
 
 import kopf
 
@@ -40,9 +40,27 @@ async def wait_for_definitions(cluster: Cluster) -> None:
         await asyncio.sleep(_RETRY_SECONDS)
 
 
+class _NoDiffBase(kopf.DiffBaseStorage):
+    """Kopf's own would copy each Pod several times at every event, for a comparison that `on.event` never uses."""
+
+    @override
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+    @override
+    def fetch(self, **_: Any) -> None:
+        return None
+
+    @override
+    def store(self, **_: Any) -> None:
+        return None
+
+
 def build_settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.posting.enabled = False
+    settings.persistence.diffbase_storage = _NoDiffBase()
+    settings.persistence.progress_storage = kopf.MultiProgressStorage([])
     # Needs no right to watch CRDs or namespaces.
     settings.scanning.disabled = True
     # Kopf would give up after a minute of errors, and one namespace's missing Role would end the work in all.

@@ -55,6 +55,8 @@ def server(instance: Instance) -> list[str]:
         "-ip=127.0.0.1",
         "-ip.bind=127.0.0.1",
         "-master.telemetry=false",
+        # Left to its default, the parts reconnect as they start, and a race in that can keep a core busy for good.
+        "-master.port.grpc=19333",
         "-master.volumeSizeLimitMB=1024",
         "-volume.max=1000",
         "-volume.preStopSeconds=0",
