@@ -1,29 +1,26 @@
-"""The S3 client. Calls block, and are safe to make from several threads."""
+"""The bucket. Calls block, and are safe to make from several threads."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, Self
-
-import boto3
-from boto3.exceptions import Boto3Error
-from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from typing import TYPE_CHECKING, Protocol, Self
 
 from proctor_api.base import Document
 from proctor_api.errors import ProctorError
+from proctor_api.s3.direct import DirectClient, UnusualError
+from proctor_api.s3.target import StoreError as StoreError
+from proctor_api.s3.target import Target
+
+if TYPE_CHECKING:
+    from proctor_api.s3.boto import BotoClient
 
 CONNECTIONS = 32
 _CREDENTIAL_FILES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-_REFUSALS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch", "403")
-_CONFLICT_RETRIES = 5
-
-
-class StoreError(ProctorError):
-    """The store could not be asked, or refused. It says nothing about what the store holds."""
+_DIRECT_REST_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -74,142 +71,88 @@ def write_once[D: Document](store: Objects, key: str, document: D) -> D:
 
 
 class Store:
+    """boto3 has the last word on every call. Where it can, a direct request saves asking it."""
+
     def __init__(self, settings: StoreSettings, credentials: tuple[str, str] | None = None) -> None:
         self.settings = settings
-        key_id, secret = credentials or _read_credentials(settings.credentials_dir)
-        self.secrets = [secret] if secret else []
-        self._s3 = boto3.session.Session().client(
-            "s3",
-            endpoint_url=settings.endpoint or None,
-            region_name=settings.region or None,
-            aws_access_key_id=key_id,
-            aws_secret_access_key=secret,
-            config=Config(
-                connect_timeout=5,
-                read_timeout=30,
-                retries={"mode": "standard", "total_max_attempts": 3},
-                max_pool_connections=CONNECTIONS,
-                s3={"addressing_style": "path" if settings.endpoint else "auto"},
-                # Not every S3 server knows the newer checksums.
-                request_checksum_calculation="when_required",
-                response_checksum_validation="when_required",
-            ),
-        )
+        keys = credentials or _read_credentials(settings.credentials_dir)
+        self.secrets = [keys[1]] if keys and keys[1] else []
+        self._target = Target.of(settings.bucket, settings.endpoint, settings.region, keys, os.environ)
+        self._direct = DirectClient.for_target(self._target)
+        self._direct_rests_until = 0.0
+        self._boto: BotoClient | None = None
+        self._making_boto = threading.Lock()
+        if self._direct is None:
+            # It may then need more of the environment than a Target holds, and a runner is about to clear that.
+            self._library()
 
     def url(self, key: str) -> str:
-        return f"s3://{self.settings.bucket}/{key}"
+        return self._target.url(key)
 
     def get(self, key: str, limit: int | None = None) -> bytes | None:
         """With a limit, only so many of the first bytes."""
-        with self._explained("read", key):
-            try:
-                with closing(self._s3.get_object(Bucket=self.settings.bucket, Key=key)["Body"]) as body:
-                    return body.read(limit)
-            except ClientError as error:
-                if _code(error) == "NoSuchKey":
-                    return None
-                raise
+        return self._ask(lambda client: client.get(key, limit))
 
     def put(self, key: str, data: bytes) -> None:
         # Only our own pages come this way. An agent's files are uploaded, and so are never served as pages.
         content_type = "text/html; charset=utf-8" if key.endswith(".html") else "binary/octet-stream"
-        with self._explained("write", key):
-            self._s3.put_object(Bucket=self.settings.bucket, Key=key, Body=data, ContentType=content_type)
+        self._ask(lambda client: client.put(key, data, content_type))
 
     def create(self, key: str, data: bytes) -> bool:
         """Write unless the key exists. False may also mean that our own write landed and its answer was lost."""
-        with self._explained("write", key):
-            conflicts = 0
-            while True:
-                try:
-                    self._s3.put_object(Bucket=self.settings.bucket, Key=key, Body=data, IfNoneMatch="*")
-                    return True
-                except ClientError as error:
-                    if _code(error) == "PreconditionFailed":
-                        return False
-                    # S3 answers so while another write to the key is under way, which may yet fail.
-                    if _code(error) != "ConditionalRequestConflict" or conflicts == _CONFLICT_RETRIES:
-                        raise
-                conflicts += 1
-                time.sleep(0.2 * conflicts)
+        return self._ask(lambda client: client.create(key, data))
 
     def exists(self, key: str) -> bool:
-        with self._explained("read", key):
-            try:
-                self._s3.head_object(Bucket=self.settings.bucket, Key=key)
-            except ClientError as error:
-                if _code(error) == "404":
-                    return False
-                raise
-            return True
+        return self._ask(lambda client: client.exists(key))
+
+    def upload(self, key: str, path: Path) -> None:
+        self._ask(lambda client: client.upload(key, path))
+
+    def download(self, key: str, path: Path) -> None:
+        self._ask(lambda client: client.download(key, path))
 
     def sizes(self, prefix: str) -> Iterator[tuple[str, int]]:
         """Each key under a prefix, with its size in bytes."""
-        with self._explained("list", prefix):
-            for page in self._s3.get_paginator("list_objects_v2").paginate(Bucket=self.settings.bucket, Prefix=prefix):
-                yield from ((item["Key"], item["Size"]) for item in page.get("Contents", ()))
+        return self._library().sizes(prefix)
 
     def folders(self, prefix: str) -> Iterator[str]:
         """The names of the folders right under a prefix that ends in a slash."""
-        with self._explained("list", prefix):
-            paginator = self._s3.get_paginator("list_objects_v2")
-            for page in paginator.paginate(Bucket=self.settings.bucket, Prefix=prefix, Delimiter="/"):
-                yield from (item["Prefix"].removeprefix(prefix).rstrip("/") for item in page.get("CommonPrefixes", ()))
-
-    def upload(self, key: str, path: Path) -> None:
-        with self._explained("write", key), path.open("rb") as file:
-            self._s3.put_object(Bucket=self.settings.bucket, Key=key, Body=file)
-
-    def download(self, key: str, path: Path) -> None:
-        with self._explained("read", key), path.open("wb") as file:
-            body = self._s3.get_object(Bucket=self.settings.bucket, Key=key)["Body"]
-            file.writelines(body.iter_chunks(1 << 20))
+        return self._library().folders(prefix)
 
     @contextmanager
     def reading(self, key: str) -> Iterator[Callable[[int], bytes]]:
         """A function that gives up to so many of the object's next bytes, for one that is too large to hold."""
-        with self._explained("read", key):
-            body = self._s3.get_object(Bucket=self.settings.bucket, Key=key)["Body"]
-            with closing(body):
-                yield body.read
+        with ExitStack() as stack:
+            yield self._ask(lambda client: stack.enter_context(client.reading(key)))
 
     def delete(self, key: str) -> None:
-        with self._explained("delete", key):
-            self._s3.delete_object(Bucket=self.settings.bucket, Key=key)
+        self._library().delete(key)
 
-    @contextmanager
-    def _explained(self, verb: str, key: str) -> Iterator[None]:
-        try:
-            yield
-        except (BotoCoreError, Boto3Error, ClientError) as error:
-            where = self.settings.endpoint or "AWS"
-            # botocore's own words for a failed connection hold an object's address, which differs each time.
-            cause = (_code(error) if isinstance(error, ClientError) else "") or type(error).__name__
-            raise StoreError(f"Cannot {verb} {self.url(key)} at {where}: {cause}. {_remedy(cause)}") from error
+    def _ask[T](self, call: Callable[["DirectClient | BotoClient"], T]) -> T:
+        if self._direct and time.monotonic() >= self._direct_rests_until:
+            try:
+                return call(self._direct)
+            except UnusualError:
+                # Or an outage would cost each call one more time-out, and a store that boto3 alone suits one more try.
+                self._direct_rests_until = time.monotonic() + _DIRECT_REST_SECONDS
+        return call(self._library())
+
+    def _library(self) -> "BotoClient":
+        with self._making_boto:
+            if self._boto is None:
+                # Importing it and making a client would be a third of a short attempt's CPU time.
+                from proctor_api.s3.boto import BotoClient
+
+                self._boto = BotoClient(self._target, CONNECTIONS)
+            return self._boto
 
 
-def _read_credentials(folder: str) -> tuple[str | None, str | None]:
+def _read_credentials(folder: str) -> tuple[str, str] | None:
     if not folder:
-        return None, None
+        return None
     try:
         key_id, secret = ((Path(folder) / name).read_text().strip() for name in _CREDENTIAL_FILES)
     except FileNotFoundError:
         keys = " and ".join(_CREDENTIAL_FILES)
         raise StoreError(f"The Secret that store.secretName names needs the keys {keys}. Add them.") from None
     return key_id, secret
-
-
-def _code(error: ClientError) -> str:
-    return error.response.get("Error", {}).get("Code", "")
-
-
-def _remedy(cause: str) -> str:
-    if cause == "NoSuchBucket":
-        return "Create the bucket, or correct its name (store.bucket in the chart)."
-    if cause == "NoSuchKey":
-        return "Check that this is the right bucket, or restore the object."
-    if "Token" in cause or cause in ("InvalidParameterValue", "IDPRejectedClaim"):
-        return "Check that the role trusts this cluster and the release's accounts (store.webIdentity in the chart)."
-    if cause in _REFUSALS or "Credentials" in cause:
-        return "Give credentials that may get, put and list there (store.secretName or store.webIdentity in the chart)."
-    return "Check that the store is up and that its address is right (store.endpoint in the chart)."

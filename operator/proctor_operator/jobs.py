@@ -38,8 +38,9 @@ class JobDriver:
         # These come as soon as the outcome is known, and the final ones only when the Pod has been torn down.
         failed = conditions.get("FailureTarget") or conditions.get("Failed")
         if not failed and not conditions.keys() & {"SuccessCriteriaMet", "Complete"}:
-            hold_ups = [pod.hold_up for pod in await self._pods(job) if pod.hold_up]
-            raise self._not_yet(*hold_ups[:1])
+            pods = await self._pods(job)
+            if not any(pod.has_succeeded for pod in pods):
+                raise self._not_yet(*[pod.hold_up for pod in pods if pod.hold_up][:1])
         try:
             if failed:
                 raise StalledError("JobFailed", await self._explain(job, failed))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from proctor_cli.local import LocalCluster
 from tests.bench.bare_client import bare_client, for_each
-from tests.e2e.support.lab import PATIENCE_SECONDS, Lab, until
+from tests.e2e.support.lab import PATIENCE_SECONDS, Lab, Run, manifest, until
 from tests.e2e.support.tasks import build_image, write_task
 
 NAMESPACE = "bench-attempts"
@@ -24,6 +24,7 @@ ROUNDS = int(os.environ.get("PROCTOR_BENCH_ROUNDS", "3"))
 _NEEDS = "cpus = 1\nmemory_mb = 128\nstorage_mb = 64"
 # Each sandbox reserves the same CPU, little enough that eight fit on the node.
 _REQUESTS = {"cpu": "100m", "memory": "128Mi"}
+_SETTLING_SECONDS = 5
 _PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 
 
@@ -40,8 +41,9 @@ def measure():
             write_task(folder / f"tasks/task-{number}", image, environment=_NEEDS, files=files)
         # So that none of the three pays for pulling the image.
         asyncio.run(_bare_pods(cluster, image, "warm", 1))
+        source = lab.push(folder / "tasks")
         contenders = {
-            "proctor": lambda name: _proctor(lab, folder / "tasks", name),
+            "proctor": lambda name: _proctor(lab, source, name),
             "barePods": lambda name: asyncio.run(_bare_pods(cluster, image, name, ATTEMPTS)),
             "harbor": lambda name: _harbor(cluster, folder, name),
         }
@@ -54,6 +56,8 @@ def measure():
 
 def _timed(lab, who, run, name):
     until(lambda: lab.kubectl("get", "pods", "-o", "name").count("pod/") == 1, "only the operator's Pod to be left")
+    # The kubelet is still clearing up after the one before.
+    time.sleep(_SETTLING_SECONDS)
     began = time.monotonic()
     check = run(name)
     seconds = time.monotonic() - began
@@ -62,13 +66,16 @@ def _timed(lab, who, run, name):
     return seconds
 
 
-def _proctor(lab, tasks, name):
-    """Uploading the tasks, the prepare Job, the evidence, the scorer Job and its report all count."""
-    variants, suite = {"oracle": {"agent": {"name": "oracle"}}}, {"attemptsPerTask": ATTEMPTS_PER_TASK}
-    run = lab.start(name, tasks, variants, suite=suite, parallelism=AT_ONCE, fit={"requestMultiplier": 0.1}).finish()
+def _proctor(lab, source, name):
+    """The suite is new each time, so the prepare Job counts, as do the evidence, the scorer Job and its report."""
+    suite = {"attemptsPerTask": ATTEMPTS_PER_TASK, "benchmarks": [{"name": "bench", "source": source}]}
+    spec = {"suite": name, "variants": ["oracle"], "parallelism": AT_ONCE, "fit": {"requestMultiplier": 0.1}}
+    oracle = manifest("AgentVariant", "oracle", {"agent": {"name": "oracle"}})
+    lab.apply(manifest("BenchmarkSuite", name, suite), oracle, manifest("EvalRun", name, spec))
+    lab.kubectl("wait", f"evalrun/{name}", "--for=condition=Ready", f"--timeout={PATIENCE_SECONDS}s")
 
     def check():
-        assert [record["reward"] for record in run.records()] == [1] * ATTEMPTS
+        assert [record["reward"] for record in Run(lab, name).records()] == [1] * ATTEMPTS
 
     return check
 

@@ -55,7 +55,8 @@ def _detach(instance: Instance, log: str, argv: Sequence[shell.Argument]) -> Non
     with (instance.logs / f"{log}.log").open("a") as output:
         subprocess.run(
             ["setsid", "--fork", *argv],
-            env={"PATH": programs.PATH, "HOME": "/tmp"},
+            # The daemons are all written in Go, and a laptop has more memory to spare than cores.
+            env={"PATH": programs.PATH, "HOME": "/tmp", "GOGC": "200"},
             cwd="/",
             umask=0o022,
             stdin=subprocess.DEVNULL,

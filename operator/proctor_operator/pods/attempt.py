@@ -46,7 +46,13 @@ def build_attempt_pod(plan: Plan, try_id: WorkId, *, owner: Resource[Any], setti
     ca = [mount for mount in mounts.mounts if mount["mountPath"] == str(PurePosixPath(pod_layout.CA_BUNDLE).parent)]
     shared = [_TOOLS, *(ca if plan.sandbox.use_ca_config_map else [])]
     sandboxes = [_sandbox(name, task, plan, shared, volumes) for name in pod_layout.sandboxes_of(task)]
-    starters = [*_starters(variant, runner, volumes), *_seeders(task, runner["resources"], volumes)]
+    starters = [*_agent_copiers(variant, runner["resources"]), *_seeders(task, runner["resources"], volumes)]
+    if starters:
+        starters.insert(0, _tools_container(volumes.first_command(), runner))
+    else:
+        # The kubelet starts the sandboxes only once this hook has ended, and expands nothing in its command.
+        runner["lifecycle"] = {"postStart": {"exec": {"command": volumes.first_command()}}}
+    runner["volumeMounts"] += [_TOOLS, FILES]
 
     role = common.ATTEMPT_ROLE if isinstance(try_id, TryId) else try_id.kind.value
     metadata = common.pod_metadata(owner, role, plan.pod, settings)
@@ -69,7 +75,6 @@ def build_attempt_pod(plan: Plan, try_id: WorkId, *, owner: Resource[Any], setti
     spec = common.pod_spec(settings, plan.pod, [*plan.image_pull_secrets, *(secret.name for secret in of_agent)])
     if task.main.compose:
         spec["securityContext"]["sysctls"] = [_ANY_PORT]
-        runner["volumeMounts"].append(FILES)
     return {
         "apiVersion": "v1",
         "kind": "Pod",
@@ -110,30 +115,30 @@ def _runner(plan: Plan, try_id: WorkId, task: PreparedTask, settings: Settings, 
     return runner | {"resources": sizing.runner_resources(settings.runner_resources, task.main.needs)}
 
 
-def _starters(variant: PlannedVariant | None, runner: Json, volumes: SandboxVolumes) -> list[Json]:
-    starters = [
-        {
-            "name": "tools",
-            "image": runner["image"],
-            "command": [common.literal(word) for word in volumes.first_command()],
-            "volumeMounts": [_TOOLS, FILES],
-            "resources": runner["resources"],
-            # As the runner, which is to fill the files that this makes.
-            "securityContext": common.locked_down(user=runner["securityContext"]["runAsUser"]),
-        }
-    ]
-    if variant and variant.image:
-        starters.append(
-            {
-                "name": AGENT_COPIER,
-                "image": variant.image,
-                "command": [common.literal(word) for word in COPY_AGENT_COMMAND],
-                "volumeMounts": [_TOOLS | _READ_ONLY, _KIT],
-                "resources": runner["resources"],
-                "securityContext": common.locked_down(),
-            }
-        )
-    return starters
+def _tools_container(command: list[str], runner: Json) -> Json:
+    return {
+        "name": "tools",
+        "image": runner["image"],
+        "command": [common.literal(word) for word in command],
+        "volumeMounts": [_TOOLS, FILES],
+        "resources": runner["resources"],
+        # As the runner, which is to fill the files that this makes.
+        "securityContext": common.locked_down(user=runner["securityContext"]["runAsUser"]),
+    }
+
+
+def _agent_copiers(variant: PlannedVariant | None, resources: Json) -> list[Json]:
+    if not (variant and variant.image):
+        return []
+    copier = {
+        "name": AGENT_COPIER,
+        "image": variant.image,
+        "command": [common.literal(word) for word in COPY_AGENT_COMMAND],
+        "volumeMounts": [_TOOLS | _READ_ONLY, _KIT],
+        "resources": resources,
+        "securityContext": common.locked_down(),
+    }
+    return [copier]
 
 
 def _seeders(task: PreparedTask, resources: Json, volumes: SandboxVolumes) -> list[Json]:

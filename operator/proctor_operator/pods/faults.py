@@ -11,6 +11,7 @@ from proctor_operator.pods.view import PodView, Trouble
 
 UNSCHEDULABLE = "Unschedulable"
 IMAGE_MISSING = "ImageMissing"
+RUNNER_LATE = "RunnerLate"
 # A kubelet that is alive ends a Pod within its grace period.
 NODE_SILENCE = timedelta(seconds=60)
 
@@ -109,7 +110,16 @@ def _start_fault(pod: PodView) -> Fault | None:
     for ending in pod.ended:
         # The runtime wrote this message, since the container never ran.
         if ending.reason in ("StartError", "ContainerCannotRun"):
-            return _disrupted("StartError", f"The container {ending.container} could not start: {ending.message}")
+            message = f"The container {ending.container} could not start: {ending.message}"
+            return _runner_late(pod) or _disrupted("StartError", message)
+    return None
+
+
+def _runner_late(pod: PodView) -> Fault | None:
+    """The kubelet goes on to the sandboxes, which lack their tools then. A new node's slow pull must cost no try."""
+    if wait := next((wait for wait in pod.waiting if wait.container == pod_layout.RUNNER), None):
+        message = f"The runner's image {wait.image} was not ready before the sandbox: {wait.reason}. {wait.message}"
+        return Fault(kind=FaultKind.MISCONFIGURED, cause=RUNNER_LATE, message=message)
     return None
 
 

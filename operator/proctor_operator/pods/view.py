@@ -34,6 +34,7 @@ class PodView:
     scheduled_at: datetime | None = None
     waiting: tuple[Trouble, ...] = ()
     ended: tuple[Trouble, ...] = ()
+    has_stopped: bool = False  # every container has, which is known a second or two before the phase says so
     is_gone: bool = False
     limits: tuple[tuple[str, str], ...] = ()  # container and resource; read only once the Pod has been evicted
 
@@ -60,6 +61,7 @@ class PodView:
             scheduled_at=scheduled_at and datetime.fromisoformat(scheduled_at),
             waiting=_troubles(containers, "waiting"),
             ended=_troubles(containers, "terminated"),
+            has_stopped=_has_stopped(pod),
             is_gone=is_gone,
             limits=_limits(pod["spec"]) if status.get("reason") == "Evicted" else (),
         )
@@ -74,12 +76,21 @@ class PodView:
         return self.phase != "Pending"
 
     @property
+    def has_succeeded(self) -> bool:
+        return self.has_stopped and all(ending.exit_code == 0 for ending in self.ended)
+
+    @property
     def hold_up(self) -> str | None:
         """Why it is not starting, if there is a reason."""
         if self.unschedulable:
             return f"Pod {self.id.name} cannot be scheduled: {self.unschedulable}"
         stuck = next((wait for wait in self.waiting if wait.message), None)
         return f"Pod {self.id.name}: {stuck.reason}: {stuck.message}" if stuck else None
+
+
+def _has_stopped(pod: Json) -> bool:
+    endings = _troubles(pod.get("status", {}).get("containerStatuses", ()), "terminated")
+    return 0 < len(endings) == len(pod["spec"].get("containers", ()))
 
 
 def _limits(spec: Json) -> tuple[tuple[str, str], ...]:

@@ -181,7 +181,8 @@ class Attempts:
         if pod.is_gone or (pod.deleted_at and self._has_ended(work)):
             self._let_go(work, self.pods.get(work, pod))
         elif self._has_ended(work):
-            await kube.delete(self._context.cluster, f"{self._path}/{pod.id.name}", pod.id.uid)
+            # With nothing left to stop, waiting for the kubelet would only keep the Pod's room taken.
+            await kube.delete(self._context.cluster, f"{self._path}/{pod.id.name}", pod.id.uid, force=pod.has_stopped)
             self.pods.pop(work, None)
 
     async def _catch_up(self, attempt: AttemptId, until: WorkId) -> None:

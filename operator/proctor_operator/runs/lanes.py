@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from proctor_api.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.records import Outcome, Record
 from proctor_api.variants import PlannedVariant
-from proctor_operator.pods.faults import IMAGE_MISSING, UNSCHEDULABLE
+from proctor_operator.pods.faults import IMAGE_MISSING, RUNNER_LATE, UNSCHEDULABLE
 from proctor_operator.runs.standing import counted_outcome
 from proctor_operator.states import back_off
 
@@ -79,7 +79,7 @@ class Lane:
     def add(self, ending: Ending) -> None:
         if ending.outcome.is_final:
             self._add_finished(ending)
-        elif ending.cause != UNSCHEDULABLE:
+        elif ending.cause not in (UNSCHEDULABLE, RUNNER_LATE):
             self._add_lost(ending)
 
     def _add_finished(self, ending: Ending) -> None:

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import os
 import signal
 
-from proctor_api.errors import ProctorError
+from proctor_api import logs
+from proctor_api.errors import ProctorError, shorten
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.plan import FollowUpKind, TryId
 from proctor_api.pod_layout import Assignment
@@ -15,6 +17,15 @@ from proctor_runner.attempt.workplace import CannotFollowUpError, Work, Workplac
 from proctor_runner.wall.rules import WallError
 
 logger = logging.getLogger(__name__)
+
+
+def run_assignment(argument: str) -> None:
+    assignment = Assignment.model_validate_json(argument)
+    run = assignment.run
+    logs.configure("proctor_runner", namespace=run.namespace, run=run.name, **logs.names_of(assignment.work_id))
+    pod = {name: os.environ[f"PROCTOR_POD_{name.upper()}"] for name in ("name", "uid", "node")}
+    if fault := asyncio.run(run_try(assignment, PodId(**pod))):
+        raise ProctorError(fault.model_copy(update={"message": shorten(fault.message, 1000)}).model_dump_json())
 
 
 async def run_try(assignment: Assignment, pod_id: PodId) -> Fault | None:

@@ -141,6 +141,6 @@ def _fetch_task(store: Store, task: PreparedTask) -> Path:
 
 def _hide_environment() -> None:
     """Harbor fills a task's ${VAR} templates from this process's environment."""
-    kept = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    kept = {name: os.environ[name] for name in ("PATH", "HOME", "PYDANTIC_DISABLE_PLUGINS") if name in os.environ}
     os.environ.clear()
     os.environ.update(kept | _HARBOR_ENV)
