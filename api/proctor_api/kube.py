@@ -1,19 +1,19 @@
 """The Kubernetes API as plain JSON. The client's own models are too slow for thousands of Pods."""
 
-import json
 from collections.abc import AsyncIterator
 from typing import Any, Protocol, Self
 from urllib.parse import urlencode
 
 import aiohttp
 from kubernetes.aio import client, config
+from pydantic_core import from_json
 
 from proctor_api.errors import ProctorError
 
 type Json = dict[str, Any]
 
 _TIMEOUT_SECONDS = 30
-_PAGE_SIZE = 200
+PAGE_SIZE = 200
 
 
 class KubeError(ProctorError):
@@ -41,6 +41,8 @@ class ApiServer:
         """`name` is how audit logs and managed fields will know the caller."""
         configuration = client.Configuration()
         config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
+        # No proxy lies between a Pod and its API server, and looking for one takes a thread for each request.
+        configuration.client_session_kwargs = {"trust_env": False}
         api = client.ApiClient(configuration)
         api.user_agent = name
         return cls(api)
@@ -56,7 +58,7 @@ class ApiServer:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise KubeError(0, "Unreachable", f"The API server did not answer: {error!r}") from error
         try:
-            answer: Json = json.loads(data)
+            answer: Json = from_json(data)
         except ValueError:
             raise KubeError(response.status, "Unreadable", f"The API server answered {data[:200]!r}") from None
         if response.status >= 400:
@@ -81,7 +83,7 @@ def list_pods(cluster: Cluster, namespace: str, selector: str) -> AsyncIterator[
 
 
 async def list_objects(cluster: Cluster, collection: str, selector: str) -> AsyncIterator[Json]:
-    query = {"labelSelector": selector, "limit": _PAGE_SIZE}
+    query = {"labelSelector": selector, "limit": PAGE_SIZE}
     while True:
         page = await cluster.request("GET", f"{collection}?{urlencode(query)}")
         for item in page["items"]:

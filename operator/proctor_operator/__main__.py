@@ -1,6 +1,7 @@
 """The operator's process."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -20,11 +21,14 @@ from proctor_operator.monitoring import instruments, server
 from proctor_operator.monitoring.liveness import Liveness
 from proctor_operator.monitoring.requests import CountedCluster
 from proctor_operator.monitoring.statuses import StatusCollector
+from proctor_operator.pod_watch import PodWatch
 from proctor_operator.service import Service
 from proctor_operator.settings import Settings
 from proctor_operator.worker import Context
 
 _RELEASE_SECONDS = 2
+# One Pod's JSON is a thousand objects, so at Python's own threshold every other event would set off a collection.
+_COLLECT_AFTER_OBJECTS = 50_000
 
 logger = logging.getLogger("proctor_operator")
 
@@ -45,6 +49,7 @@ async def operate(settings: Settings) -> None:
         await wait_for_definitions(cluster)
         for service in services.values():
             tasks.create_task(service.serve())
+            tasks.create_task(PodWatch(service).run())
         watching = await kopf.spawn_tasks(
             registry=build_registry(services), settings=build_settings(), namespaces=list(services), standalone=True
         )
@@ -67,6 +72,8 @@ def _stop_on_signals(services: dict[str, Service], tasks: asyncio.TaskGroup) -> 
 
 def main() -> None:
     logs.configure("proctor_operator")
+    gc.freeze()
+    gc.set_threshold(_COLLECT_AFTER_OBJECTS)
     try:
         # Not asyncio.run, which on its way out would wait for Kopf's tasks and for threads that ask the store.
         asyncio.new_event_loop().run_until_complete(operate(Settings.from_env()))

@@ -1,4 +1,4 @@
-"""Kopf's part: the watches. Only `on.event` is used, since other handlers write finalizers and annotations."""
+"""Kopf's part: watching resources and Jobs. Handlers other than `on.event` would write finalizers and annotations."""
 
 import asyncio
 import itertools
@@ -6,19 +6,19 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Any, override
+from typing import Any
 
 import kopf
 
-from proctor_api.kube import Cluster, KubeError
+from proctor_api.kube import PAGE_SIZE, Cluster, KubeError
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.kinds import KINDS
+from proctor_operator.pod_watch import WATCH_SECONDS
 from proctor_operator.pods.common import OWNER_LABEL
-from proctor_operator.service import WATCHED, Service
+from proctor_operator.service import PODS, WATCHED, Service
 
-_WATCH_SECONDS = 300
+_WATCHED_BY_KOPF = [each for each in WATCHED if each is not PODS]
 _RETRY_SECONDS = 3
-_PAGE_SIZE = 200
 
 logger = logging.getLogger(__name__)
 
@@ -40,38 +40,20 @@ async def wait_for_definitions(cluster: Cluster) -> None:
         await asyncio.sleep(_RETRY_SECONDS)
 
 
-class _NoDiffBase(kopf.DiffBaseStorage):
-    """Kopf's own would copy each Pod several times at every event, for a comparison that `on.event` never uses."""
-
-    @override
-    def build(self, **_: Any) -> kopf.BodyEssence:
-        return {}
-
-    @override
-    def fetch(self, **_: Any) -> None:
-        return None
-
-    @override
-    def store(self, **_: Any) -> None:
-        return None
-
-
 def build_settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.posting.enabled = False
-    settings.persistence.diffbase_storage = _NoDiffBase()
-    settings.persistence.progress_storage = kopf.MultiProgressStorage([])
     # Needs no right to watch CRDs or namespaces.
     settings.scanning.disabled = True
     # Kopf would give up after a minute of errors, and one namespace's missing Role would end the work in all.
     settings.networking.error_backoffs = itertools.repeat(_RETRY_SECONDS)
     # Without these, a connection that a load balancer dropped would be waited on for ever.
     settings.networking.request_timeout = 60
-    settings.watching.server_timeout = _WATCH_SECONDS
-    settings.watching.client_timeout = _WATCH_SECONDS + 30
+    settings.watching.server_timeout = WATCH_SECONDS
+    settings.watching.client_timeout = WATCH_SECONDS + 30
     settings.watching.connect_timeout = 30
-    settings.watching.chunk_size = _PAGE_SIZE
-    for watched in WATCHED:
+    settings.watching.chunk_size = PAGE_SIZE
+    for watched in _WATCHED_BY_KOPF:
         if watched.kind is None:
             settings.watching.label_selectors[watched.group, watched.version, watched.plural] = OWNER_LABEL
     return settings
@@ -93,6 +75,6 @@ def build_registry(services: Mapping[str, Service]) -> kopf.OperatorRegistry:
         body = dict(event["object"])
         services[event["object"]["metadata"]["namespace"]].see(param, body, is_gone=event["type"] == "DELETED")
 
-    for each in WATCHED:
+    for each in _WATCHED_BY_KOPF:
         kopf.on.event(each.group, each.version, each.plural, id=each.plural, param=each, registry=registry)(see)
     return registry

@@ -36,9 +36,10 @@ class Watched:
         return f"{root}/{self.version}/namespaces/{namespace}/{self.plural}"
 
 
+PODS = Watched("", "v1", "pods")
 WATCHED = (
     *(Watched(GROUP, VERSION, kind.plural, kind) for kind in KINDS),
-    Watched("", "v1", "pods"),
+    PODS,
     Watched("batch", "v1", "jobs"),
 )
 

@@ -21,6 +21,8 @@ from proctor_operator.settings import Settings
 from proctor_operator.states import Health, NotReadyError, State, conditions_for, timestamp
 
 PASS_SECONDS = 5.0
+# Between two passes, so that a busy run has one for many events.
+_GATHER_SECONDS = 0.05
 # A watch that was cut never tells of what was deleted meanwhile.
 LIVE_READ_INTERVAL = timedelta(seconds=120)
 # Counts alone are written no more often, so that status writes do not grow with the run.
@@ -84,7 +86,7 @@ class Worker[S: Spec](ABC):
         self._woken.set()
 
     def wake_within(self, seconds: float) -> None:
-        self._pause = max(0.05, min(self._pause, seconds))
+        self._pause = max(_GATHER_SECONDS, min(self._pause, seconds))
 
     async def work(self) -> None:
         kind = self.resource.kind.name
@@ -101,8 +103,9 @@ class Worker[S: Spec](ABC):
                 await asyncio.sleep(1)
             if not self.is_needed:
                 return
+            await asyncio.sleep(_GATHER_SECONDS)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), self._pause)
+                await asyncio.wait_for(self._woken.wait(), self._pause - _GATHER_SECONDS)
 
     async def run_pass(self) -> None:
         generation = self.resource.generation

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-# Few of the objects that an attempt makes are garbage, and Python's own threshold would look for some hundreds of times.
+# Few of the objects that an attempt makes are garbage, yet at its own threshold Python would keep looking.
 _COLLECT_AFTER_OBJECTS = 50_000
 # Harbor imports these functions, and with them all of Jinja, though few attempts have a template to fill.
 _DEFERRED = {

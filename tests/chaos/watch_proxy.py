@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tests.chaos.listeners import wait_until
 
-# Kopf's watches go to this name. The operator's other requests go to the Service's address, and so pass by.
+# The watches go to this name. The operator's other requests go to the Service's address, and so pass by.
 API_NAME, API_PORT = "kubernetes.default.svc", 443
 
 

@@ -31,7 +31,7 @@ class Target:
             bucket,
             endpoint,
             region or env.get("AWS_DEFAULT_REGION", ""),
-            keys,
+            keys or _lasting_keys_in(env),
             ca_bundle=env.get("AWS_CA_BUNDLE") or env.get("REQUESTS_CA_BUNDLE", ""),
             may_need_proxy=any(value for name, value in env.items() if name.lower() == proxy),
         )
@@ -41,6 +41,12 @@ class Target:
 
     def failure(self, verb: str, key: str, cause: str) -> StoreError:
         return StoreError(f"Cannot {verb} {self.url(key)} at {self.endpoint or 'AWS'}: {cause}. {_remedy(cause)}")
+
+
+def _lasting_keys_in(env: Mapping[str, str]) -> tuple[str, str] | None:
+    key_id, secret = env.get("AWS_ACCESS_KEY_ID"), env.get("AWS_SECRET_ACCESS_KEY")
+    is_temporary = env.get("AWS_SESSION_TOKEN") or env.get("AWS_SECURITY_TOKEN")
+    return (key_id, secret) if key_id and secret and not is_temporary else None
 
 
 def _remedy(cause: str) -> str:

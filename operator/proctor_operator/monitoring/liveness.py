@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 # Far beyond the timeouts of any one request, retries included.
 STUCK_PASS_SECONDS = 600
-# Kopf replaces a silent connection after 70 s, so only a watch that it cannot mend lasts this long.
+# A silent connection is replaced after 70 s, so only a watch that this does not mend lasts so long.
 DEAD_WATCH_SECONDS = 300
 
 

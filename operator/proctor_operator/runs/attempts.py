@@ -25,7 +25,8 @@ from proctor_operator.states import Health, State
 from proctor_operator.worker import LIVE_READ_INTERVAL, Context
 
 _AT_ONCE = 16
-_PODS_PER_PASS = 128
+_CREATIONS_AT_ONCE = 64
+_PODS_PER_PASS = 512
 _STORE_CHECK = timedelta(seconds=2)
 _AFTER_REFUSAL = timedelta(seconds=5)
 # Deadlines pass without an event, so every Pod is looked at this often.
@@ -33,7 +34,7 @@ _SWEEP = timedelta(seconds=3)
 _CANCELLED = Fault(kind=FaultKind.DISRUPTED, cause=CANCELLED, message="The run was cancelled.")
 
 
-async def _for_each[T](items: Iterable[T], action: Callable[[T], Awaitable[None]]) -> None:
+async def _for_each[T](items: Iterable[T], action: Callable[[T], Awaitable[None]], at_once: int = _AT_ONCE) -> None:
     """A few at a time. Every action that was started ends before the first failure is raised."""
     remaining = list(items)[::-1]
 
@@ -41,7 +42,7 @@ async def _for_each[T](items: Iterable[T], action: Callable[[T], Awaitable[None]
         while remaining:
             await action(remaining.pop())
 
-    for result in await asyncio.gather(*(drain() for _ in remaining[:_AT_ONCE]), return_exceptions=True):
+    for result in await asyncio.gather(*(drain() for _ in remaining[:at_once]), return_exceptions=True):
         if isinstance(result, BaseException):
             raise result
 
@@ -133,7 +134,7 @@ class Attempts:
                 if chosen:
                     # While the store is down nothing is launched.
                     await asyncio.to_thread(self._context.store.exists, layout.plan(self._plan.run))
-                await _for_each(chosen, lambda work: self._create(work, run))
+                await _for_each(chosen, lambda work: self._create(work, run), _CREATIONS_AT_ONCE)
             finally:
                 for work in chosen:
                     if work not in self.pods:
