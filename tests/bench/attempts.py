@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from proctor_cli.local import LocalCluster
+from tests.bench import processes
 from tests.bench.bare_client import bare_client, for_each
 from tests.e2e.support.lab import PATIENCE_SECONDS, Lab, Run, manifest, until
 from tests.e2e.support.tasks import build_image, write_task
@@ -48,9 +49,14 @@ def measure():
             "harbor": lambda name: _harbor(cluster, folder, name),
         }
         rounds = [{who: _timed(lab, who, run, f"round-{n}") for who, run in contenders.items()} for n in range(ROUNDS)]
-    figures = {f"{who}Seconds": round(statistics.median(each[who] for each in rounds), 1) for who in contenders}
+    figures = {
+        f"{who}{unit}": round(statistics.median(each[who][unit] for each in rounds), 1)
+        for unit in ("Seconds", "CpuSeconds")
+        for who in contenders
+    }
     for name, who in (("overHarbor", "harbor"), ("overBarePods", "barePods")):
-        figures[name] = round(statistics.median(each["proctor"] / each[who] for each in rounds), 2)
+        ratios = [each["proctor"]["Seconds"] / each[who]["Seconds"] for each in rounds]
+        figures[name] = round(statistics.median(ratios), 2)
     return {"attempts": figures | {"rounds": ROUNDS}}
 
 
@@ -58,12 +64,12 @@ def _timed(lab, who, run, name):
     until(lambda: lab.kubectl("get", "pods", "-o", "name").count("pod/") == 1, "only the operator's Pod to be left")
     # The kubelet is still clearing up after the one before.
     time.sleep(_SETTLING_SECONDS)
-    began = time.monotonic()
+    began, cpu = time.monotonic(), processes.machine_cpu_seconds()
     check = run(name)
-    seconds = time.monotonic() - began
-    print(f"{name}: {who} took {seconds:.1f} s", file=sys.stderr)
+    seconds, cpu = time.monotonic() - began, processes.machine_cpu_seconds() - cpu
+    print(f"{name}: {who} took {seconds:.1f} s and {cpu:.0f} CPU-s", file=sys.stderr)
     check()
-    return seconds
+    return {"Seconds": seconds, "CpuSeconds": cpu}
 
 
 def _proctor(lab, source, name):

@@ -25,6 +25,12 @@ def cpu_seconds(process):
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
+def machine_cpu_seconds():
+    """Of everything, with the processes that are too short to be seen."""
+    user, nice, system, _idle, _waiting, irq, soft_irq = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")
+
+
 def peak_mb(process):
     """Of resident memory. 0 once the process has ended."""
     words = (process / "status").read_text().partition("VmHWM:")[2].split()

@@ -40,6 +40,13 @@ def wasted_tries(records, starts):
     ]
 
 
+def spend_gaps(starts, counted_usd):
+    """An answer costs a dollar. The last one to an agent that a fault ended may be cut, or come after its record."""
+    billed, doubtful = sum(start.answers for start in starts), sum(start.is_interrupted for start in starts)
+    is_close = abs(billed - (counted_usd or 0)) <= doubtful
+    return [] if is_close else [f"The provider billed ${billed}, and the run counted {counted_usd}."]
+
+
 def scores(status, records):
     """All that two runs of the same work must agree on. None if the run was not scored."""
     if status.get("phase") != "Complete":

@@ -77,6 +77,14 @@ def operator_killed_after_a_record(stage, target):
 
 
 @condition(blinds=True)
+def operator_killed_at_a_launch(stage, target):
+    """The next operator finds a Pod that has left no trace in the store."""
+    with stage.store_proxy.trap(Harm.HOLD, "PUT .*/claim.json") as trap:
+        yield
+        return f"{stage.struck(trap)}; {stage.kill_operator()}"
+
+
+@condition(blinds=True)
 def operator_killed(stage, target):
     evidence = stage.kill_operator()
     yield

@@ -1,6 +1,6 @@
 """Faults at the moments that come once in a run: its preparation, its plan, its deletion and its scoring."""
 
-from tests.chaos.store_proxy import Harm
+from tests.chaos.store_proxy import REQUESTS_PER_CALL, Harm
 
 NAME = "disturbed"
 DOOMED = "doomed"
@@ -42,7 +42,7 @@ def spoil_scoring(stage, note, let_finish):
     proxy = stage.store_proxy
     with (
         proxy.trap(Harm.HOLD_ANSWER, _SCORER_WRITES) as last,
-        proxy.trap(Harm.REFUSE, _SCORER_WRITES, refusals=3) as down,
+        proxy.trap(Harm.REFUSE, _SCORER_WRITES, refusals=REQUESTS_PER_CALL) as down,
         proxy.trap(Harm.SLOW, f"GET .*/{NAME}/[^/]+/results.json") as slow,
     ):
         kill_scorer(stage, note, let_finish)

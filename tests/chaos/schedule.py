@@ -11,7 +11,7 @@ from tests.chaos.workload import MISBEHAVIOURS
 
 # The smallest size that holds every fault.
 FULL_SIZE = len(CONDITIONS) + sum(strike.via == Via.ALONE for strike in STRIKES.values())
-USUAL_SIZE = FULL_SIZE + 2
+USUAL_SIZE = FULL_SIZE + 4
 
 
 @dataclass(frozen=True)

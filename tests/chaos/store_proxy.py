@@ -13,8 +13,10 @@ from yarl import URL
 
 from tests.chaos.listeners import wait_until
 
-# The S3 client asks three times by itself. One more, and the outage has reached Proctor's own code.
-OUTAGE_REFUSALS = 4
+# One call asks once directly and three times through boto3.
+REQUESTS_PER_CALL = 4
+# One more, and the outage has reached Proctor's own code.
+OUTAGE_REFUSALS = REQUESTS_PER_CALL + 1
 _SLOW_SECONDS = 1.5
 _HOP_BY_HOP = {"connection", "expect", "transfer-encoding"}
 

@@ -42,6 +42,7 @@ class MemoryCluster:
         self.run = copy.deepcopy(run.body) | {"status": {}}
         self.objects = {"pods": {}, "jobs": {}, "events": {}}
         self.writes = []
+        self.forced = []  # the names of what was deleted with no grace
         self.refusals = {}  # an error for each (method, collection)
         self._ids = itertools.count()
 
@@ -69,6 +70,8 @@ class MemoryCluster:
             raise KubeError(404, "NotFound", name)
         if method == "DELETE":
             self.writes.append(("delete", collection, name))
+            if body.get("gracePeriodSeconds") == 0:
+                self.forced.append(name)
             return objects.pop(name)
         return copy.deepcopy(objects[name])
 

@@ -55,6 +55,19 @@ def test_any_finding_breaks_a_promise(change):
     assert (len(audit.broken_promises(sound)), len(audit.broken_promises(sound | change))) == (0, 1)
 
 
+@pytest.mark.parametrize(("counted", "gaps"), [(None, 1), (0.5, 1), (1, 0), (2, 0), (3.5, 1)])
+def test_the_spend_may_be_off_only_by_one_answer_for_each_agent_that_a_fault_ended(counted, gaps):
+    starts = [start(1, True), start(2)]
+    for each in starts:
+        each.answers = 1
+    assert len(audit.spend_gaps(starts, counted)) == gaps
+
+
+def test_the_usual_schedule_has_fifty_faults_besides_those_that_come_once():
+    drawn = schedule.draw(1, schedule.USUAL_SIZE)
+    assert len(drawn.rounds) + sum(bool(round_.condition) for round_ in drawn.rounds) + len(drawn.misbehaviours) >= 50
+
+
 @pytest.mark.parametrize("size", [schedule.FULL_SIZE, schedule.USUAL_SIZE, 100, 1000])
 def test_a_full_schedule_follows_from_its_seed_and_has_every_fault(size):
     for seed in range(3):

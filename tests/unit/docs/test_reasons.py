@@ -26,6 +26,7 @@ COMPUTED = {
     **dict.fromkeys(("verdict.value", "gate.verdict.value", "last.verdict"), tuple(Verdict)),
     # The causes of configuration errors
     "IMAGE_MISSING": [faults.IMAGE_MISSING],
+    "RUNNER_LATE": [faults.RUNNER_LATE],
     "UNSCHEDULABLE": [faults.UNSCHEDULABLE],
     "wait.reason": faults._BAD_SETUP,
     "verdict.cause": [*metering._REMEDIES, metering.Failure.CONTEXT_OVERFLOW, metering.Failure.CONTENT_REFUSED],

@@ -30,10 +30,10 @@ def pod_for(kind):
 
 
 def test_a_review_has_the_judges_key_alone_and_nothing_of_the_tasks():
-    images = dict.fromkeys(("tools", "runner", "main"), SETTINGS.image)
+    images = dict.fromkeys(("runner", "main"), SETTINGS.image)
     assert pod_for(FollowUpKind.REVIEW) == ("review", {"store", "of-judge"}, images)
 
 
 def test_a_regrade_has_the_verifiers_key_and_image_and_nothing_of_the_agents():
-    images = dict.fromkeys(("tools", "runner", "main"), SETTINGS.image) | {"verifier": IMAGE.pinned}
+    images = dict.fromkeys(("runner", "main"), SETTINGS.image) | {"verifier": IMAGE.pinned}
     assert pod_for(FollowUpKind.REGRADE) == ("regrade", {"store", "of-verifier"}, images)

@@ -2,8 +2,6 @@
 
 import asyncio
 import socket
-import ssl
-import subprocess
 
 import pytest
 from aiohttp import web
@@ -13,6 +11,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.metering import Failure
 from proctor_runner.gateway.check import check_model
 from proctor_runner.gateway.upstream import Network
+from tests.support.certificates import self_signed
 from tests.support.provider import Fault, Script, ScriptedProvider
 from tests.support.provider.wiring import model_at
 
@@ -72,14 +71,9 @@ def names(monkeypatch):
 
 @pytest.fixture
 def tls_provider(tmp_path):
-    pem, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=provider.test -addext"
-    command = ["openssl", *options.split(), "subjectAltName=DNS:provider.test", "-keyout", key, "-out", pem]
-    subprocess.run(command, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pem, key)
+    context, pem = self_signed(tmp_path, "DNS:provider.test")
     with ScriptedProvider(ssl_context=context) as running:
-        yield running, str(pem)
+        yield running, pem
 
 
 async def test_a_name_that_does_not_exist_is_configuration(names, secrets):

@@ -15,8 +15,9 @@ TASK = a_task(
 )
 
 
-def pod_for(settings=SETTINGS, **fields):
+def pod_for(settings=SETTINGS, agent_image=None, **fields):
     variant = a_variant(agent={"name": "command", "command": "true"}, model=MODEL)
+    variant = variant.model_copy(update={"image": agent_image})
     plan = a_plan([a_benchmark(tasks=[TASK])], [variant], **fields)
     return build_attempt_pod(plan, TryId(next(plan.attempts()), 1), owner=a_run(), settings=settings, now=NOW)
 
@@ -33,6 +34,19 @@ def test_only_the_runner_gets_secrets_and_nobody_a_token():
     for container in spec["initContainers"] + spec["containers"]:
         mounted = {mount["name"] for mount in container["volumeMounts"]} & secrets.keys()
         assert bool(mounted) == ("PROCTOR_STORE" in str(container)) == (container["name"] == "runner")
+
+
+def test_the_tools_are_in_place_before_any_container_that_needs_them():
+    spec = pod_for()["spec"]
+    first, *others = spec["containers"]
+    assert (spec["initContainers"], first["name"]) == ([], "runner")
+    assert not any("lifecycle" in container for container in others)
+    hook = first["lifecycle"]["postStart"]["exec"]["command"]
+
+    spec = pod_for(agent_image=IMAGE.pinned)["spec"]
+    tools, copier = spec["initContainers"]
+    assert ([word.replace("$$", "$") for word in tools["command"]], copier["image"]) == (hook, IMAGE.pinned)
+    assert "lifecycle" not in spec["containers"][0]
 
 
 def test_only_the_runner_can_touch_the_wall_and_only_where_there_is_one():

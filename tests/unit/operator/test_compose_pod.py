@@ -89,7 +89,8 @@ def test_the_first_container_makes_every_mount_point_whatever_it_is_called(tmp_p
             Mount(kind="memory", target=f"/app/{odd}"),
         ]
     )
-    words = [word.replace("$$", "$") for word in containers(task)["tools"]["command"]]
+    # The kubelet expands nothing in a hook's command.
+    words = containers(task)["runner"]["lifecycle"]["postStart"]["exec"]["command"]
     for place in (pod_layout.TOOLS_IN_IMAGE, TOOLS, pod_layout.FILES):
         (folder := tmp_path / place.rpartition("/")[2]).mkdir()
         words[2] = words[2].replace(place, str(folder))

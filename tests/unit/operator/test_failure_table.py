@@ -110,6 +110,29 @@ ROWS = {
         "Unschedulable",
     ),
     "rate-limited pull": (None, pulling("429 Too Many Requests: not found"), "InfrastructureError", "StartTimedOut"),
+    "rate-limited pull of the runner": (
+        None,
+        pod(containerStatuses=[ended("main", 128, "StartError"), waiting("runner", "ErrImagePull", "429 ")]),
+        "ConfigurationError",
+        "RunnerLate",
+    ),
+    "sandbox cannot start": (
+        None,
+        pod(containerStatuses=[ended("main", 128, "StartError")]),
+        "InfrastructureError",
+        "StartError",
+    ),
+    "missing Secret, found before the tools were in place": (
+        None,
+        pod(
+            containerStatuses=[
+                ended("main", 128, "StartError"),
+                ended("runner", 1, "Error", fault(FaultKind.MISCONFIGURED).model_dump_json()),
+            ]
+        ),
+        "ConfigurationError",
+        "Cause",
+    ),
     "runner killed": (None, oom("runner"), "InfrastructureError", "RunnerDied"),
     "nothing known": (None, pod(), "InfrastructureError", "PodLost"),
     "out of memory in set-up": (died(FaultKind.DISRUPTED), oom("main"), "InfrastructureError", "OutOfMemory"),

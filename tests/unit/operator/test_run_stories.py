@@ -8,7 +8,7 @@ from proctor_api.kube import KubeError
 from proctor_api.records import Outcome
 from proctor_operator.states import timestamp
 from tests.support.builders import RUN, a_variant
-from tests.support.cluster import waiting
+from tests.support.cluster import ended, waiting
 from tests.support.story import Story, metered
 
 
@@ -141,6 +141,47 @@ async def test_a_pod_that_fits_nowhere_says_why_and_uses_no_try():
         assert "Insufficient cpu" in story.status["conditions"][0]["message"]
         assert await story.step(60) == "Unschedulable"
     assert story.status["progress"] == "0/1"
+
+
+async def test_a_failed_pull_of_the_runner_uses_no_try_and_holds_up_no_other_attempt():
+    story = Story("abc", parallelism=2)
+    late = [ended("main", 128, "StartError"), waiting("runner", "ErrImagePull", "pull QPS exceeded")]
+    await story.step()
+    story.set_status("a/1", containerStatuses=late)
+    await story.step()
+    assert story.tries == ["b/1", "c/1"]
+    story.finish("b/1")
+    story.finish("c/1")
+    for number in range(2, 7):
+        await story.step(300)
+        story.set_status(f"a/{number}", containerStatuses=late)
+        assert await story.step() == "RunnerLate"
+    assert story.status["progress"] == "2/3"
+
+
+async def test_a_pod_is_deleted_by_force_only_once_all_of_its_containers_have_stopped():
+    story = Story("ab", parallelism=2)
+    await story.step()
+    stopped = next(iter(story.cluster.pods))
+    story.finish("a/1")
+    story.finish("b/1")
+    story.set_status("a/1", phase="Running", containerStatuses=[ended("runner"), ended("main")])
+    story.set_status("b/1", phase="Running", containerStatuses=[ended("runner"), {"name": "main", "state": {}}])
+    await story.step()
+    assert (story.tries, story.cluster.forced) == ([], [stopped])
+
+
+@pytest.mark.parametrize(("exit_code", "reason"), [(0, "Scored"), (1, "Scoring")])
+async def test_a_job_is_done_as_soon_as_its_container_has_succeeded(exit_code, reason):
+    story = Story("a")
+    await story.step()
+    story.finish("a/1")
+    assert await story.step() == "Scoring"
+    (job,) = story.cluster.objects["jobs"].values()
+    status = {"phase": "Running", "containerStatuses": [ended("score", exit_code)]}
+    story.cluster.pods["score"] = job["spec"]["template"] | {"metadata": job["metadata"], "status": status}
+    story.status["results"] = [{"name": "agent", "publishable": True, "unpublishableReasons": []}]
+    assert await story.step() == reason
 
 
 async def test_a_missing_image_stalls_its_task_but_not_the_others():
