@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from proctor_api.errors import ProctorError
+from proctor_api.quick_start import quick_imports
 from proctor_runner.lean_start import lean_imports
 
 
@@ -16,10 +17,10 @@ def _attempt(argument: str) -> None:
 
 
 def _suite(job_key: str) -> None:
-    from proctor_api.prepared import SuiteRequest
-    from proctor_runner.job_replies import answer
-    from proctor_runner.prepare.job import prepare_suite
-
+    with quick_imports():
+        from proctor_api.prepared import SuiteRequest
+        from proctor_runner.job_replies import answer
+        from proctor_runner.prepare.job import prepare_suite
     answer(job_key, SuiteRequest, prepare_suite)
 
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import multiprocessing
 import os
 import re
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -220,7 +222,9 @@ class _Bench:
         for pod in pods:
             pod["metadata"]["ownerReferences"] = [reference]
         creations = self._tasks.create_task(self._creation_seconds("bare"))
-        await for_each(pods, lambda pod: self._client.send("POST", PODS, pod), at_once)
+        # In a process of its own, as the operator is.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            await asyncio.wrap_future(process.submit(_create_bare, pods, at_once))
         seconds = await creations
         await _until(lambda: flow.started == AT_ONCE)
         # One request for all of them could outlast the API server's limit of a minute.
@@ -233,6 +237,14 @@ class _Bench:
         pattern = rf'^apiserver_flowcontrol_dispatched_requests_total{{flow_schema="{NAMESPACE}".*}} (.+)'
         (count,) = re.findall(pattern, metrics, re.MULTILINE)
         return float(count)
+
+
+def _create_bare(pods, at_once):
+    async def create():
+        async with bare_client(LocalCluster()) as client:
+            await for_each(pods, lambda pod: client.send("POST", PODS, pod), at_once)
+
+    asyncio.run(create())
 
 
 def _operator():

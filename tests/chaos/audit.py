@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 _FINAL = ("Graded", "AgentError", "VerifierError")
+_DOUBT_USD, _CENT = 1, 0.01
 
 
 def _final(records):
@@ -37,14 +38,22 @@ def wasted_tries(records, starts):
         f"{record['task']}, try {record['try']}: {record['cause']}: {record['message']}"
         for record in records
         if record["outcome"] not in _FINAL and (record["pod"] or {}).get("name") not in interrupted
+        # It is not counted among the tries, and its sandbox never ran.
+        if record["cause"] != "RunnerLate"
     ]
 
 
-def spend_gaps(starts, counted_usd):
-    """An answer costs a dollar. The last one to an agent that a fault ended may be cut, or come after its record."""
-    billed, doubtful = sum(start.answers for start in starts), sum(start.is_interrupted for start in starts)
-    is_close = abs(billed - (counted_usd or 0)) <= doubtful
-    return [] if is_close else [f"The provider billed ${billed}, and the run counted {counted_usd}."]
+def spend_gaps(records, starts, total_usd):
+    """An answer costs a dollar. Where a fault ended the agent, its last one may have been cut or have come too late."""
+    counted = {record["pod"]["name"]: record["spendUsd"] or 0 for record in records if record["pod"]}
+    gaps = [
+        f"{start.pod} was billed ${start.answers}, and its record counts {counted.get(start.pod)}."
+        for start in starts
+        if abs(counted.get(start.pod, 0) - start.answers) > start.is_interrupted * _DOUBT_USD + _CENT
+    ]
+    if abs(sum(counted.values()) - (total_usd or 0)) > _CENT:
+        gaps.append(f"The records count ${sum(counted.values()):.2f}, and the status {total_usd}.")
+    return gaps
 
 
 def scores(status, records):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from proctor_operator import lease
+from proctor_operator.pods.faults import RUNNER_LATE
 from tests.chaos.stage import OPERATORS, container_of
 from tests.chaos.store_proxy import Harm
 from tests.chaos.strikes import Via
@@ -199,3 +200,19 @@ def image_cannot_be_pulled(stage, target):
         stage.ctr("images", "remove", main["imageID"], main["image"])
         yield
         return json.dumps(stage.until(failure, "a pull to fail"))[:300]
+
+
+@condition(is_confined=False)
+def runners_image_cannot_be_pulled(stage, target):
+    def waits_for_image(pod):
+        starters = pod["status"].get("initContainerStatuses", ())
+        return any("Pull" in item["state"].get("waiting", {}).get("reason", "") for item in starters)
+
+    runner = container_of(target.pod, "runner")
+    with stage.cluster.outage("docker-registry"):
+        stage.ctr("images", "remove", runner["imageID"], runner["image"])
+        yield
+        pod = stage.until(lambda: next(filter(waits_for_image, stage.pods_of_run()), None), "a Pod to wait for it")
+    late = [record for record in stage.run.records() if record["cause"] == RUNNER_LATE]
+    assert late, "no Pod had started its sandbox first"
+    return f"{len(late)} Pods ended as {RUNNER_LATE}, and then {pod['metadata']['name']} waited for the image"

@@ -145,7 +145,7 @@ class Play:
         twice = audit.graded_twice(records, starts)
         expected, scores = audit.scores(calm.status, calm.records()), audit.scores(run.status, records)
         surprises = self._surprises + audit.wasted_tries(records, starts)
-        surprises += audit.spend_gaps(starts, run.status.get("spendUsd"))
+        surprises += audit.spend_gaps(records, starts, run.status.get("spendUsd"))
         surprises += [
             f"The record of {folder} changed."
             for folder, record in self._records_seen.items()

@@ -38,7 +38,10 @@ def pod_name(plan: Plan, try_id: WorkId) -> str:
     return common.child_name(f"{plan.run.name[:20]}-{kind}{try_id.attempt.task}", plan.run.uid, try_id)
 
 
-def build_attempt_pod(plan: Plan, try_id: WorkId, *, owner: Resource[Any], settings: Settings, now: datetime) -> Json:
+def build_attempt_pod(
+    plan: Plan, try_id: WorkId, *, owner: Resource[Any], settings: Settings, now: datetime, tools_first: bool = False
+) -> Json:
+    """With `tools_first` the Pod starts more slowly, but can wait out a failed pull of our own image."""
     task, variant = work.task_of(plan, try_id, settings.image), plan.agent_of(try_id)
     mounts = Mounts()
     runner = _runner(plan, try_id, task, settings, mounts, now)
@@ -47,7 +50,7 @@ def build_attempt_pod(plan: Plan, try_id: WorkId, *, owner: Resource[Any], setti
     shared = [_TOOLS, *(ca if plan.sandbox.use_ca_config_map else [])]
     sandboxes = [_sandbox(name, task, plan, shared, volumes) for name in pod_layout.sandboxes_of(task)]
     starters = [*_agent_copiers(variant, runner["resources"]), *_seeders(task, runner["resources"], volumes)]
-    if starters:
+    if starters or tools_first:
         starters.insert(0, _tools_container(volumes.first_command(), runner))
     else:
         # The kubelet starts the sandboxes only once this hook has ended, and expands nothing in its command.

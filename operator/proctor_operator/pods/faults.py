@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from proctor_api import pod_layout
 from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
-from proctor_operator.pods.view import PodView, Trouble
+from proctor_operator.pods.view import START_ERRORS, PodView, Trouble
 
 UNSCHEDULABLE = "Unschedulable"
 IMAGE_MISSING = "ImageMissing"
@@ -107,19 +107,14 @@ def _start_fault(pod: PodView) -> Fault | None:
             return Fault(kind=FaultKind.MISCONFIGURED, cause=IMAGE_MISSING, message=message)
         if wait.reason in _BAD_SETUP:
             return Fault(kind=FaultKind.MISCONFIGURED, cause=wait.reason, message=f"{wait.container}: {wait.message}")
+    if pod.sandbox_came_first:
+        # When it fails to pull the runner's image the kubelet goes on to the sandboxes. That must cost no try.
+        message = f"The sandbox was started before Proctor's own image had been pulled. {pod.hold_up or ''}"
+        return Fault(kind=FaultKind.MISCONFIGURED, cause=RUNNER_LATE, message=message.strip())
     for ending in pod.ended:
         # The runtime wrote this message, since the container never ran.
-        if ending.reason in ("StartError", "ContainerCannotRun"):
-            message = f"The container {ending.container} could not start: {ending.message}"
-            return _runner_late(pod) or _disrupted("StartError", message)
-    return None
-
-
-def _runner_late(pod: PodView) -> Fault | None:
-    """The kubelet goes on to the sandboxes, which lack their tools then. A new node's slow pull must cost no try."""
-    if wait := next((wait for wait in pod.waiting if wait.container == pod_layout.RUNNER), None):
-        message = f"The runner's image {wait.image} was not ready before the sandbox: {wait.reason}. {wait.message}"
-        return Fault(kind=FaultKind.MISCONFIGURED, cause=RUNNER_LATE, message=message)
+        if ending.reason in START_ERRORS:
+            return _disrupted("StartError", f"The container {ending.container} could not start: {ending.message}")
     return None
 
 

@@ -8,6 +8,8 @@ from proctor_api import pod_layout
 from proctor_api.kube import Json
 from proctor_api.records import PodId
 
+START_ERRORS = ("StartError", "ContainerCannotRun")
+
 
 @dataclass(frozen=True, slots=True)
 class Trouble:
@@ -35,6 +37,7 @@ class PodView:
     waiting: tuple[Trouble, ...] = ()
     ended: tuple[Trouble, ...] = ()
     has_stopped: bool = False  # every container has, which is known a second or two before the phase says so
+    sandbox_came_first: bool = False  # and could not start, as the runner had not yet brought its tools
     is_gone: bool = False
     limits: tuple[tuple[str, str], ...] = ()  # container and resource; read only once the Pod has been evicted
 
@@ -62,6 +65,7 @@ class PodView:
             waiting=_troubles(containers, "waiting"),
             ended=_troubles(containers, "terminated"),
             has_stopped=_has_stopped(pod),
+            sandbox_came_first=_sandbox_came_first(status),
             is_gone=is_gone,
             limits=_limits(pod["spec"]) if status.get("reason") == "Evicted" else (),
         )
@@ -91,6 +95,24 @@ class PodView:
 def _has_stopped(pod: Json) -> bool:
     endings = _troubles(pod.get("status", {}).get("containerStatuses", ()), "terminated")
     return 0 < len(endings) == len(pod["spec"].get("containers", ()))
+
+
+def _sandbox_came_first(status: Json) -> bool:
+    if status.get("initContainerStatuses"):
+        return False
+    states = {item["name"]: item.get("state", {}) for item in status.get("containerStatuses", ())}
+    if (runner := states.pop(pod_layout.RUNNER, None)) is None:
+        return False
+    # The kubelet may have pulled the runner's image and started it since.
+    runner_started_at = (runner.get("running") or runner.get("terminated") or {}).get("startedAt") or ""
+    for state in states.values():
+        ending = state.get("terminated") or {}
+        failed_at = (ending.get("finishedAt") or "") if ending.get("reason") in START_ERRORS else None
+        # CRI-O finds that the command is missing when it creates the container, and containerd when it starts it.
+        has_failed = failed_at is not None or (state.get("waiting") or {}).get("reason") == "CreateContainerError"
+        if (has_failed and "waiting" in runner) or (failed_at and failed_at < runner_started_at):
+            return True
+    return False
 
 
 def _limits(spec: Json) -> tuple[tuple[str, str], ...]:

@@ -14,7 +14,7 @@ _SEEDS = "/proctor/volumes"
 _FOLDER, _EMPTY_FILE = "folder", "/dev/null"
 _MAKE_FILES = (
     f"cp -R {pod_layout.TOOLS_IN_IMAGE}/. {TOOLS} && cd {pod_layout.FILES} && while [ $# != 0 ]; do "
-    f'if [ "$1" = {_FOLDER} ]; then mkdir -p "$2"; else install -D -m 644 "$1" "$2"; fi || exit; shift 2; done'
+    f'if [ "$1" = {_FOLDER} ]; then mkdir -p "$2"; else install -DT -m 644 "$1" "$2"; fi || exit; shift 2; done'
 )
 # Kubernetes opens a new volume to all, and Docker does not.
 _SEED = (

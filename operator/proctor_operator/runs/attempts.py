@@ -240,7 +240,8 @@ class Attempts:
         if self._refusal:
             return
         cluster, now = self._context.cluster, self._context.now()
-        pod = build_attempt_pod(self._plan, work, owner=run, settings=self._context.settings, now=now)
+        settings, tools_first = self._context.settings, self.progress.had_late_runner
+        pod = build_attempt_pod(self._plan, work, owner=run, settings=settings, now=now, tools_first=tools_first)
         try:
             made = await kube.create(cluster, self._path, pod)
         except KubeError as error:

@@ -8,6 +8,7 @@ from proctor_api.follow_ups import History, Repair
 from proctor_api.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.records import Outcome, Record
 from proctor_api.resources.run import AttemptCounts, VariantCounts
+from proctor_operator.pods.faults import RUNNER_LATE
 from proctor_operator.runs.lanes import Ending, Lane, LaneId, lane_of, lanes_of
 from proctor_operator.runs.standing import Standing, Terms
 from proctor_operator.runs.tallies import Tallies
@@ -24,6 +25,7 @@ class Progress:
         self.repairs: list[Repair] = []
         self.blocked: dict[AttemptId, Ending] = {}  # by a configuration error in their last Pod
         self.active: set[WorkId] = set()
+        self.had_late_runner = False
         self.standings = _standings_of(plan)
         self._resting: list[tuple[datetime, AttemptId]] = []  # a heap
         self._rest_ends: dict[AttemptId, datetime] = {}
@@ -150,6 +152,7 @@ class Progress:
         standing.add(record)
         self._count(standing, 1)
         self.tallies.add(record)
+        self.had_late_runner |= record.cause == RUNNER_LATE
         return Ending.of(record)
 
     def _note(self, repair: Repair) -> list[Standing]:
@@ -175,7 +178,7 @@ class Progress:
         if last is None or not standing.setbacks:
             self.put_back(attempt)
             return
-        if last.outcome == Outcome.CONFIGURATION_ERROR:
+        if last.outcome == Outcome.CONFIGURATION_ERROR and last.cause != RUNNER_LATE:
             self.blocked[attempt] = last
         self._rest_ends[attempt] = last.at + timedelta(seconds=back_off(standing.setbacks))
         heapq.heappush(self._resting, (self._rest_ends[attempt], attempt))

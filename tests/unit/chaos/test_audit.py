@@ -1,5 +1,7 @@
 """Each check of `make chaos` can fail, and its schedule holds every fault."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.chaos import audit, schedule
@@ -55,12 +57,14 @@ def test_any_finding_breaks_a_promise(change):
     assert (len(audit.broken_promises(sound)), len(audit.broken_promises(sound | change))) == (0, 1)
 
 
-@pytest.mark.parametrize(("counted", "gaps"), [(None, 1), (0.5, 1), (1, 0), (2, 0), (3.5, 1)])
-def test_the_spend_may_be_off_only_by_one_answer_for_each_agent_that_a_fault_ended(counted, gaps):
-    starts = [start(1, True), start(2)]
-    for each in starts:
-        each.answers = 1
-    assert len(audit.spend_gaps(starts, counted)) == gaps
+@pytest.mark.parametrize(
+    ("struck", "undisturbed", "total", "gaps"),
+    [(2, 2, 4, 0), (1, 2, 3, 0), (None, 2, 2, 1), (4, 2, 6, 1), (2, 1, 3, 1), (2, 2, 2, 1)],
+)
+def test_only_a_struck_agents_spend_may_be_off_and_only_by_one_answer(struck, undisturbed, total, gaps):
+    records = [record(1, LOST) | {"spendUsd": struck}, record(2) | {"spendUsd": undisturbed}]
+    starts = [replace(start(1, True), answers=2), replace(start(2), answers=2)]
+    assert len(audit.spend_gaps(records, starts, total)) == gaps
 
 
 def test_the_usual_schedule_has_fifty_faults_besides_those_that_come_once():

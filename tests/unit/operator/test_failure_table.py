@@ -46,6 +46,13 @@ def pulling(message):
     return pod(phase="Pending", containerStatuses=[waiting("main", "ErrImagePull", message)])
 
 
+def failed_start(runner_after):
+    main = {"terminated": {"exitCode": 128, "reason": "StartError", "finishedAt": timestamp(NOW)}}
+    runner = {"running": {"startedAt": timestamp(NOW + timedelta(seconds=runner_after))}}
+    states = {"main": main, "runner": runner}
+    return pod(containerStatuses=[{"name": name, "image": "image", "state": state} for name, state in states.items()])
+
+
 def oom(container):
     return pod(containerStatuses=[ended(container, 137, "OOMKilled")])
 
@@ -116,9 +123,16 @@ ROWS = {
         "ConfigurationError",
         "RunnerLate",
     ),
+    "the same with CRI-O": (
+        None,
+        pod(containerStatuses=[waiting("main", "CreateContainerError", ""), waiting("runner", "ErrImagePull", "429 ")]),
+        "ConfigurationError",
+        "RunnerLate",
+    ),
+    "the same, seen after the next pull": (None, failed_start(runner_after=10), "ConfigurationError", "RunnerLate"),
     "sandbox cannot start": (
         None,
-        pod(containerStatuses=[ended("main", 128, "StartError")]),
+        failed_start(runner_after=0),
         "InfrastructureError",
         "StartError",
     ),

@@ -143,20 +143,19 @@ async def test_a_pod_that_fits_nowhere_says_why_and_uses_no_try():
     assert story.status["progress"] == "0/1"
 
 
-async def test_a_failed_pull_of_the_runner_uses_no_try_and_holds_up_no_other_attempt():
-    story = Story("abc", parallelism=2)
+async def test_a_failed_pull_of_the_runner_uses_no_try_and_later_pods_can_wait_for_it():
+    def starters():
+        return [[item["name"] for item in pod["spec"]["initContainers"]] for pod in story.cluster.pods.values()]
+
+    story = Story("abcdef", parallelism=6)
     late = [ended("main", 128, "StartError"), waiting("runner", "ErrImagePull", "pull QPS exceeded")]
     await story.step()
-    story.set_status("a/1", containerStatuses=late)
-    await story.step()
-    assert story.tries == ["b/1", "c/1"]
-    story.finish("b/1")
-    story.finish("c/1")
-    for number in range(2, 7):
-        await story.step(300)
-        story.set_status(f"a/{number}", containerStatuses=late)
-        assert await story.step() == "RunnerLate"
-    assert story.status["progress"] == "2/3"
+    assert starters() == [[]] * 6
+    lost = [story.set_status(name, containerStatuses=late) for name in story.tries]
+    assert (await story.step(), story.tries) == ("Running", [])
+    assert {story.record(try_id).outcome for try_id in lost} == {"ConfigurationError"}
+    story.restart()
+    assert (await story.step(300), starters()) == ("Running", [["tools"]] * 6)
 
 
 async def test_a_pod_is_deleted_by_force_only_once_all_of_its_containers_have_stopped():
