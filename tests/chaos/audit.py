@@ -37,9 +37,8 @@ def wasted_tries(records, starts):
     return [
         f"{record['task']}, try {record['try']}: {record['cause']}: {record['message']}"
         for record in records
-        if record["outcome"] not in _FINAL and (record["pod"] or {}).get("name") not in interrupted
-        # It is not counted among the tries, and its sandbox never ran.
-        if record["cause"] != "RunnerLate"
+        # A configuration error uses no try. Had its agent started, graded_twice would tell.
+        if record["outcome"] == "InfrastructureError" and (record["pod"] or {}).get("name") not in interrupted
     ]
 
 

@@ -119,10 +119,11 @@ class Play:
                 f"{run.folder}/attempts/{DISTURBED}/bench/{name}/1/1/trial/agent/command.txt"
             )
             told = [record["cause"], record["agentEnding"], *record["warnings"], (output or b"")[:2000].decode()]
+            told.append(record["message"])
             if sign := next((text for text in told if text and bad.sign in text), None):
                 self._note(name, f"{sign.splitlines()[0][:200]}; {record['outcome']}")
             if not sign or not re.fullmatch(bad.outcome, record["outcome"]):
-                self._surprise(f"{name} gave {record['outcome']}: {record['message']} {told}"[:1000])
+                self._surprise(f"{name} gave {record['outcome']}: {told}"[:1000])
         if keys := [key for key in run.stored() if "AWS_" in key]:
             self._surprise(f"The runner's credentials are among the evidence: {keys}")
 

@@ -53,7 +53,9 @@ MISBEHAVIOURS = {
         task=_SEPARATE,
     ),
     "agent-forks-without-end": Misbehaviour(
-        f"rm /app/done; trap 'exit 0' USR1; perl -e '{_FORKS}' & wait", "fork: ", "Graded|AgentError|VerifierError"
+        f"rm /app/done; trap 'exit 0' USR1; perl -e '{_FORKS}' & wait",
+        "Resource temporarily unavailable",
+        "Graded|AgentError|VerifierError",
     ),
     "agent-ignores-its-timeout": Misbehaviour(
         "trap '' HUP INT TERM; while :; do sleep 600; done", "TimedOut", task={"agent": "timeout_sec = 20"}

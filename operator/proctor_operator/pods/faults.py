@@ -15,6 +15,7 @@ RUNNER_LATE = "RunnerLate"
 # A kubelet that is alive ends a Pod within its grace period.
 NODE_SILENCE = timedelta(seconds=60)
 
+_FINAL_PHASES = ("Succeeded", "Failed")
 # A registry answers so for an image that is not there, or is not ours to see. Anything else may pass.
 _REFUSED_PULL = re.compile(
     r"not found|manifest unknown|name unknown|no match for platform|unauthorized|access denied|401 |403 "
@@ -37,12 +38,18 @@ _RUNAWAY = {"memory": (8 << 30, "OutOfMemory"), "ephemeral-storage": (32 << 30, 
 
 def is_over(pod: PodView, now: datetime, start_deadline: timedelta) -> bool:
     """Whether the runner will write nothing more, or has not started and must not."""
-    if pod.is_gone or pod.runner_ending or pod.phase in ("Succeeded", "Failed"):
+    if pod.is_gone or pod.runner_ending or pod.phase in _FINAL_PHASES:
         return True
     if is_stranded(pod, now) or _start_fault(pod):
         return True
     # Neither a wait in a queue nor one for a node may use up the time for pulling images.
     return not (pod.has_started or pod.is_gated) and now > (pod.scheduled_at or pod.created_at) + start_deadline
+
+
+def has_told_all(pod: PodView, now: datetime, start_deadline: timedelta) -> bool:
+    """Whether it is over and can be judged. The kubelet names an eviction only with the final phase."""
+    is_last_word_due = pod.has_stopped and pod.phase not in _FINAL_PHASES and not (pod.is_gone or is_stranded(pod, now))
+    return is_over(pod, now, start_deadline) and not is_last_word_due
 
 
 def is_stranded(pod: PodView, now: datetime) -> bool:

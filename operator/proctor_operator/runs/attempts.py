@@ -171,12 +171,12 @@ class Attempts:
             return
         if self.progress.is_open(work):
             self.progress.activate(work)
-            if not faults.is_over(pod, self._context.now(), start_deadline):
+            if not faults.has_told_all(pod, self._context.now(), start_deadline):
                 return
             # Ending a try costs money, so it is never done on the word of a cache.
             live = await kube.get(self._context.cluster, f"{self._path}/{pod.id.name}")
             pod = self.pods[work] = PodView.parse(live) if live else replace(pod, is_gone=True)
-            if not faults.is_over(pod, self._context.now(), start_deadline):
+            if not faults.has_told_all(pod, self._context.now(), start_deadline):
                 return
             await self._add(await asyncio.to_thread(self._write_record, work, pod))
         if pod.is_gone or (pod.deleted_at and self._has_ended(work)):

@@ -33,6 +33,8 @@ def start(number, is_interrupted=False):
         pytest.param([record(1)], [start(1, True), start(1)], 0, 1, 0, id="two starts in one try"),
         pytest.param([record(1), record(2)], [start(1, True), start(2)], 0, 1, 0, id="two results"),
         pytest.param([record(1, LOST), record(2)], [start(2)], 0, 0, 1, id="a try given up for nothing"),
+        pytest.param([record(1, "ConfigurationError"), record(2)], [start(2)], 0, 0, 0, id="a Pod that used no try"),
+        pytest.param([record(1, "ConfigurationError"), record(2)], [start(1), start(2)], 0, 1, 0, id="but money"),
     ],
 )
 def test_what_the_audit_finds(records, starts, lost, twice, wasted):

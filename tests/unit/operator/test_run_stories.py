@@ -3,13 +3,15 @@
 import pytest
 
 from proctor_api import layout
-from proctor_api.failures import Findings
+from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings
 from proctor_api.kube import KubeError
 from proctor_api.records import Outcome
 from proctor_operator.states import timestamp
 from tests.support.builders import RUN, a_variant
 from tests.support.cluster import ended, waiting
 from tests.support.story import Story, metered
+
+SANDBOX_GONE = Fault(kind=FaultKind.SANDBOX_BROKEN, cause=SANDBOX_DIED, message="The sandbox died.")
 
 
 async def test_parallelism_holds_and_can_be_raised():
@@ -168,6 +170,36 @@ async def test_a_pod_is_deleted_by_force_only_once_all_of_its_containers_have_st
     story.set_status("b/1", phase="Running", containerStatuses=[ended("runner"), {"name": "main", "state": {}}])
     await story.step()
     assert (story.tries, story.cluster.forced) == ([], [stopped])
+
+
+@pytest.mark.parametrize(
+    ("seen", "message", "ending"),
+    [
+        ([], "Container main exceeded its local ephemeral storage limit", ("AgentError", "OutOfDisk")),
+        ([SANDBOX_GONE], "The node was low on memory.", ("InfrastructureError", "Evicted")),
+    ],
+)
+async def test_an_eviction_is_waited_for_when_the_containers_are_reported_first(seen, message, ending):
+    story = Story("a")
+    await story.step()
+    containers = [ended("runner"), ended("main", 137, "Error")]
+    try_id = story.set_status("a/1", phase="Running", containerStatuses=containers)
+    story.store.put(layout.findings(RUN, try_id), Findings(faults=seen, cut_short=True).encode())
+    await story.step()
+    assert (story.tries, story.record(try_id)) == (["a/1"], None)
+    story.set_status("a/1", phase="Failed", reason="Evicted", message=message, containerStatuses=containers)
+    await story.step()
+    assert (story.record(try_id).outcome, story.record(try_id).cause) == ending
+
+
+async def test_the_last_word_of_a_lost_node_is_not_waited_for():
+    story = Story("a")
+    await story.step()
+    (pod,) = story.cluster.pods.values()
+    pod["metadata"]["deletionTimestamp"] = timestamp(story.cluster.now)
+    try_id = story.set_status("a/1", phase="Running", containerStatuses=[ended("runner"), ended("main")])
+    await story.step(61)
+    assert story.record(try_id).cause == "PodDeleted"
 
 
 @pytest.mark.parametrize(("exit_code", "reason"), [(0, "Scored"), (1, "Scoring")])
