@@ -11,6 +11,9 @@ from http import HTTPStatus
 import aiohttp
 import yaml
 
+# We have fallen too far behind the API server's cache, or the cache behind etcd.
+_START_AGAIN = (HTTPStatus.GONE, HTTPStatus.GATEWAY_TIMEOUT)
+
 
 class BareClient:
     def __init__(self, session):
@@ -29,14 +32,14 @@ class BareClient:
     async def watch(self, path, **query):
         """Events from now on, and an ADDED for each object that is there. A watch that is cut goes on.
 
-        One that has fallen too far behind starts again, so an object may be ADDED twice.
+        One that cannot go on starts again, so an object may be ADDED twice.
         """
         while True:
             async with self._session.get(path, params={"watch": "1", **query}) as response:
                 assert response.ok, f"watching {path}: {await response.text()}"
                 async for line in response.content:
                     event = json.loads(line)
-                    if event["type"] == "ERROR" and event["object"]["code"] == HTTPStatus.GONE:
+                    if event["type"] == "ERROR" and event["object"]["code"] in _START_AGAIN:
                         query.pop("resourceVersion", None)
                         break
                     assert event["type"] != "ERROR", event

@@ -31,6 +31,7 @@ SMALL, SMALL_AT_ONCE = 80, 8
 BARE_AT_ONCE = (16, 64)
 _PATIENCE_SECONDS = 3600
 _REPORT_SECONDS = 30
+_ATTEMPTS = "evals.proctor.dev/role=attempt"
 _PER_TASK = len(VARIANTS) * ATTEMPTS_PER_TASK
 # The API server counts what passes through a FlowSchema, so the operator's own word is not needed.
 _FLOW_SCHEMA = {
@@ -114,7 +115,7 @@ class _Bench:
         _say(f"Launching {AT_ONCE} Pods")
         operator = _operator()
         cpu = processes.cpu_seconds(operator)
-        creations = self._tasks.create_task(self._creation_seconds("evals.proctor.dev/role=attempt"))
+        creations = self._tasks.create_task(self._creation_seconds(_ATTEMPTS))
         flow, following = await self._start("wave", Flow(AT_ONCE, stop_after=0), AT_ONCE)
         seconds = await creations
         await _until(lambda: flow.started == AT_ONCE)
@@ -122,6 +123,7 @@ class _Bench:
         await self._let_end(flow, "wave")
         cpu = processes.cpu_seconds(operator) - cpu
         await self._drop("wave", following)
+        await self._wait_until_gone(_ATTEMPTS)
 
         bare = min([await self._bare_seconds(pods, at_once) for at_once in BARE_AT_ONCE])
         return {
@@ -230,7 +232,14 @@ class _Bench:
         # One request for all of them could outlast the API server's limit of a minute.
         paths = [f"{PODS}/{pod['metadata']['name']}?gracePeriodSeconds=0" for pod in pods]
         await for_each(paths, lambda path: self._client.send("DELETE", path), at_once)
+        await self._wait_until_gone("bare")
         return seconds
+
+    async def _wait_until_gone(self, selector):
+        """From the API server's cache too: while that lags, a watch sees the next Pods late and in a burst."""
+        cached = f"{PODS}?resourceVersion=0&labelSelector={selector}"
+        while (await self._client.get(cached))["items"]:  # noqa: ASYNC110 - there is no event to wait for
+            await asyncio.sleep(1)
 
     async def _requests(self):
         metrics = (await self._client.send("GET", "/metrics")).decode()
