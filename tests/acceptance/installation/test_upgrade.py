@@ -1,4 +1,4 @@
-"""`helm upgrade` from the first release to this one, and `helm uninstall`, in the middle of a run."""
+"""`helm upgrade` from each release to this one, and `helm uninstall`, in the middle of a run."""
 
 import io
 import json
@@ -6,12 +6,14 @@ import subprocess
 import tarfile
 from contextlib import contextmanager
 
+import pytest
+
 from proctor_cli.local import builder, release, source
 from tests.e2e.support.lab import Lab, command_agent, until
 from tests.e2e.support.listeners import web_server
 from tests.e2e.support.tasks import build_image, write_task
 
-RELEASED = "2160596"
+RELEASES = {"0.1.0": "2160596", "0.2.0": "449e458"}
 NAMESPACE = "upgraded"
 WAIT_FOR_THE_TEST = """
 until exec 3<>/dev/tcp/{address}/{port} && printf 'GET /go?{task} HTTP/1.0\\r\\n\\r\\n' >&3 && grep -q ' 200 ' <&3
@@ -35,12 +37,13 @@ def held_run(lab, tasks, folder):
         yield run, server
 
 
-def test_an_upgrade_disturbs_no_attempt(bare_cluster, tmp_path, monkeypatch):
+@pytest.mark.parametrize("commit", RELEASES.values(), ids=RELEASES)
+def test_an_upgrade_disturbs_no_attempt(bare_cluster, tmp_path, monkeypatch, commit):
     cluster, released = bare_cluster, tmp_path / "released"
-    archive = subprocess.check_output(["git", "archive", RELEASED], cwd=source.ROOT)
+    archive = subprocess.check_output(["git", "archive", commit], cwd=source.ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(released, filter="data")
-    old_image = f"proctor:{RELEASED}"
+    old_image = f"proctor:{commit}"
     builder.build(cluster.instance, released, old_image, print, trusted=True)
     builder.push(cluster.instance, old_image, old_image)
     with monkeypatch.context() as patch:
