@@ -4,17 +4,17 @@ import json
 import shutil
 from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 from tests.e2e.support.lab import Lab, command_agent
 from tests.e2e.support.tasks import build_image, write_task
 from tests.support.judge import ScriptedJudge, rating
+from tests.support.paths import ROOT
 from tests.support.provider import ScriptedProvider
 
 # The demo has git, and its layers are built already.
-DEMO_IMAGE = Path(__file__).parents[2] / "examples/demo/image"
+DEMO_IMAGE = ROOT / "examples/demo/image"
 KEYS = {"agent": "placeholder-key-of-the-agent", "judge": "placeholder-key-of-the-judge"}
 ITEMS = ["apples", "pears"]
 # With the scripted 100 tokens in and 20 out, a request costs $0.0014 of the judge and $0.0001 of the agent.

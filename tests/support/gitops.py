@@ -1,10 +1,10 @@
 """What Argo CD makes of a resource."""
 
-from pathlib import Path
-
 from lupa import lua51
 
-EXAMPLES = Path(__file__).parents[2] / "examples/gitops"
+from tests.support.paths import ROOT
+
+EXAMPLES = ROOT / "examples/gitops"
 
 
 def argo_health(resource):

@@ -1,9 +1,10 @@
 """The manual's examples, for tests that run them."""
 
 import re
-from pathlib import Path
 
-DOCS = Path(__file__).parents[2] / "docs"
+from tests.support.paths import ROOT
+
+DOCS = ROOT / "docs"
 
 
 def code_blocks(page, language):

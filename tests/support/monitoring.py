@@ -1,9 +1,10 @@
 """The alert rules and the dashboard that the chart ships."""
 
 import json
-from pathlib import Path
 
-CHART = Path(__file__).parents[2] / "charts/proctor"
+from tests.support.paths import ROOT
+
+CHART = ROOT / "charts/proctor"
 ALERTS = CHART / "monitoring/alerts.yaml"
 DASHBOARD = CHART / "monitoring/dashboard.json"
 

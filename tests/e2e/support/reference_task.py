@@ -1,13 +1,13 @@
 """The reference task in examples/, with its image built beforehand since no base image can be pulled here."""
 
 import shutil
-from pathlib import Path
 
 import yaml
 
 from tests.e2e.support.lab import Run, manifest
+from tests.support.paths import ROOT
 
-EXAMPLE = Path(__file__).parents[3] / "examples/reference-task"
+EXAMPLE = ROOT / "examples/reference-task"
 SOLUTION = (EXAMPLE / "tasks/health/solution/solve.sh").read_text()
 
 

@@ -1,7 +1,8 @@
 """Writes small Harbor tasks for tests."""
 
 import textwrap
-from pathlib import Path
+
+from tests.support.paths import ROOT
 
 BASE_DOCKERFILE = "ARG BASE_IMAGE\nFROM ${BASE_IMAGE}\nWORKDIR /app\n"
 PASS_IF_DONE = "[ -f /app/done ] && echo 1 >/logs/verifier/reward.txt || echo 0 >/logs/verifier/reward.txt"
@@ -44,4 +45,4 @@ def build_image(cluster, folder, name, dockerfile=BASE_DOCKERFILE, files=None):
 
 def demo_image(cluster):
     """Debian with bash and git, and no Python."""
-    return cluster.build_image(Path(__file__).parents[3] / "examples/demo/image", "demo", tag="1")
+    return cluster.build_image(ROOT / "examples/demo/image", "demo", tag="1")

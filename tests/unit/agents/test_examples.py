@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 import yaml
 
@@ -7,8 +5,9 @@ from proctor_api.resources.variant import AgentVariantSpec
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents.config import check_agent
 from proctor_runner.kits.recipes import RECIPES
+from tests.support.paths import ROOT
 
-EXAMPLES = sorted((Path(__file__).parents[3] / "examples/variants").glob("*.yaml"))
+EXAMPLES = sorted((ROOT / "examples/variants").glob("*.yaml"))
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)

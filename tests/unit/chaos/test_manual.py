@@ -1,13 +1,12 @@
 """docs/faults.md names every fault that is injected, and only tests that exist."""
 
 import re
-from pathlib import Path
 
 from tests.chaos.conditions import CONDITIONS
 from tests.chaos.strikes import STRIKES
 from tests.chaos.workload import MISBEHAVIOURS
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs/faults.md").read_text()
 _TEST = re.compile(r"`([\w/]+\.py)::(\w+)`")
 

@@ -15,8 +15,9 @@ from proctor_cli.exit_codes import ExitCode
 from proctor_cli.main import COMMANDS, app
 from proctor_cli.run_options import seconds_of
 from proctor_cli.terminal import plain
+from tests.support.paths import ROOT
 
-MANUAL = Path(__file__).parents[3] / "docs/cli.md"
+MANUAL = ROOT / "docs/cli.md"
 
 
 def loaded_by(*arguments):

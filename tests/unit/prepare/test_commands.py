@@ -1,14 +1,14 @@
 import json
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from proctor_cli.main import app
 from proctor_cli.manifests import read_resources
+from tests.support.paths import ROOT
 from tests.support.sources import CONFIG, SEPARATE, commit, write, write_task
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
+EXAMPLES = ROOT / "examples"
 HEAD = "apiVersion: evals.proctor.dev/v1alpha1\nkind: BenchmarkSuite\nmetadata: {name: mine}\n"
 BENCHMARK = "{name: a, source: {s3: {prefix: p}}}"
 SUITE = HEAD + f"spec:\n  benchmarks: [{BENCHMARK}]\n"
