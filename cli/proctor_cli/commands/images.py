@@ -15,14 +15,14 @@ def images(
 ) -> None:
     """List the images that suites or tasks need, each followed by its name after the suite's imageRewrites."""
     from proctor_cli.inspection import inspect
-    from proctor_runner.prepare import pinning, references
+    from proctor_runner.prepare import needed, references
     from proctor_runner.prepare.problems import noted
 
     found = inspect(paths, fetch=True, secrets=secrets)
     problems = found.all_problems
     users: dict[tuple[str, str], list[str]] = {}
     for task in found.tasks:
-        for name in pinning.images_of(task.checked.task) if task.checked.task else []:
+        for name in needed.images_of(task.checked.task) if task.checked.task else []:
             with noted(problems, f'task "{task.label}": image {name}: after imageRewrites, '):
                 pair = references.parse(name), references.rewrite(name, task.rewrites)
                 # skopeo rejects a name that has both a tag and a digest.

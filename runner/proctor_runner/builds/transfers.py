@@ -11,7 +11,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import PULL_SECRETS_FOLDER
 from proctor_runner import bundles
 from proctor_runner.builds.work import Work
-from proctor_runner.prepare import references, to_build
+from proctor_runner.prepare import built, references
 from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import MissingImageError, Registries, read_pull_secret
 
@@ -66,7 +66,7 @@ def _repository(order: BuildOrder) -> Iterator[Registries]:
         with _registries(order, list(Path(REPOSITORY_SECRET_FOLDER).glob(_SECRET_KEY))) as registries:
             yield registries
     except RefusedError as error:
-        raise ProctorError(to_build.repository_problem(references.parse(order.image).repository, error)) from None
+        raise ProctorError(built.repository_problem(references.parse(order.image).repository, error)) from None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER, SEC
 from proctor_api.prepared import Criterion, PreparedBenchmark, PreparedSuite, PreparedTask, SuiteReply, SuiteRequest
 from proctor_api.store import Store, write_once
 from proctor_runner import bundles
-from proctor_runner.prepare import benchmarks, judge, pinning, references, templates, to_build
+from proctor_runner.prepare import benchmarks, built, judge, needed, pinning, references, templates
 from proctor_runner.prepare.benchmarks import ReadBenchmark
 from proctor_runner.prepare.checks import Checked
 from proctor_runner.prepare.problems import RefusedError, noted, printable
@@ -61,7 +61,7 @@ def prepare_suite(
     write_once(store, layout.prepared_suite(suite.digest), suite)
     images_are_pinned = all(isinstance(target, Reference) and target.digest for target in targets.values())
     # A registry may drop a built image, which a run's own Job then has built again.
-    has_builds = any(pinning.builds_of(task) for task in _tasks(read.values()))
+    has_builds = any(needed.builds_of(task) for task in _tasks(read.values()))
     reproducible = images_are_pinned and not has_builds and all(benchmark.pinned for benchmark in read.values())
     return SuiteReply(
         suite_digest=suite.digest,
@@ -87,7 +87,7 @@ def _targets(read: Iterable[ReadBenchmark], request: SuiteRequest) -> dict[str, 
     """Where each image is to be found, by the name that tasks give it."""
     rewrites = [*request.spec.image_rewrites, *request.image_rewrites]
     targets: dict[str, Reference | RefusedError] = {}
-    for name in dict.fromkeys(name for task in _tasks(read) for name in pinning.images_of(task)):
+    for name in dict.fromkeys(name for task in _tasks(read) for name in needed.images_of(task)):
         try:
             targets[name] = references.rewrite(name, rewrites)
         except RefusedError as error:
@@ -121,25 +121,25 @@ def _look_for_built(
     problems: list[str],
 ) -> list[BuildOrder]:
     """Adds to `images` those that were built before, and returns the orders for the others."""
-    builds = {name: build for task in _tasks(read) for name, build in pinning.builds_of(task).items()}
+    builds = {name: build for task in _tasks(read) for name, build in needed.builds_of(task).items()}
     if not builds or not request.build_repository:
-        images |= {name: to_build.nowhere_to_push(build) for name, build in builds.items()}
+        images |= {name: built.nowhere_to_push(build) for name, build in builds.items()}
         return []
     repository, credentials = None, None
     with noted(problems, "the chart's builds.repository: "):
-        repository = to_build.repository_named(request.build_repository)
+        repository = built.repository_named(request.build_repository)
     with noted(problems, "the chart's builds.secretName: "):
         secret = request.build_secret
         credentials = read_pull_secret(pull_secrets / secret / ".dockerconfigjson") if secret else {}
     if repository is None or credentials is None:
         return []
-    orders = to_build.orders_for(_tasks(read), images, repository, request.insecure_registries)
+    orders = built.orders_for(_tasks(read), images, repository, request.insecure_registries)
     tags = {name: references.parse(order.image) for name, order in orders.items()}
     with tempfile.TemporaryDirectory(prefix="proctor-") as work:
         answers = Registries(Path(work), credentials, request.insecure_registries).resolve_all(tags.values())
     images |= {name: found for name, tag in tags.items() if isinstance(found := answers[tag], Resolved)}
     if errors := [error for error in answers.values() if not isinstance(error, Resolved | MissingImageError)]:
-        problems.append(to_build.repository_problem(request.build_repository, errors[0]))
+        problems.append(built.repository_problem(request.build_repository, errors[0]))
     return [order for name, order in orders.items() if name not in images]
 
 
@@ -153,7 +153,7 @@ def _prepared(
     resolved = {name: image for name, image in images.items() if isinstance(image, Resolved)}
     tasks: list[PreparedTask] = []
     for checked in read.tasks:
-        names = [*pinning.images_of(checked.task), *pinning.builds_of(checked.task)] if checked.task else []
+        names = [*needed.images_of(checked.task), *needed.builds_of(checked.task)] if checked.task else []
         wrong = checked.problems + [str(images[name]) for name in names if isinstance(images.get(name), RefusedError)]
         if checked.task and all(name in resolved for name in names):
             with noted(wrong):

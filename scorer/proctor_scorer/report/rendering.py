@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
-from proctor_scorer import tables, wording
+from proctor_scorer import wording
 from proctor_scorer.render import Table
 from proctor_scorer.report import addresses, charts, grid, method, texts, tokens, trend
 
@@ -54,7 +54,7 @@ def _environment() -> Environment:
         "some_of": wording.some_of,
     }
     environment.tests["table"] = lambda section: isinstance(section, Table)
-    modules = (addresses, charts, grid, tables, tokens, trend)
+    modules = (addresses, charts, grid, tokens, trend)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {
         "overview_style": _inlined("page.css", "overview.css"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from proctor_runner.prepare import programs
-from proctor_runner.prepare.pinning import builds_of, images_of
+from proctor_runner.prepare.needed import builds_of, images_of
 from proctor_runner.prepare.push import push_tasks
 from tests.support.sources import CONFIG, IMAGE, write, write_task
 

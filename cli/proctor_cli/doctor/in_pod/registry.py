@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from proctor_api.errors import ProctorError
-from proctor_runner.prepare import references, to_build
+from proctor_runner.prepare import built, references
 from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Registries, read_pull_secret
 
@@ -29,7 +29,7 @@ def examine(repository: str, secret_folder: Path | None, insecure: Sequence[str]
             registries.upload(image, reference, _SECONDS)
             registries.resolve(reference)
         except RefusedError as error:
-            problem = to_build.repository_problem(repository, error)
+            problem = built.repository_problem(repository, error)
             raise ProctorError(problem[0].upper() + problem[1:]) from None
     return f"An empty image was pushed to {repository} and read back."
 
