@@ -2,30 +2,15 @@
 
 import difflib
 import sys
-from typing import Any
-
-from harbor.agents.base import BaseAgent
-from harbor.agents.factory import AgentFactory
-from harbor.models.agent.name import AgentName
-from harbor.utils.import_path import import_class
 
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import KIT_FOLDER
 from proctor_api.resources.variant import IN_HOUSE_AGENTS, Agent
 from proctor_api.variants import IMAGE_AGENT_FOLDER
 from proctor_runner.agents.command import CommandAgent
-from proctor_runner.agents.no_litellm import stand_in_for_litellm
+from proctor_runner.harbor.agents import AgentFactory, AgentName, BaseAgent, import_class
+from proctor_runner.harbor.no_litellm import stand_in_for_litellm
 from proctor_runner.kits.recipes import RECIPES
-
-
-class _OwnHelperModels:
-    """Given any base URL, the claude-code adapter makes the main model stand in for Haiku and for subagents."""
-
-    def _model_alias_env(self, model: str, *, all_aliases: bool) -> dict[str, str]:
-        return {}
-
-
-CORRECTIONS: dict[str, tuple[type[Any], ...]] = {"claude-code": (_OwnHelperModels,)}
 
 
 def adapter_of(agent: Agent) -> type[BaseAgent]:

@@ -5,15 +5,18 @@ import shlex
 import uuid
 from typing import Any, override
 
-from harbor.agents.base import BaseAgent
-from harbor.agents.capabilities import AgentCapabilities
-from harbor.agents.installed.base import NonZeroAgentExitCodeError
-from harbor.environments.base import BaseEnvironment
-from harbor.models.agent.context import AgentContext
-from harbor.models.trajectories import Agent, Step, Trajectory
-
 from proctor_api.mount_paths import BUSYBOX, KIT_FOLDER
 from proctor_runner.agents.files import STAGING_FOLDER, upload_text
+from proctor_runner.harbor.agents import (
+    Agent,
+    AgentCapabilities,
+    AgentContext,
+    BaseAgent,
+    BaseEnvironment,
+    NonZeroAgentExitCodeError,
+    Step,
+    Trajectory,
+)
 
 OUTPUT_FILE = "command.txt"
 STAND_IN_NOTE = "Written by Proctor, as the command left none."

@@ -3,21 +3,23 @@
 import tempfile
 from pathlib import Path
 
-from harbor.agents.base import BaseAgent
-from harbor.agents.factory import AgentFactory
-from harbor.agents.installed.base import BaseInstalledAgent
-from harbor.models.task.config import MCPServerConfig
-from harbor.models.trial.config import AgentConfig
-
 from proctor_api.errors import ProctorError
 from proctor_api.resources.variant import LATEST, REFERENCE_AGENTS, AgentVariantSpec, McpServer, McpTransport
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import routing
 from proctor_runner.agents.access import Access
-from proctor_runner.agents.adapters import CORRECTIONS, adapter_of
+from proctor_runner.agents.adapters import adapter_of
 from proctor_runner.agents.kit_agent import KitAgent
 from proctor_runner.agents.settings import adapter_arguments, refusal
 from proctor_runner.agents.variant_agent import VariantAgent
+from proctor_runner.harbor.agents import (
+    CORRECTIONS,
+    AgentConfig,
+    AgentFactory,
+    BaseAgent,
+    BaseInstalledAgent,
+    MCPServerConfig,
+)
 from proctor_runner.kits.recipes import RECIPES
 
 # Harbor takes a class only by its import path. A runner has one agent, and this is its class.

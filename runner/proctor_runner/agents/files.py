@@ -5,11 +5,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from harbor.environments.base import BaseEnvironment
-
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import BUSYBOX
 from proctor_api.variants import FrozenFile
+from proctor_runner.harbor.agents import BaseEnvironment
 
 # Where Harbor's adapters keep their own files too.
 STAGING_FOLDER = "/installed-agent"

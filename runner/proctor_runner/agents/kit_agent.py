@@ -2,12 +2,10 @@
 
 from typing import Any, override
 
-from harbor.agents.installed.base import BaseInstalledAgent
-from harbor.environments.base import BaseEnvironment
-
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.mount_paths import BUSYBOX, KIT_FOLDER
 from proctor_api.variants import PlannedVariant
+from proctor_runner.harbor.agents import BaseEnvironment, BaseInstalledAgent
 from proctor_runner.kits.recipes import CHECK_PROGRAM, RECIPES
 
 _KILLED = 128 + 9

@@ -3,13 +3,11 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from harbor.agents.base import BaseAgent
-from harbor.models.model_api_format import ModelApiFormat
-
 from proctor_api.errors import ProctorError
 from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_api.resources.variant import Agent
 from proctor_runner.agents.access import PROTOCOL_PROVIDERS, Access
+from proctor_runner.harbor.agents import BaseAgent, ModelApiFormat
 
 _PROTOCOLS = {
     ModelApiFormat.ANTHROPIC_MESSAGES: ModelProtocol.ANTHROPIC,

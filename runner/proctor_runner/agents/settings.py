@@ -4,10 +4,9 @@ import tempfile
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from harbor.agents.base import BaseAgent
-
 from proctor_api.errors import ProctorError
 from proctor_api.variants import PlannedVariant
+from proctor_runner.harbor.agents import BaseAgent
 
 _RESERVED = {
     "version": "spec.agent.version",

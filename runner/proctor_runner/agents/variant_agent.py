@@ -1,35 +1,25 @@
 """What a variant adds to any of Harbor's agent classes."""
 
-import logging
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, override
 
-from harbor.agents.agent_auth_resolution import ResolvedModelConnection
-from harbor.agents.base import BaseAgent
-from harbor.agents.installed.base import BaseInstalledAgent
-from harbor.environments.base import BaseEnvironment
-from harbor.models.agent.context import AgentContext
-
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents.files import place_files
 from proctor_runner.agents.settings import refusal
+from proctor_runner.harbor.agents import (
+    AgentContext,
+    BaseAgent,
+    BaseEnvironment,
+    BaseInstalledAgent,
+    ResolvedModelConnection,
+    UnadvertisedConnection,
+    detect_version,
+    is_not_about_inference_hosts,
+)
 
 _LOGS = "/logs/agent/"
-
-
-class _UnadvertisedConnection(ResolvedModelConnection):
-    """Harbor's Trial opens the wall to this host, even a guessed one. Only the task and allowedHosts may open it."""
-
-    @property
-    @override
-    def inference_base_url(self) -> None:
-        return None
-
-
-def _is_not_about_inference_hosts(record: logging.LogRecord) -> bool:
-    return "no inference hosts were automatically added" not in str(record.msg)
 
 
 class VariantAgent(BaseAgent):
@@ -45,7 +35,7 @@ class VariantAgent(BaseAgent):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if logger := kwargs.get("logger"):
-            logger.addFilter(_is_not_about_inference_hosts)
+            logger.addFilter(is_not_about_inference_hosts)
         self._at_work = True
         kwargs["extra_env"] = dict(self.literal_env)
         try:
@@ -63,7 +53,7 @@ class VariantAgent(BaseAgent):
     @property
     @override
     def model_connection(self) -> ResolvedModelConnection:
-        return _UnadvertisedConnection(**vars(super().model_connection))
+        return UnadvertisedConnection(**vars(super().model_connection))
 
     @override
     async def setup(self, environment: BaseEnvironment) -> None:
@@ -86,7 +76,7 @@ class VariantAgent(BaseAgent):
         if self.variant.kit:
             return self.variant.version
         if isinstance(self, BaseInstalledAgent) and self.get_version_command():
-            return await self._detect_version(environment)
+            return await detect_version(self, environment)
         return None if self.variant.spec.agent.command else self.version()
 
     @contextmanager

@@ -5,8 +5,6 @@ import json
 from dataclasses import dataclass
 from typing import Self
 
-from harbor.trial.hooks import TrialHookEvent
-
 from proctor_api.base import FORMAT_VERSION
 from proctor_api.failures import Findings
 from proctor_runner.agents import harbor_agent
@@ -17,6 +15,7 @@ from proctor_runner.attempt.repository_watch import DIFF_FILE, DiffWatch, Reposi
 from proctor_runner.attempt.trial import PodTrial
 from proctor_runner.attempt.verifier import Grading
 from proctor_runner.attempt.workplace import Workplace, measured
+from proctor_runner.harbor.trial import TrialHookEvent
 
 WAITING_FILE = "waiting.json"
 

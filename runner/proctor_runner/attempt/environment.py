@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, override
 
-from harbor.environments.base import BaseEnvironment, EnvironmentPath, ExecResult
-from harbor.environments.capabilities import EnvironmentCapabilities, EnvironmentResourceCapabilities
-from harbor.models.task.config import NetworkPolicy
-from harbor.models.trial.paths import EnvironmentPaths
-
 from proctor_api import pod_layout
 from proctor_api.failures import FaultKind
 from proctor_runner.attempt import downloads, sandbox_setup
 from proctor_runner.attempt.pod import AttemptPod, Stage
+from proctor_runner.harbor.environment import (
+    Environment,
+    EnvironmentCapabilities,
+    EnvironmentPath,
+    EnvironmentPaths,
+    EnvironmentResourceCapabilities,
+    ExecResult,
+    NetworkPolicy,
+)
 from proctor_runner.sandbox import transfers
 from proctor_runner.sandbox.container import Container
 from proctor_runner.sandbox.supervisor import SandboxGoneError
@@ -22,7 +26,7 @@ from proctor_runner.wall.rules import Policy
 _SUCCESS = ExecResult(return_code=0)
 
 
-class PodEnvironment(BaseEnvironment):
+class PodEnvironment(Environment):
     # Harbor makes environments itself, from settings that must be JSON. A runner has only the one Pod.
     pod: ClassVar[AttemptPod]
 
@@ -62,14 +66,10 @@ class PodEnvironment(BaseEnvironment):
         )
 
     @override
-    def _validate_definition(self) -> None:
-        """The prepare Job has checked the task."""
-
-    @override
     async def start(self, force_build: bool) -> None:
-        await self._apply_network_policy(self.network_policy)
+        await self.apply_network_policy(self.network_policy)
         with self._carrying_work():
-            await sandbox_setup.make_folders(self._container, self._workdir, self._mount_targets())
+            await sandbox_setup.make_folders(self._container, self._workdir, self.mount_targets())
             if not self._is_main:
                 await sandbox_setup.replay(self._container, self.pod.task.verifier_steps, self.environment_dir)
             if self._is_main and self.pod.task.main.compose:
@@ -77,8 +77,8 @@ class PodEnvironment(BaseEnvironment):
                 await self.pod.services.start()
             elif self._container.image.entrypoint:
                 await self.pod.update_wall()
-                await sandbox_setup.start_entrypoint(self._container, self._workdir, self._startup_env())
-            await self._upload_environment_dir_after_start()
+                await sandbox_setup.start_entrypoint(self._container, self._workdir, self.startup_env())
+            await self.upload_environment_dir_after_start()
 
     @override
     async def stop(self, delete: bool) -> None:
@@ -96,7 +96,7 @@ class PodEnvironment(BaseEnvironment):
         await self.pod.services.by_name[service].stop()
 
     @override
-    async def _apply_network_policy(self, network_policy: NetworkPolicy) -> None:
+    async def apply_network_policy(self, network_policy: NetworkPolicy) -> None:
         self.pod.wanted_policy = Policy(network_policy.network_mode.value, tuple(network_policy.allowed_hosts))
 
     @override
@@ -114,8 +114,8 @@ class PodEnvironment(BaseEnvironment):
             result = await self._container.shell(
                 command,
                 directory=self._absolute(cwd or "."),
-                env=self._merge_env(env),
-                user=self._resolve_user(user),
+                env=self.merge_env(env),
+                user=self.resolve_user(user),
                 timeout=timeout_sec,
                 echo=live.stream if live else None,
             )

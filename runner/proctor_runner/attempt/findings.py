@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 
-from harbor.models.trial.result import StepResult, TimingInfo, TrialResult
-
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.records import Measurements, Timing, valid_reward
 from proctor_runner.attempt.pod import AttemptPod, Stage
+from proctor_runner.harbor.trial import StepResult, TimingInfo, TrialResult
 
 _REWARDS_KEPT = 50
 

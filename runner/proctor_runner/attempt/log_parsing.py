@@ -1,14 +1,12 @@
 """An agent writes its own logs, so nothing in them may end the runner: that would earn the agent a new try."""
 
 import resource
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-from harbor.trial.trial import Trial
 
 from proctor_runner.attempt.pod import AttemptPod
+from proctor_runner.harbor.trial import Trial, around_log_parsing
 
 # Parsed JSON can take fifty times its size. This leaves room under the runner's default limit of 1 GiB.
 PARSING_BYTES = 600 << 20
@@ -28,13 +26,12 @@ def bounded_memory(more_bytes: int = PARSING_BYTES) -> Iterator[None]:
 
 def guard_log_parsing(trial: Trial, pod: AttemptPod) -> None:
     """Harbor lets its adapters' parsing errors escape, and then never grades."""
-    parse = trial._sync_agent_output
 
-    async def guarded(target: Any) -> None:
+    async def guarded(parsing: Awaitable[None]) -> None:
         try:
             with bounded_memory():
-                await parse(target)
+                await parsing
         except Exception as error:
             pod.warn(f"The agent's logs could not be read as a trajectory: {type(error).__name__}: {error}")
 
-    trial._sync_agent_output = guarded  # type: ignore[method-assign]
+    around_log_parsing(trial, guarded)

@@ -2,27 +2,24 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
-from typing import Any
-
-from harbor.models.task.config import MultiStepRewardStrategy, StepConfig
-from harbor.models.trial.result import StepResult, TrialResult
-from harbor.models.verifier.result import VerifierResult
-from harbor.trial.multi_step import MultiStepTrial
+from collections.abc import Awaitable, Sequence
 
 from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS
 from proctor_api.records import valid_reward
 from proctor_runner.attempt.pod import AttemptPod, Stage
+from proctor_runner.harbor.tasks import MultiStepRewardStrategy, StepConfig
+from proctor_runner.harbor.trial import MultiStepTrial, TrialResult, around_step_setup
+from proctor_runner.harbor.verifier import VerifierResult
 from proctor_runner.prepare.settings import step_setup_seconds
 
 
 def supervise(trial: MultiStepTrial, pod: AttemptPod) -> None:
     """Harbor has no event for a step's set-up, and no limit on it."""
-    config, prepare = trial.task.config, trial._prepare_step
+    config = trial.task.config
     # For the steps that state no limit. An override would take the place of the others' too.
     config.agent.timeout_sec = config.agent.timeout_sec or DEFAULT_AGENT_TIMEOUT_SECONDS
 
-    async def prepare_step(step: StepConfig, result: StepResult, **options: Any) -> None:
+    async def prepare_step(step: StepConfig, setup: Awaitable[None]) -> None:
         if pod.stage != Stage.SETUP:
             pod.stage = Stage.STEP_SETUP
             # The agent's processes may still run, so the baseline returns only for a set-up that may need it.
@@ -30,13 +27,13 @@ def supervise(trial: MultiStepTrial, pod: AttemptPod) -> None:
         # Left to the Pod's deadline, a set-up that the agent had made hang would earn it a new try.
         seconds = step_setup_seconds(config, step) * trial.config.timeout_multiplier
         try:
-            await asyncio.wait_for(prepare(step, result, **options), seconds)
+            await asyncio.wait_for(setup, seconds)
         except TimeoutError:
             raise RuntimeError(f"Step '{step.name}' was not set up within {seconds:g} s") from None
         finally:
             pod.holds_wall = False
 
-    trial._prepare_step = prepare_step  # type: ignore[method-assign, assignment]
+    around_step_setup(trial, prepare_step)
 
 
 def combined_reward(rewards: Sequence[float | None], step_count: int, *, final_only: bool) -> float | None:

@@ -4,14 +4,6 @@ import asyncio
 from pathlib import Path
 from typing import Self
 
-from harbor.agents.installed.base import BaseInstalledAgent
-from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfig, TrialConfig, VerifierConfig
-from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
-from harbor.models.trial.result import TrialResult
-from harbor.trial.hooks import HookCallback, TrialEvent, TrialHookEvent
-from harbor.trial.multi_step import MultiStepTrial
-from harbor.trial.trial import Trial
-
 from proctor_api import pod_layout, work
 from proctor_api.failures import FaultKind
 from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId, WorkId
@@ -23,6 +15,24 @@ from proctor_runner.attempt.log_parsing import guard_log_parsing
 from proctor_runner.attempt.model_access import ModelAccess
 from proctor_runner.attempt.pod import AttemptPod, Stage
 from proctor_runner.attempt.services import ServiceError
+from proctor_runner.harbor.agents import BaseInstalledAgent
+from proctor_runner.harbor.trial import (
+    ERROR_POLICIES,
+    AgentConfig,
+    EnvironmentConfig,
+    ErrorPolicyOverride,
+    HookCallback,
+    MultiStepTrial,
+    TaskConfig,
+    Trial,
+    TrialConfig,
+    TrialEvent,
+    TrialHookEvent,
+    TrialResult,
+    VerifierConfig,
+    create_trial,
+    validate_agent_capabilities,
+)
 from proctor_runner.sandbox.users import UnknownUserError
 from proctor_runner.wall.rules import Policy
 
@@ -82,10 +92,7 @@ class PodTrial:
     ) -> Self:
         """Without `kind`, Harbor chooses the trial's class."""
         PodEnvironment.pod = pod
-        if kind is None:
-            return cls(await Trial.create(config), pod, models)
-        task, download = await Trial._load_task(config)
-        return cls(kind(config, _task=task, _task_download_result=download), pod, models)
+        return cls(await (create_trial(kind, config) if kind else Trial.create(config)), pod, models)
 
     @property
     def verifier_timeout_seconds(self) -> float:
@@ -147,7 +154,7 @@ class PodTrial:
     def check_agent(self) -> None:
         """An agent that cannot use the task's MCP servers or skills is told so by name, before the try is claimed."""
         try:
-            self._trial._validate_agent_capabilities()
+            validate_agent_capabilities(self._trial)
         except ValueError as error:
             cause = str(error).partition(";")[0].rstrip(".")
             message = f"Task {self._pod.task.name}: {cause}. Create a new EvalRun without that variant or that task."

@@ -4,10 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from typing import ClassVar, override
 
-from harbor.models.trial.config import VerifierConfig
-from harbor.models.verifier.result import VerifierResult
-from harbor.verifier.verifier import RewardFileEmptyError, RewardFileNotFoundError, Verifier, VerifierOutputParseError
-
 from proctor_api import pod_layout
 from proctor_api.failures import FaultKind
 from proctor_api.records import Rubric, valid_reward
@@ -16,6 +12,14 @@ from proctor_runner.attempt import rubrics, sandbox_setup
 from proctor_runner.attempt.model_access import ModelAccess
 from proctor_runner.attempt.pod import AttemptPod
 from proctor_runner.attempt.verifier_env import verifier_env
+from proctor_runner.harbor.trial import VerifierConfig
+from proctor_runner.harbor.verifier import (
+    RewardFileEmptyError,
+    RewardFileNotFoundError,
+    Verifier,
+    VerifierOutputParseError,
+    VerifierResult,
+)
 
 GRADINGS = 3
 PAUSE_AFTER_JUDGE_ERROR_SECONDS = 20

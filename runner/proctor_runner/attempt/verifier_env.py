@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from harbor.utils.env import get_required_host_vars
-
 from proctor_api.resources.suite import VerifierSettings
+from proctor_runner.harbor.tasks import get_required_host_vars
 
 
 def verifier_env(

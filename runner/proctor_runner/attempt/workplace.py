@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
-from harbor.models.trial.config import AgentConfig, TrialConfig
-from harbor.models.trial.result import TrialResult
-
 from proctor_api import layout, work
 from proctor_api.errors import ProctorError
 from proctor_api.failures import Fault, FaultKind, Findings
@@ -29,6 +26,7 @@ from proctor_runner.attempt.model_access import Judge, ModelAccess
 from proctor_runner.attempt.pod import AttemptPod
 from proctor_runner.attempt.trial import PodTrial, trial_config, trial_name
 from proctor_runner.attempt.verifier import Grading, PodVerifier
+from proctor_runner.harbor.trial import AgentConfig, TrialConfig, TrialResult
 from proctor_runner.scrub import Scrubber
 from proctor_runner.wall.own_traffic import exempt_this_process
 from proctor_runner.wall.rules import CLOSED, WallError

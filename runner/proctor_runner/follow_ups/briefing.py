@@ -5,16 +5,14 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from harbor.analyze.analyzer import PROMPTS_DIR, assemble_analyze_task
-from harbor.analyze.models import Rubric, build_analyze_response_model
-from harbor.models.task.config import NetworkMode, TaskConfig
-
 from proctor_api.prepared import Criterion, PreparedTask
 from proctor_api.records import Record
 from proctor_runner.attempt.agent_try import WAITING_FILE
 from proctor_runner.attempt.conduct import trajectory_files
 from proctor_runner.attempt.repository_watch import DIFF_FILE
 from proctor_runner.attempt.workplace import NETWORK_LOG
+from proctor_runner.harbor.analysis import PROMPTS_DIR, Rubric, assemble_analyze_task, build_analyze_response_model
+from proctor_runner.harbor.tasks import NetworkMode, TaskConfig
 
 OBSERVATIONS_FILE = "observations.md"
 REGRADE_FOLDER = "regrade"

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, override
 
-from harbor.models.task.verifier_mode import task_has_any_separate_verifier
-from harbor.trial.single_step import SingleStepTrial
-
 from proctor_api import layout
 from proctor_api.failures import Findings
 from proctor_api.records import Record, Timing
@@ -24,36 +21,15 @@ from proctor_runner.attempt.trial import PodTrial
 from proctor_runner.attempt.verifier import Grading
 from proctor_runner.attempt.workplace import CannotFollowUpError, Workplace, measured
 from proctor_runner.follow_ups import saved_trial, saved_work
+from proctor_runner.harbor.regrade import SavedWorkTrial
 
 _NOT_REGRADABLE = "NotRegradable"
 
 
-class _SavedWorkTrial(SingleStepTrial):
-    """Harbor's own takes no shared verifier, refuses an artifact that the agent never made, and follows links."""
-
+class _RegradeTrial(SavedWorkTrial):
     @override
-    async def _prepare(self) -> None:
-        if task_has_any_separate_verifier(self.task.config):
-            return
-        environment, paths = self.agent_environment, self.agent_env_paths
-        await self._setup_agent_environment()
-        await environment.run_healthcheck()
-        await environment.upload_dir(self.paths.agent_dir, str(paths.agent_dir))
-        await self._artifact_handler.upload_artifacts(
-            environment,
-            self.paths.artifacts_dir,
-            source_artifacts_dir=paths.artifacts_dir,
-            target_artifacts_dir=paths.artifacts_dir,
-        )
-
-    @override
-    async def _run(self) -> None:
+    def work_is_in_place(self) -> None:
         PodEnvironment.pod.stage = Stage.COLLECTION
-        await self._run_verifier()
-
-    @override
-    async def _recover_outputs(self) -> None:
-        """No agent ran, so there are none."""
 
 
 @dataclass
@@ -77,7 +53,7 @@ class Regrade:
         models = await place.open_models(nobody, Judge.of(plan, plan.benchmark_of(try_id.attempt)))
         config = place.config(harbor_agent(nobody, models.for_agent), task_folder)
         pod = await place.connect(task_folder, models)
-        trial = await PodTrial.create(config, pod, models, _SavedWorkTrial)
+        trial = await PodTrial.create(config, pod, models, _RegradeTrial)
         return cls(place, pod, models, trial, await place.set_up_grading(pod, models, task_folder), first)
 
     async def run(self) -> Findings:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, override
 
-from harbor.analyze.analyzer import ANALYZE_RESULT_FILENAME
-
 from proctor_api import layout
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.follow_ups import History, with_late_judges
@@ -25,6 +23,7 @@ from proctor_runner.attempt.verifier import Grading, PodVerifier
 from proctor_runner.attempt.workplace import WORK, CannotFollowUpError, Workplace, measured
 from proctor_runner.follow_ups import briefing, rubric, saved_trial
 from proctor_runner.follow_ups.rubric import NoJudgementError
+from proctor_runner.harbor.analysis import ANALYZE_RESULT_FILENAME
 from proctor_runner.wall.rules import Policy
 from proctor_runner.wall.wall import NoWall
 

@@ -4,12 +4,10 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from harbor.analyze.analyzer import DEFAULT_RUBRIC_PATH
-from harbor.analyze.models import load_rubric
-
 from proctor_api.base import digest_of
 from proctor_api.prepared import Criterion
 from proctor_api.records import Ruling
+from proctor_runner.harbor.analysis import DEFAULT_RUBRIC_PATH, load_rubric
 
 REWARD_HACKING = "reward_hacking"
 ANSWER_BYTES = 1 << 20

@@ -5,8 +5,6 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from harbor.agents.installed.base import BaseInstalledAgent
-
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER
 from proctor_api.prices import PriceTable
@@ -16,6 +14,7 @@ from proctor_api.variants import FrozenFile, Kit, PlannedVariant, VariantReply, 
 from proctor_runner.agents.adapters import adapter_of
 from proctor_runner.agents.config import check_agent
 from proctor_runner.gateway.price_list import freeze_prices
+from proctor_runner.harbor.agents import BaseInstalledAgent
 from proctor_runner.kits import shelf
 from proctor_runner.kits.installers import Installers
 from proctor_runner.kits.recipes import RECIPES

@@ -1,4 +1,4 @@
-"""Loading a task with Harbor's own model. The rest of this package takes Harbor's names from here."""
+"""Loading a task with Harbor's own model."""
 
 import difflib
 import re
@@ -7,26 +7,25 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harbor.models.task.config import (
-    AgentConfig,
-    EnvironmentConfig,
-    HealthcheckConfig,
-    NetworkMode,
-    StepConfig,
-    TaskConfig,
-    VerifierConfig,
-)
-from harbor.models.task.paths import TaskPaths
-from harbor.models.task.task import Task
-from harbor.models.task.verifier_mode import VerifierEnvironmentDefinition, resolve_verifier_environment_definition
-from harbor.utils.env import embedded_env_var_templates, get_required_host_vars
 from pydantic import ValidationError
 
 from proctor_api.errors import describe_invalid, shorten
+from proctor_runner.harbor.tasks import (
+    AgentConfig,
+    EnvironmentConfig,
+    NetworkMode,
+    StepConfig,
+    Task,
+    TaskConfig,
+    TaskPaths,
+    VerifierConfig,
+    VerifierEnvironmentDefinition,
+    embedded_env_var_templates,
+    get_required_host_vars,
+    resolve_verifier_environment_definition,
+)
 from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.text import read_text
-
-__all__ = ["EnvironmentConfig", "HealthcheckConfig", "StepConfig", "TaskConfig", "VerifierEnvironmentDefinition"]
 
 _KNOWN_KEYS = {
     "agent": [*AgentConfig.model_fields],

@@ -36,9 +36,8 @@ def read_rubric(source: ConfigMapKeyRef, config_maps: Path) -> list[Criterion]:
 
 def _criteria(data: bytes, suffix: str) -> list[Criterion]:
     # Imported late, since few suites need Harbor's analyzer.
-    from harbor.analyze.models import Rubric
-
     from proctor_runner.follow_ups.rubric import REWARD_HACKING, deciding_name, harbors_criterion
+    from proctor_runner.harbor.analysis import Rubric
 
     if len(data) > RUBRIC_BYTES:
         raise RefusedError(f"is over the limit of {RUBRIC_BYTES >> 10} KiB. Shorten it.")

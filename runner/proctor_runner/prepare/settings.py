@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from proctor_runner.prepare.harbor_task import (
+from proctor_runner.harbor.tasks import (
     EnvironmentConfig,
     HealthcheckConfig,
     StepConfig,

@@ -3,7 +3,8 @@
 import re
 
 from proctor_api.resources.suite import MODEL_VARIABLES, VerifierSettings
-from proctor_runner.prepare.harbor_task import TaskConfig, unfilled_header_variable, unfilled_variable
+from proctor_runner.harbor.tasks import TaskConfig
+from proctor_runner.prepare.harbor_task import unfilled_header_variable, unfilled_variable
 from proctor_runner.prepare.settings import Verifiers, environments_of, sections_of
 
 PROTOCOL_OF = {name: protocol for protocol, groups in MODEL_VARIABLES.items() for names in groups for name in names}

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from proctor_runner.agents.no_litellm import stand_in_for_litellm
+from proctor_runner.harbor.no_litellm import stand_in_for_litellm
 
 _BOUND_TO_LITELLM = ("litellm", "harbor.llms.litellm_config", "harbor.agents.installed.mini_swe_agent")
 

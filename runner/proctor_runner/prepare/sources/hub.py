@@ -3,14 +3,15 @@
 import asyncio
 from pathlib import Path
 
-from harbor.db.client import RegistryDB
-from harbor.models.task.id import PackageTaskId
-from harbor.registry.client.base import UnavailableDatasetTasksError
-from harbor.registry.client.package import PackageDatasetClient
-from harbor.storage.supabase import SupabaseStorage
-
 from proctor_api.errors import shorten
 from proctor_api.resources.suite import HarborSource
+from proctor_runner.harbor.hub import (
+    PackageDatasetClient,
+    PackageTaskId,
+    RegistryDB,
+    SupabaseStorage,
+    UnavailableDatasetTasksError,
+)
 from proctor_runner.prepare import limits
 from proctor_runner.prepare.problems import SourceError, some_of
 from proctor_runner.prepare.sources.archive import unpack
