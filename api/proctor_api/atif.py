@@ -1,12 +1,13 @@
 """Reads tokens and cost from an ATIF trajectory, which an agent wrote and which may hold anything."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from proctor_api.reading.loose_json import Json, object_at, objects_at
 from proctor_api.records import Usage
 
-type _Object = Mapping[str, object]
+TRAJECTORY = "agent/trajectory.json"  # within a trial's folder
 
 # ATIF has no field for these two counts, so each of Harbor's adapters has its own name for them under `extra`.
 _CACHE_WRITE_NAMES = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens")
@@ -34,13 +35,17 @@ class Totals(NamedTuple):
         return cls(prompt_count or None, cached_count, completion_count, _amount(cost_usd) or None)
 
 
+def has_agent_step(trajectory: object) -> bool:
+    return any(step.get("source") == "agent" for step in objects_at(trajectory, "steps"))
+
+
 def usage_of(trajectory: object, known: Totals | None = None) -> Usage:
     """The five token counts, which do not overlap, and the cost. What cannot be read is missing.
 
     Each of the totals in `known` takes the place of the trajectory's own, unless it is 0.
     """
-    root = _object(trajectory)
-    final = _object(root.get("final_metrics"))
+    root = object_at(trajectory)
+    final = object_at(root, "final_metrics")
     steps = _step_metrics(root)
     stated = Totals.of(
         *(final.get(f"total_{name}") for name in ("prompt_tokens", "cached_tokens", "completion_tokens", "cost_usd"))
@@ -51,7 +56,7 @@ def usage_of(trajectory: object, known: Totals | None = None) -> Usage:
         for choices in zip(known or Totals(), stated, _summed(steps), strict=True)
     )
     totals = Totals.of(prompt, cached, completion, cost_usd)
-    agent = _object(root.get("agent")).get("name")
+    agent = object_at(root, "agent").get("name")
     cache_write = None if totals.prompt is None else _extra_count(final, steps, _CACHE_WRITE_NAMES)
     reasoning = None if totals.completion is None else _extra_count(final, steps, _REASONING_NAMES)
     uncached = _without(totals.prompt, totals.cached, on_top=False)
@@ -72,14 +77,13 @@ def _without(whole: int | None, part: int | None, on_top: bool) -> int | None:
     return whole - part
 
 
-def _step_metrics(root: _Object) -> list[_Object]:
-    steps = root.get("steps")
+def _step_metrics(root: Json) -> list[Json]:
     # A copied step belongs to an earlier session, which paid for it.
-    own = [step for step in map(_object, steps if isinstance(steps, list) else ()) if not step.get("is_copied_context")]
-    return [metrics for step in own if (metrics := _object(step.get("metrics")))]
+    own = [step for step in objects_at(root, "steps") if not step.get("is_copied_context")]
+    return [metrics for step in own if (metrics := object_at(step, "metrics"))]
 
 
-def _summed(steps: Sequence[_Object]) -> Totals:
+def _summed(steps: Sequence[Json]) -> Totals:
     costs = [_amount(step.get("cost_usd")) for step in steps if step.get("prompt_tokens") or step.get("cost_usd")]
     prompt, cached, completion = (
         _sum([step.get(name) for step in steps]) for name in ("prompt_tokens", "cached_tokens", "completion_tokens")
@@ -88,10 +92,10 @@ def _summed(steps: Sequence[_Object]) -> Totals:
     return Totals.of(prompt, cached, completion, None if None in costs else math.fsum(cost or 0 for cost in costs))
 
 
-def _extra_count(final: _Object, steps: Sequence[_Object], names: Sequence[str]) -> int | None:
-    extra = _object(final.get("extra"))
+def _extra_count(final: Json, steps: Sequence[Json], names: Sequence[str]) -> int | None:
+    extra = object_at(final, "extra")
     stated = [_count(extra.get(prefix + name)) for name in names for prefix in ("total_", "")]
-    summed = [_sum([_object(step.get("extra")).get(name) for step in steps]) for name in names]
+    summed = [_sum([object_at(step, "extra").get(name) for step in steps]) for name in names]
     return next((count for count in stated + summed if count is not None), None)
 
 
@@ -110,7 +114,3 @@ def _amount(value: object) -> float | None:
 def _count(value: object) -> int | None:
     amount = _amount(value)
     return int(amount) if amount is not None and amount.is_integer() else None
-
-
-def _object(value: object) -> _Object:
-    return value if isinstance(value, dict) else {}

@@ -9,6 +9,10 @@ class ProctorError(Exception):
     """A failure whose text names the cause and the remedy, and needs no traceback."""
 
 
+class RefusedError(ProctorError):
+    """Input that cannot be used. Unlike a StoreError it becomes a problem in a Job's reply."""
+
+
 def field_path(location: Sequence[str | int]) -> str:
     """Spell a position as kubectl does: `benchmarks[0].source`."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")

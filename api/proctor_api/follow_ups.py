@@ -10,7 +10,6 @@ from proctor_api.base import Document
 from proctor_api.plan import Plan
 from proctor_api.records import Judgement, Outcome, Record
 from proctor_api.resources.run import RepairAction
-from proctor_api.resources.suite import ScoringRule
 from proctor_api.variants import PlannedVariant
 
 
@@ -63,24 +62,3 @@ class History:
 
 def judgement_in(review: Record) -> Judgement | None:
     return review.judgement if review.outcome == Outcome.GRADED else None
-
-
-def score_of(grading: Record, rule: ScoringRule) -> float:
-    """Before any review."""
-    if grading.outcome != Outcome.GRADED or grading.reward is None:
-        return 0
-    if rule in (ScoringRule.BINARY, ScoringRule.REWARD):
-        return grading.reward if rule == ScoringRule.REWARD else float(grading.reward == 1)
-    rubric = grading.rubric
-    if rubric is None or rubric.unscored or not 0 < rubric.met <= rubric.items:
-        return 0
-    if rule == ScoringRule.RUBRIC_MEAN:
-        return rubric.met / rubric.items
-    return float(
-        rubric.met == rubric.items and (rule == ScoringRule.ALL_RUBRICS or grading.tracked_files_changed is False)
-    )
-
-
-def has_passed(grading: Record, rule: ScoringRule) -> bool:
-    """Partial credit counts, since it can be hacked too."""
-    return score_of(grading, rule) > 0

@@ -9,7 +9,8 @@ from itertools import batched, count
 
 from proctor_api import layout
 from proctor_api.base import Document
-from proctor_api.follow_ups import History, Repair, has_passed
+from proctor_api.follow_ups import History, Repair
+from proctor_api.grading import has_passed
 from proctor_api.plan import AttemptId, FollowUpId, FollowUpKind, Plan, RunId, TryId
 from proctor_api.records import Record
 from proctor_api.resources.run import RepairAction

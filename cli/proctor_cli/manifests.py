@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from proctor_api.base import Name
 from proctor_api.errors import field_path
+from proctor_api.reading.documents import read_documents
+from proctor_api.reading.loose_json import objects, objects_at, value_at
 from proctor_api.resources import API_VERSION, GROUP
 from proctor_api.resources.kinds import KINDS
 from proctor_api.resources.rules import Spec
 from proctor_runner.prepare.problems import noted
-from proctor_runner.prepare.text import read_text
-from proctor_runner.prepare.unique_keys import UniqueKeyLoader
 
 _KINDS = {kind.name: kind for kind in KINDS}
 
@@ -33,18 +32,9 @@ class _Metadata(BaseModel):
     generate_name: str | None = Field(default=None, alias="generateName")
 
 
-class _Loader(UniqueKeyLoader):
-    """Reads scalars as kubectl does."""
-
-
-# kubectl leaves these as text.
-for _tag in ("timestamp", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
-
-
 def read_resources(file: Path, problems: list[str]) -> list[Resource]:
     """The valid ones. Other kinds, such as Secrets, are passed over."""
-    return resources_in(read_documents(file, problems), str(file), problems)
+    return resources_in(read_manifests(file, problems), str(file), problems)
 
 
 def resources_in(documents: list[dict[str, Any]], file: str, problems: list[str]) -> list[Resource]:
@@ -53,8 +43,7 @@ def resources_in(documents: list[dict[str, Any]], file: str, problems: list[str]
         kind, version = str(document.get("kind", "resource")), str(document.get("apiVersion"))
         if kind not in _KINDS and not version.startswith(GROUP):
             continue
-        metadata = document.get("metadata")
-        name = metadata.get("name") if isinstance(metadata, dict) else None
+        name = value_at(document, "metadata", "name")
         label = f"{file}: {kind}" + (f' "{name}"' if name else "")
         wrong = _envelope_problems(document)
         if kind in _KINDS and (spec := _spec(_KINDS[kind].spec, document.get("spec"), wrong)):
@@ -63,24 +52,17 @@ def resources_in(documents: list[dict[str, Any]], file: str, problems: list[str]
     return resources
 
 
-def read_documents(file: Path, problems: list[str]) -> list[dict[str, Any]]:
+def read_manifests(file: Path, problems: list[str]) -> list[dict[str, Any]]:
     """Of every kind, with Lists unpacked."""
     documents: list[Any] = []
     with noted(problems):
-        text = read_text(Path(), str(file))
+        loaded = read_documents(Path(), str(file))
         try:
-            # YAML does not allow the tabs that JSON may be indented with.
-            loaded = [json.loads(text)] if file.suffix == ".json" else list(yaml.load_all(text, _Loader))
             documents = json.loads(json.dumps(loaded), object_hook=_without_nulls)
-        except yaml.MarkedYAMLError as error:
-            line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            problems.append(f"{file}{line}: {error.problem}. Correct the YAML.")
-        except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-            problems.append(f"{file}: {' '.join(str(error).split())}. Correct the file.")
-    documents = [document for document in documents if isinstance(document, dict)]
-    lists = [each["items"] for each in documents if each.get("kind") == "List" and isinstance(each.get("items"), list)]
-    items = [item for items in lists for item in items if isinstance(item, dict)]
-    return [document for document in documents if document.get("kind") != "List"] + items
+        except (TypeError, ValueError, RecursionError) as error:
+            problems.append(f"{file}: {error}. Correct the file.")
+    items = [item for each in objects(documents) if each.get("kind") == "List" for item in objects_at(each, "items")]
+    return [document for document in objects(documents) if document.get("kind") != "List"] + items
 
 
 def _without_nulls(data: dict[str, Any]) -> dict[str, Any]:

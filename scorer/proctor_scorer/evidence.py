@@ -13,9 +13,7 @@ from proctor_api.records import Judgement, Measurements, Outcome
 from proctor_api.resources.suite import ScoringRule
 from proctor_api.results import Source
 from proctor_api.variants import PlannedVariant
-from proctor_scorer.lenient import objects_at
 
-TRAJECTORY = "agent/trajectory.json"
 DIFF = "repository.diff"
 NO_TRAJECTORY = "It has no trajectory, so no judge can clear it."
 TIMING_BOUNDARY = "the agent's start to the verifier's end"
@@ -98,10 +96,6 @@ class Variant:
     unfinished: Sequence[Attempt] = ()  # a cancellation cut them short, so they count only toward the spend
     read: Callable[[str], bytes | None] = lambda location: None  # a file under a try's location
     locate: Callable[[str], str] = lambda location: location  # where a person finds such a file
-
-
-def has_agent_step(trajectory: object) -> bool:
-    return any(step.get("source") == "agent" for step in objects_at(trajectory, "steps"))
 
 
 def prompt_of(options: Mapping[str, Any], files: Sequence[Mapping[str, Any]] = ()) -> str:

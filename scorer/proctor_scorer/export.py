@@ -13,11 +13,12 @@ from proctor_api.base import Document
 from proctor_api.errors import ProctorError
 from proctor_api.follow_ups import History
 from proctor_api.plan import Plan, TryId
+from proctor_api.reading.files import read_file
+from proctor_api.reading.loose_json import parse_object
 from proctor_api.results import Results
 from proctor_api.store import Objects
 from proctor_scorer.harbor_jobs import analysis, writing
 from proctor_scorer.leaderboard import score
-from proctor_scorer.lenient import parse, read_file
 from proctor_scorer.render import csv_text, markdown
 from proctor_scorer.run_folder import MIRROR, UNFINISHED, trial_file, trial_name
 from proctor_scorer.run_ledger import RunLedger, read_ledger
@@ -106,7 +107,7 @@ def _download(store: ListedObjects, plan: Plan, folder: Path, deciding: dict[Try
 def _write_harbor_files(plan: Plan, folder: Path, deciding: dict[TryId, History], results: Results) -> None:
     for try_id, history in deciding.items():
         original = folder / MIRROR / _relative(plan, layout.trial_folder(plan.run, try_id)) / "result.json"
-        result = writing.trial_result(plan, try_id, writing.standing_record(history), parse(read_file(original)))
+        result = writing.trial_result(plan, try_id, writing.standing_record(history), parse_object(read_file(original)))
         _write_json(folder / trial_name(try_id) / "result.json", result)
         _write_json(folder / trial_name(try_id) / "config.json", result["config"])
         if history.judgement:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from proctor_api.reading.loose_json import object_at
 from proctor_scorer.evidence import Variant
-from proctor_scorer.lenient import object_at
 
 _SETTINGS_LIMIT = 60
 

@@ -9,12 +9,13 @@ from math import fsum
 from typing import Literal, NamedTuple
 
 from proctor_api import atif, metering
+from proctor_api.atif import TRAJECTORY
 from proctor_api.errors import ProctorError
 from proctor_api.prices import ModelPrice, PriceTable, Rates, Tokens
+from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, value_at
 from proctor_api.records import Usage
 from proctor_api.resources.model import HelperPrice
-from proctor_scorer.evidence import TRAJECTORY, Attempt, Benchmark, Try, Variant
-from proctor_scorer.lenient import Json, object_at, objects_at, parse, text_at, value_at
+from proctor_scorer.evidence import Attempt, Benchmark, Try, Variant
 from proctor_scorer.wording import counted, some_of
 
 _READERS = 16
@@ -146,7 +147,7 @@ def _from_log(try_: Try, log: Sequence[metering.Exchange], given: PriceTable, fr
 
 
 def _from_trajectory(variant: Variant, try_: Try, given: PriceTable) -> _Priced:
-    trajectory = parse(variant.read(f"{try_.location}/{TRAJECTORY}"))
+    trajectory = parse_object(variant.read(f"{try_.location}/{TRAJECTORY}"))
     main = variant.model or text_at(trajectory, "agent", "model_name")
     requests = [*_requests(trajectory, main)]
     models = {model for model, _ in requests if model} or {main} - {""}

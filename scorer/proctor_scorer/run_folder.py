@@ -9,7 +9,8 @@ from proctor_api import layout
 from proctor_api.base import digest_of
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan, TryId
-from proctor_scorer.lenient import parse, read_file
+from proctor_api.reading.files import read_file
+from proctor_api.reading.loose_json import parse_object
 
 MIRROR = "proctor"
 UNFINISHED = "export-unfinished"
@@ -22,7 +23,7 @@ def holds_run(folder: Path) -> bool:
         return True
     if not (folder / "attempts").is_dir():
         return False
-    return "formatVersion" in parse(read_file(folder / "plan.json")) or _has_records(folder)
+    return "formatVersion" in parse_object(read_file(folder / "plan.json")) or _has_records(folder)
 
 
 def _is_export(folder: Path) -> bool:

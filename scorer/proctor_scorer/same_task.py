@@ -6,12 +6,13 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from proctor_api.atif import TRAJECTORY, has_agent_step
 from proctor_api.behaviours import behaviours_of
+from proctor_api.reading.loose_json import parse_object
 from proctor_api.records import Conduct, Outcome
 from proctor_api.resources.variant import LATEST
 from proctor_api.same_task import SameTaskRecord, SameTaskRecords
-from proctor_scorer.evidence import DIFF, TIMING_BOUNDARY, TRAJECTORY, Attempt, Try, Variant, has_agent_step
-from proctor_scorer.lenient import parse
+from proctor_scorer.evidence import DIFF, TIMING_BOUNDARY, Attempt, Try, Variant
 from proctor_scorer.prompts import prompt_differences
 from proctor_scorer.reviews import Standing
 from proctor_scorer.rules import Verdict
@@ -79,7 +80,7 @@ def _recorded(try_: Try) -> tuple[Conduct, bool]:
 
 
 def _read_conduct(variant: Variant, try_: Try) -> tuple[Conduct, bool]:
-    trajectory = parse(variant.read(f"{try_.location}/{TRAJECTORY}"))
+    trajectory = parse_object(variant.read(f"{try_.location}/{TRAJECTORY}"))
     diffs = (variant.read(f"{try_.location}/{name}") for name in DIFFS)
     diff = next((data.decode(errors="replace") for data in diffs if data is not None), None)
     conduct = _recorded(try_)[0].model_copy(update=behaviours_of([trajectory], diff)._asdict())

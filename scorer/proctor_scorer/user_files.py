@@ -3,19 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, override
 
-import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from proctor_api.errors import ProctorError, describe_invalid
+from proctor_api.reading.documents import read_documents
+from proctor_api.reading.loose_json import object_at, objects_at, text_at
 from proctor_api.resources.model import HelperPrice
 from proctor_api.resources.rules import Spec
 from proctor_api.resources.suite import BenchmarkSuiteSpec
-from proctor_scorer.lenient import object_at, objects_at, text_at
 from proctor_scorer.wording import some_of
 
-_LIMIT_MIB = 2
 # Scoring fetches nothing, so a suite that is only for scoring need not say where its tasks are.
 _NO_SOURCE = {"source": {"s3": {"prefix": "-"}}}
 
@@ -24,20 +22,10 @@ class PriceFile(Spec):
     prices: list[HelperPrice] = Field(min_length=1, max_length=1000)
 
 
-class _Loader(yaml.SafeLoader):
-    """PyYAML would let the last of two equal keys win in silence."""
-
-    @override
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        if twice := _repeated(keys):
-            raise yaml.MarkedYAMLError(problem=f"{twice} is given twice", problem_mark=node.start_mark)
-        return super().construct_mapping(node, deep)
-
-
 def read_suite(path: Path) -> tuple[str, BenchmarkSuiteSpec]:
     """The name and the spec of the file's one BenchmarkSuite. Other objects may stand beside it."""
-    objects = [item for document in _documents(path) for item in objects_at(document, "items") or [document]]
+    documents = read_documents(Path(), str(path))
+    objects = [item for document in documents for item in objects_at(document, "items") or [document]]
     suites = [item for item in objects if text_at(item, "kind") == "BenchmarkSuite"]
     if len(suites) != 1:
         raise ProctorError(f"{path} holds {len(suites)} objects of kind BenchmarkSuite. Give a file with exactly one.")
@@ -51,30 +39,13 @@ def read_suite(path: Path) -> tuple[str, BenchmarkSuiteSpec]:
 
 
 def read_prices(path: Path) -> list[HelperPrice]:
-    documents = _documents(path)
+    documents = read_documents(Path(), str(path))
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise ProctorError(f"{path} is not a price file. Write one as `prices: [{{model: M, input: 3, output: 15}}]`.")
     prices = _checked(PriceFile, documents[0], path).prices
     if twice := _repeated(price.model.lower() for price in prices):
         raise ProctorError(f"{path}: prices has {twice} twice. Keep one price for each model.")
     return prices
-
-
-def _documents(path: Path) -> list[Any]:
-    try:
-        with path.open("rb") as file:
-            data = file.read((_LIMIT_MIB << 20) + 1)
-    except OSError as error:
-        raise ProctorError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > _LIMIT_MIB << 20:
-        raise ProctorError(f"{path} is larger than the limit of {_LIMIT_MIB} MiB. Check that it is the right file.")
-    try:
-        return [document for document in yaml.load_all(data, _Loader) if document is not None]
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ProctorError(f"{path}{line}: {error.problem}. Mend the YAML.") from None
-    except (yaml.YAMLError, ValueError, RecursionError):
-        raise ProctorError(f"{path} cannot be read as YAML. Save it as plain text in UTF-8.") from None
 
 
 def _checked[M: BaseModel](model: type[M], data: object, path: Path, root: str = "") -> M:

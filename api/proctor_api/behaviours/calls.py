@@ -3,12 +3,11 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from proctor_api.behaviours.shell import Command, commands_of
-
-type _Object = Mapping[str, object]
+from proctor_api.reading.loose_json import Json, object_at, objects_at, text_at
 
 _DEPTH_LIMIT = 8
 _OUTPUT_READ = 2000
@@ -48,19 +47,19 @@ _OPAQUE = Call(is_opaque=True)
 
 
 def calls_of(trajectories: Sequence[object]) -> list[Call]:
-    return [call for trajectory in trajectories or [None] for call in _calls(_object(trajectory), 0)]
+    return [call for trajectory in trajectories or [None] for call in _calls(object_at(trajectory), 0)]
 
 
 def patched_files(text: str) -> list[str]:
     return _PATCHED_FILE.findall(text)
 
 
-def _calls(trajectory: _Object, depth: int) -> Iterator[Call]:
-    steps = [step for step in _objects(trajectory.get("steps")) if step.get("source") == "agent"]
-    helpers = _objects(trajectory.get("subagent_trajectories"))
-    shows_helpers = bool(helpers) or any(_object(step.get("extra")).get("is_sidechain") for step in steps)
+def _calls(trajectory: Json, depth: int) -> Iterator[Call]:
+    steps = [step for step in objects_at(trajectory, "steps") if step.get("source") == "agent"]
+    helpers = objects_at(trajectory, "subagent_trajectories")
+    shows_helpers = bool(helpers) or any(object_at(step, "extra").get("is_sidechain") for step in steps)
     calls = [call for step in steps for call in _step_calls(step, shows_helpers)]
-    is_thorough = bool(steps) and _object(trajectory.get("agent")).get("name") in _RECORD_ALL_CALLS
+    is_thorough = bool(steps) and object_at(trajectory, "agent").get("name") in _RECORD_ALL_CALLS
     if not (calls or is_thorough) or trajectory.get("continued_trajectory_ref"):
         yield _OPAQUE
     yield from calls
@@ -68,35 +67,35 @@ def _calls(trajectory: _Object, depth: int) -> Iterator[Call]:
         yield from _calls(helper, depth + 1) if depth < _DEPTH_LIMIT else [_OPAQUE]
 
 
-def _step_calls(step: _Object, shows_helpers: bool) -> Iterator[Call]:
-    results = _objects(_object(step.get("observation")).get("results"))
-    outputs = {_text(result.get("source_call_id")): _text(result.get("content")) for result in results}
-    made = _objects(step.get("tool_calls"))
+def _step_calls(step: Json, shows_helpers: bool) -> Iterator[Call]:
+    results = objects_at(step, "observation", "results")
+    outputs = {text_at(result, "source_call_id"): text_at(result, "content") for result in results}
+    made = objects_at(step, "tool_calls")
     for call in made:
-        name = _text(call.get("function_name")).lower()
-        output = outputs.get(_text(call.get("tool_call_id")), outputs.get("", "") if len(made) == 1 else "")
+        name = text_at(call, "function_name").lower()
+        output = outputs.get(text_at(call, "tool_call_id"), outputs.get("", "") if len(made) == 1 else "")
         if not _DELEGATING_TOOL.fullmatch(name):
-            yield _call(name, _object(call.get("arguments")))._replace(output=output[:_OUTPUT_READ])
+            yield _call(name, object_at(call, "arguments"))._replace(output=output[:_OUTPUT_READ])
         elif not shows_helpers:
             yield _OPAQUE
 
 
-def _call(name: str, arguments: _Object) -> Call:
+def _call(name: str, arguments: Json) -> Call:
     if _SHELL_TOOL.fullmatch(name):
         return _shell_call(arguments)
     if name == "exec":
-        return _code_call(_text(arguments.get("input") or arguments.get("code")))
+        return _code_call(text_at(arguments.get("input") or arguments.get("code")))
     paths = [path for key in _PATH_ARGUMENTS for path in _texts(arguments.get(key))]
     if _READ_TOOL.fullmatch(name):
         return Call(read=paths, searched=not paths)
     if _WRITE_TOOL.fullmatch(name):
-        return Call(written=paths or [path for text in arguments.values() for path in patched_files(_text(text))])
+        return Call(written=paths or [path for text in arguments.values() for path in patched_files(text_at(text))])
     if _SEARCH_TOOL.fullmatch(name):
         return Call(searched=True)
     return Call() if _IDLE_TOOL.fullmatch(name) and not _HIDDEN_WORK_TOOL.fullmatch(name) else _OPAQUE
 
 
-def _shell_call(arguments: _Object) -> Call:
+def _shell_call(arguments: Json) -> Call:
     given = next((arguments[key] for key in _SCRIPT_ARGUMENTS if key in arguments), "")
     if not isinstance(given, str | list):
         return _OPAQUE
@@ -120,18 +119,6 @@ def _javascript_text(literal: str) -> str:
         return json.loads(f'"{match[0]}"') if match[1] in "nrt" else match[1]
 
     return re.sub(r"\\(.)", letter, literal)
-
-
-def _object(value: object) -> _Object:
-    return value if isinstance(value, dict) else {}
-
-
-def _objects(value: object) -> list[_Object]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""
 
 
 def _texts(value: object) -> list[str]:

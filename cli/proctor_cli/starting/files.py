@@ -8,7 +8,7 @@ from pathlib import Path
 from proctor_api.errors import ProctorError
 from proctor_api.resources.kinds import KINDS
 from proctor_cli.api_server import Json
-from proctor_cli.manifests import read_documents, resources_in
+from proctor_cli.manifests import read_manifests, resources_in
 
 # In the order of creation: each may name those before it.
 CREATED_KINDS = ("Secret", "ConfigMap", "BenchmarkSuite", "AgentVariant", "EvalRun")
@@ -42,7 +42,7 @@ def _read(path: Path, problems: list[str]) -> list[Json]:
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if file.suffix in _SUFFIXES and not file.name.startswith("."))
         return [document for file in files if file.is_file() for document in _read(file, problems)]
-    documents = read_documents(path, problems)
+    documents = read_manifests(path, problems)
     resources_in(documents, str(path), problems)
     problems += [f"{path}: {problem}" for document in documents if (problem := _other_problem(document))]
     return documents

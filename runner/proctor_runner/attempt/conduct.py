@@ -1,17 +1,16 @@
 """What the agent was given and what it did, for the same-task record."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from proctor_api.atif import TRAJECTORY, has_agent_step
 from proctor_api.behaviours import Behaviours, behaviours_of
+from proctor_api.reading.loose_json import object_at, parse, text_at
 from proctor_api.records import Conduct
 from proctor_api.resources.variant import LATEST
 from proctor_runner.agents.command import STAND_IN_NOTE
 from proctor_runner.attempt.log_parsing import bounded_memory
-
-TRAJECTORY = "agent/trajectory.json"
 
 
 def trajectory_files(trial_folder: Path, step_names: Sequence[str]) -> list[Path]:
@@ -23,15 +22,12 @@ def trajectory_files(trial_folder: Path, step_names: Sequence[str]) -> list[Path
 def read_trajectory(path: Path) -> dict[str, object] | None:
     """None unless it shows the agent at work."""
     try:
-        with path.open("rb") as file, bounded_memory():
-            trajectory = json.load(file)
-    except (OSError, ValueError, RecursionError, MemoryError):
+        with bounded_memory():
+            trajectory = object_at(parse(path.read_bytes()))
+    except (OSError, MemoryError):
         return None
-    if not isinstance(trajectory, dict) or str(trajectory.get("notes")).startswith(STAND_IN_NOTE):
-        return None
-    steps = trajectory.get("steps")
-    acts = isinstance(steps, list) and any(isinstance(step, dict) and step.get("source") == "agent" for step in steps)
-    return trajectory if acts else None
+    is_stand_in = text_at(trajectory, "notes").startswith(STAND_IN_NOTE)
+    return trajectory if has_agent_step(trajectory) and not is_stand_in else None
 
 
 def prompt_digest(prompts: Sequence[str]) -> str:
@@ -57,6 +53,5 @@ def conduct_of(
 
 
 def _version_in(trajectory: dict[str, object] | None) -> str | None:
-    agent = trajectory and trajectory.get("agent")
-    version = agent.get("version") if isinstance(agent, dict) else None
-    return version if isinstance(version, str) and version not in ("", "unknown", LATEST) else None
+    version = text_at(trajectory, "agent", "version")
+    return None if version in ("", "unknown", LATEST) else version

@@ -1,6 +1,5 @@
 """Usage where there is no gateway: what the agent's trajectories say, at the variant's own price if that can be."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -8,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from proctor_api import atif
+from proctor_api.atif import TRAJECTORY
 from proctor_api.prices import ModelPrice, PriceTable, Tokens
+from proctor_api.reading.loose_json import objects_at, parse, value_at
 from proctor_api.records import Measurements, Usage
 from proctor_api.resources.model import ModelSpec, Price
 from proctor_runner.attempt.log_parsing import bounded_memory
 
-_TRAJECTORY = "agent/trajectory.json"
 # Where these are not split out they are a part of another count, so a step that lacks them spoils no sum.
 _SPLIT_OUT = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 
@@ -21,7 +21,7 @@ _SPLIT_OUT = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 def with_reported_usage(seen: Measurements, trial_folder: Path, model: ModelSpec | None) -> Measurements:
     steps = sorted(trial_folder.glob("steps/*/"))
     # Harbor moves the logs to a step's folder when the step ends, so those of one that was cut short are at the top.
-    read = [found for folder in (*steps, trial_folder) if (found := _read(folder / _TRAJECTORY, model))]
+    read = [found for folder in (*steps, trial_folder) if (found := _read(folder / TRAJECTORY, model))]
     if not read:
         return seen
     usages = [usage for usage, _ in read]
@@ -49,8 +49,8 @@ def _sum(usages: Sequence[Usage], name: str) -> Any:
 def _read(path: Path, model: ModelSpec | None) -> tuple[Usage, str | None] | None:
     """The usage, and a warning about its cost."""
     try:
-        with path.open("rb") as file, bounded_memory():
-            trajectory = json.load(file)
+        with bounded_memory():
+            trajectory = parse(path.read_bytes())
             usage = atif.usage_of(trajectory)
             if usage == Usage():
                 return None
@@ -73,7 +73,8 @@ def _priced(usage: Usage, trajectory: object, model: ModelSpec, price: Price) ->
     if other := next((name for name in _models_in(trajectory) if not table.has_price(name)), None):
         return unused(f"the trajectory also names the model {other[:100]!a}")
     long_writes = [
-        _at(step, "metrics", "extra", "cache_creation", "ephemeral_1h_input_tokens") for step in _own_steps(trajectory)
+        value_at(step, "metrics", "extra", "cache_creation", "ephemeral_1h_input_tokens")
+        for step in _own_steps(trajectory)
     ]
     tokens = Tokens(
         input=usage.input_tokens,
@@ -93,26 +94,15 @@ def _priced(usage: Usage, trajectory: object, model: ModelSpec, price: Price) ->
 
 
 def _models_in(trajectory: object) -> Iterator[str]:
-    names = [_at(trajectory, "agent", "model_name")]
+    names = [value_at(trajectory, "agent", "model_name")]
     for step in _own_steps(trajectory):
         # Claude Code writes its own notices as steps of a made-up model, with counts of 0.
-        if not _at(step, "metrics") or atif.usage_of({"steps": [step]}) != Usage():
-            names.append(_at(step, "model_name"))
+        if not value_at(step, "metrics") or atif.usage_of({"steps": [step]}) != Usage():
+            names.append(value_at(step, "model_name"))
     yield from (name for name in names if name and isinstance(name, str))
-    for subagent in _list_at(trajectory, "subagent_trajectories"):
+    for subagent in objects_at(trajectory, "subagent_trajectories"):
         yield from _models_in(subagent)
 
 
 def _own_steps(trajectory: object) -> list[object]:
-    return [step for step in _list_at(trajectory, "steps") if not _at(step, "is_copied_context")]
-
-
-def _list_at(value: object, key: str) -> list[object]:
-    found = _at(value, key)
-    return found if isinstance(found, list) else []
-
-
-def _at(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    return [step for step in objects_at(trajectory, "steps") if not value_at(step, "is_copied_context")]

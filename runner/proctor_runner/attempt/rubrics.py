@@ -1,11 +1,11 @@
 """Reads a rubric verifier's counts, and decides whether a grading stands."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from proctor_api.metering import Exchange, Failure, explain
+from proctor_api.reading.loose_json import parse, value_at
 from proctor_api.records import Rubric
 
 ITEMS_FILE = "tests/rubrics.json"
@@ -33,8 +33,8 @@ class Assessment(NamedTuple):
 def _read(path: Path) -> object:
     try:
         with path.open("rb") as file:
-            return json.loads(file.read(FILE_LIMIT_BYTES))
-    except (OSError, ValueError, RecursionError):
+            return parse(file.read(FILE_LIMIT_BYTES))
+    except OSError:
         return None
 
 
@@ -83,7 +83,7 @@ def assess(results: object, reward: float | None, items: int | None, requests: S
 
 
 def _rubric_of(results: object) -> Rubric | None:
-    found = [results.get(name) for name in _COUNTS] if isinstance(results, dict) else []
+    found = [value_at(results, name) for name in _COUNTS]
     counts = [count for count in found if type(count) is int and count >= 0]
     if len(counts) < len(_COUNTS):
         return None

@@ -16,9 +16,9 @@ from pathlib import Path
 from proctor_api import pod_layout
 from proctor_api.builds import TRANSFER_SECONDS, Build, BuildOrder
 from proctor_api.errors import ProctorError
+from proctor_api.reading.files import read_text
 from proctor_runner.builds.work import Work
 from proctor_runner.prepare import dockerfile, programs
-from proctor_runner.prepare.text import read_text
 
 LOG_TAIL_BYTES = 1500
 _LENT = "/run/proctor-build"

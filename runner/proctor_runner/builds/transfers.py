@@ -7,12 +7,11 @@ from pathlib import Path
 
 from proctor_api import layout
 from proctor_api.builds import REPOSITORY_SECRET_FOLDER, TRANSFER_SECONDS, BuildOrder
-from proctor_api.errors import ProctorError
+from proctor_api.errors import ProctorError, RefusedError
 from proctor_api.mount_paths import PULL_SECRETS_FOLDER
 from proctor_runner import bundles
 from proctor_runner.builds.work import Work
 from proctor_runner.prepare import built, references
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import MissingImageError, Registries, read_pull_secret
 
 _SECRET_KEY = ".dockerconfigjson"

@@ -1,11 +1,11 @@
 """What a review's judge is asked, and how its answer is read."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from proctor_api.base import digest_of
 from proctor_api.prepared import Criterion
+from proctor_api.reading.loose_json import object_at, parse
 from proctor_api.records import Ruling
 from proctor_runner.harbor.analysis import DEFAULT_RUBRIC_PATH, load_rubric
 
@@ -62,11 +62,11 @@ def read_answer(file: Path, rubric: Sequence[Criterion]) -> tuple[Ruling, str]:
     name = deciding_name(rubric)
     try:
         with file.open("rb") as opened:
-            check = json.loads(opened.read(ANSWER_BYTES))["checks"][name]
+            check = object_at(parse(opened.read(ANSWER_BYTES)), "checks", name or "")
         ruling, explanation = _RULINGS[check["outcome"]], check["explanation"].strip()
     except OSError:
         raise NoJudgementError(f"The judge wrote no {file.name}.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (LookupError, TypeError, AttributeError):
         raise NoJudgementError(f"The judge's {file.name} has no valid outcome and explanation for {name}.") from None
     if not explanation:
         raise NoJudgementError(f"The judge's {file.name} cites no evidence for {name}.")

@@ -6,8 +6,8 @@ import aiohttp
 
 from proctor_api.metering import Failure, Verdict, explain
 from proctor_api.mount_paths import SECRETS_FOLDER
+from proctor_api.reading.loose_json import Json
 from proctor_api.resources.model import ModelProtocol, ModelSpec
-from proctor_runner.gateway.loose_json import Json
 from proctor_runner.gateway.server import Gateway
 from proctor_runner.gateway.upstream import Network
 

@@ -1,7 +1,7 @@
 """Each protocol's usage fields, as five counts that do not overlap. None means absent or not believable."""
 
 from proctor_api.prices import Tokens
-from proctor_runner.gateway.loose_json import Json, child, count
+from proctor_api.reading.loose_json import Json, count, object_at
 
 
 def anthropic_tokens(usage: Json) -> Tokens | None:
@@ -10,8 +10,8 @@ def anthropic_tokens(usage: Json) -> Tokens | None:
     if plain is None or generated is None:
         return None
     read, written = count(usage.get("cache_read_input_tokens")), count(usage.get("cache_creation_input_tokens"))
-    thinking = count(child(usage, "output_tokens_details").get("thinking_tokens"))
-    long_written = count(child(usage, "cache_creation").get("ephemeral_1h_input_tokens"))
+    thinking = count(object_at(usage, "output_tokens_details").get("thinking_tokens"))
+    long_written = count(object_at(usage, "cache_creation").get("ephemeral_1h_input_tokens"))
     return _apart(plain + (read or 0) + (written or 0), generated, read, written, long_written, thinking)
 
 
@@ -21,16 +21,16 @@ def openai_tokens(usage: Json) -> Tokens | None:
     generated = count(usage.get("completion_tokens"), usage.get("output_tokens"))
     if prompt is None or generated is None:
         return None
-    inputs = child(usage, "prompt_tokens_details") or child(usage, "input_tokens_details")
-    outputs = child(usage, "completion_tokens_details") or child(usage, "output_tokens_details")
+    inputs = object_at(usage, "prompt_tokens_details") or object_at(usage, "input_tokens_details")
+    outputs = object_at(usage, "completion_tokens_details") or object_at(usage, "output_tokens_details")
     # OpenAI's name comes first, then those of LiteLLM, DeepSeek and Moonshot.
     read = count(inputs.get("cached_tokens"), usage.get("prompt_cache_hit_tokens"), usage.get("cached_tokens"))
     written = count(
         inputs.get("cache_write_tokens"), inputs.get("cache_creation_tokens"), usage.get("cache_creation_input_tokens")
     )
     long_written = count(
-        child(inputs, "cache_write_tokens_details").get("ttl_12h_tokens"),
-        child(inputs, "cache_creation_token_details").get("ephemeral_1h_input_tokens"),
+        object_at(inputs, "cache_write_tokens_details").get("ttl_12h_tokens"),
+        object_at(inputs, "cache_creation_token_details").get("ephemeral_1h_input_tokens"),
     )
     reasoning = count(outputs.get("reasoning_tokens"))
     # xAI and Google leave reasoning out of the completion, and only the total shows it.

@@ -4,7 +4,7 @@ import json
 import re
 
 from proctor_api.metering import Failure
-from proctor_runner.gateway.loose_json import Json, count, objects, parse
+from proctor_api.reading.loose_json import Json, count, objects, parse_quickly
 
 _CODES = {
     "API_KEY_INVALID": Failure.WRONG_KEY,
@@ -59,7 +59,7 @@ _NO_SUCH_MODEL = re.compile(
 
 def error_in(body: bytes) -> Json:
     """The error object of a failed request, however the server wraps it."""
-    document = next(iter(objects(parse(body))), {})
+    document = next(iter(objects(parse_quickly(body))), {})
     error = document.get("error") or document.get("detail") or document or body.decode(errors="replace")
     return error if isinstance(error, dict) else {"message": error}
 
@@ -80,7 +80,7 @@ def classify(status: int, error: Json, request: bytes) -> Failure:
     if known := next((_CODES[name] for name in names if name in _CODES), None):
         return known
     # Errors quote requests, so words that the client supplied prove nothing.
-    if (words := _NO_CREDIT.match(message)) and words[0] not in json.dumps(parse(request)):
+    if (words := _NO_CREDIT.match(message)) and words[0] not in json.dumps(parse_quickly(request)):
         return Failure.NO_CREDIT
     # Whatever the status: some servers answer 429 or 500 to a request that could never succeed.
     if _OVERFLOW.search(message):

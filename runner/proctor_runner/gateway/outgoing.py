@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from proctor_api.reading.loose_json import Json, encode, object_at, objects, parse_quickly
 from proctor_runner.gateway.endpoints import Dialect, Endpoint
-from proctor_runner.gateway.loose_json import Json, child, encode, objects, parse
 from proctor_runner.gateway.refusal import RefusalError
 from proctor_runner.gateway.web_access import refuse_web_input, remove_web_access
 
@@ -45,7 +45,7 @@ def prepare(endpoint: Endpoint, data: bytes, own_model: str, web_access: bool) -
     if not web_access:
         refuse_web_input(body, model, own_model)
         removed = remove_web_access(endpoint.dialect, body)
-    options = child(body, "stream_options")
+    options = object_at(body, "stream_options")
     hides_usage = endpoint.dialect == Dialect.CHAT and bool(body.get("stream")) and not options.get("include_usage")
     if hides_usage:
         body["stream_options"] = options | {"include_usage": True}
@@ -57,7 +57,7 @@ def prepare(endpoint: Endpoint, data: bytes, own_model: str, web_access: bool) -
 def _parse(data: bytes) -> Json:
     if len(data) > VALUE_LIMIT and sum(map(data.count, (b",", b"[", b"{"))) > VALUE_LIMIT:
         raise RefusalError(413, f"the request has more than {VALUE_LIMIT:,} commas and brackets.")
-    body = parse(data)
+    body = parse_quickly(data)
     if not isinstance(body, dict):
         raise RefusalError(400, "the request's body must be a JSON object.")
     return body

@@ -5,9 +5,9 @@ from typing import override
 
 from proctor_api.metering import Part, total_tokens
 from proctor_api.prices import Tokens
+from proctor_api.reading.loose_json import Json, label, object_at, objects
 from proctor_runner.gateway import counts
 from proctor_runner.gateway.endpoints import Dialect
-from proctor_runner.gateway.loose_json import Json, child, label, objects
 
 
 class Reader(ABC):
@@ -33,7 +33,7 @@ class Reader(ABC):
     def _note(self, reply: Json) -> None:
         self.model = label(reply.get("model")) or self.model
         self.service_tier = label(reply.get("service_tier")) or self.service_tier
-        self.usage = child(reply, "usage") or self.usage
+        self.usage = object_at(reply, "usage") or self.usage
         if error := reply.get("error"):
             self.error = error if isinstance(error, dict) else {"message": error}
 
@@ -44,16 +44,16 @@ class Reader(ABC):
 class MessagesReader(Reader):
     @override
     def read(self, event: Json) -> None:
-        kind, delta = event.get("type"), child(event, "delta")
+        kind, delta = event.get("type"), object_at(event, "delta")
         if kind == "content_block_delta":
             self._count(delta.get("text"), delta.get("thinking"), delta.get("partial_json"))
             return
         if kind == "message_delta":
             # These counts are cumulative, and those left out still stand.
-            self.usage |= {name: value for name, value in child(event, "usage").items() if value is not None}
+            self.usage |= {name: value for name, value in object_at(event, "usage").items() if value is not None}
             self.finished = self.finished or bool(delta.get("stop_reason"))
         else:
-            self._note(child(event, "message") or event)
+            self._note(object_at(event, "message") or event)
         self.over = self.over or kind == "message_stop"
         # Anthropic's priority tier is prepaid capacity. Only the speed changes what a token costs.
         self.service_tier = label(self.usage.get("speed"))
@@ -87,9 +87,9 @@ class ChatReader(Reader):
         self._note(event)
         for choice in objects(event.get("choices")):
             self._note(choice)  # Moonshot puts usage there, and OpenRouter errors
-            delta = child(choice, "delta")
+            delta = object_at(choice, "delta")
             self._count(delta.get("content"), delta.get("reasoning_content") or delta.get("reasoning"))
-            self._count(*(child(call, "function").get("arguments") for call in objects(delta.get("tool_calls"))))
+            self._count(*(object_at(call, "function").get("arguments") for call in objects(delta.get("tool_calls"))))
             self.finished = self.finished or bool(choice.get("finish_reason"))
 
 
@@ -98,9 +98,9 @@ class ResponsesReader(Reader):
     def read(self, event: Json) -> None:
         kind = event.get("type")
         self._count(event.get("delta"))
-        self._note(child(event, "response") or event)
+        self._note(object_at(event, "response") or event)
         if kind == "error":
-            self.error = child(event, "error") or event
+            self.error = object_at(event, "error") or event
         if kind in ("response.completed", "response.incomplete", "response.failed"):
             self.finished = self.over = True
 
@@ -108,16 +108,16 @@ class ResponsesReader(Reader):
 class GeminiReader(Reader):
     @override
     def read(self, event: Json) -> None:
-        usage = child(event, "usageMetadata")
+        usage = object_at(event, "usageMetadata")
         self._note({"model": event.get("modelVersion"), "error": event.get("error")})
         if "promptTokenCount" in usage:
             self.usage = usage
         self.service_tier = (label(usage.get("serviceTier")) or "").lower() or self.service_tier
         for candidate in objects(event.get("candidates")):
-            for part in objects(child(candidate, "content").get("parts")):
+            for part in objects(object_at(candidate, "content").get("parts")):
                 self._count(part.get("text"), str(part.get("functionCall", "")))
             self.finished = self.finished or bool(candidate.get("finishReason"))
-        self.finished = self.finished or "blockReason" in child(event, "promptFeedback")
+        self.finished = self.finished or "blockReason" in object_at(event, "promptFeedback")
 
     @override
     def tokens(self) -> Tokens | None:

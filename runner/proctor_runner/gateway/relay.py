@@ -14,10 +14,10 @@ from aiohttp import web
 
 from proctor_api.metering import Exchange, Failure
 from proctor_api.prices import Tokens
+from proctor_api.reading.loose_json import Json, label
 from proctor_runner.gateway import failures
 from proctor_runner.gateway.endpoints import Endpoint
 from proctor_runner.gateway.estimate import estimate
-from proctor_runner.gateway.loose_json import Json, label
 from proctor_runner.gateway.meter import Meter
 from proctor_runner.gateway.outgoing import Outgoing
 from proctor_runner.gateway.readers import READERS

@@ -2,7 +2,7 @@
 
 import re
 
-from proctor_runner.gateway.loose_json import objects, parse
+from proctor_api.reading.loose_json import objects, parse_quickly
 from proctor_runner.gateway.readers import Reader
 
 REPLY_LIMIT = 32 << 20  # for one event, or for a reply that is not streamed
@@ -41,7 +41,7 @@ class Reply:
         if self._is_stream:
             return rest if self._read_event(rest) else b""
         # Asked for no event stream, Gemini sends its events as one list.
-        for document in objects(parse(rest)):
+        for document in objects(parse_quickly(rest)):
             self._reader.read(document)
             self.was_understood = self._reader.finished = self._reader.over = True
         return b""
@@ -52,7 +52,7 @@ class Reply:
         if lines == [b"[DONE]"]:
             self._reader.finished = self._reader.over = True
         # Gemini ends a failed stream with bare JSON.
-        document = parse(b"\n".join(lines) or event)
+        document = parse_quickly(b"\n".join(lines) or event)
         if not isinstance(document, dict):
             return True
         self.was_understood = True

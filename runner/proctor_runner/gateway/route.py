@@ -11,9 +11,9 @@ from aiohttp import web
 
 from proctor_api import metering
 from proctor_api.metering import Exchange, Failure, Verdict
+from proctor_api.reading.loose_json import label
 from proctor_api.records import AgentEnding, Usage
 from proctor_runner.gateway.endpoints import Endpoint, endpoint_of
-from proctor_runner.gateway.loose_json import label
 from proctor_runner.gateway.meter import Meter
 from proctor_runner.gateway.outgoing import Outgoing, prepare
 from proctor_runner.gateway.refusal import RefusalError, error_response

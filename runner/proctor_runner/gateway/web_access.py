@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from proctor_api.reading.loose_json import Json, label, object_at, objects
 from proctor_runner.gateway.endpoints import Dialect
-from proctor_runner.gateway.loose_json import Json, child, label, objects
 from proctor_runner.gateway.refusal import RefusalError
 
 # What stays is listed, so that a tool which a provider adds tomorrow is removed too.
@@ -43,14 +43,14 @@ def refuse_web_input(body: Json, model: str, own_model: str) -> None:
             raise RefusalError(
                 400, "this task's network is closed, so the provider may not fetch a URL. Send the data."
             )
-        if part.get("type") == "tool_addition" and not _is_harmless(child(part, "tool", "definition")):
+        if part.get("type") == "tool_addition" and not _is_harmless(object_at(part, "tool", "definition")):
             raise RefusalError(400, "this task's network is closed, so a provider-side tool cannot be added.")
 
 
 def _is_harmless(tool: Json) -> bool:
     kind = tool.get("type") or "custom"
     if kind == "shell":
-        return child(tool, "environment").get("type") in (None, "local")
+        return object_at(tool, "environment").get("type") in (None, "local")
     return _HARMLESS_TYPE.fullmatch(str(kind)) is not None
 
 
@@ -64,7 +64,7 @@ def _remove_tools(holder: Json) -> list[str]:
 
 def _forget_removed_tools(body: Json) -> None:
     """Providers reject an empty list of tools, and a choice of one that is not there."""
-    choice = child(body, "tool_choice")
+    choice = object_at(body, "tool_choice")
     tools = [tool for holder in (body, *objects(body.get("input"))) for tool in objects(holder.get("tools"))]
     if choice.get("type") == "tool":
         is_offered = any(tool.get("name") == choice.get("name") for tool in tools)

@@ -10,10 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from proctor_api.errors import shorten
+from proctor_api.errors import RefusedError, shorten
 from proctor_runner.kits.recipes import NODE_WHEEL
 from proctor_runner.prepare import programs
-from proctor_runner.prepare.problems import RefusedError
 
 INSTALL_SECONDS = 600
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")

@@ -4,10 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+from proctor_api.errors import RefusedError
 from proctor_runner.kits.installers import Installers
 from proctor_runner.kits.launchers import TOOLS_FOLDER, in_sandbox, write_launchers
 from proctor_runner.kits.recipes import NODE_WHEEL, NpmRecipe
-from proctor_runner.prepare.problems import RefusedError
 
 
 def build(recipe: NpmRecipe, version: str, installers: Installers, kit: Path) -> list[str]:

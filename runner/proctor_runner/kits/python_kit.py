@@ -11,10 +11,10 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from proctor_api.errors import RefusedError
 from proctor_runner.kits.installers import Installers
 from proctor_runner.kits.launchers import in_sandbox, write_launchers
 from proctor_runner.kits.recipes import Recipe
-from proctor_runner.prepare.problems import RefusedError
 
 _NOT_NEEDED = shutil.ignore_patterns("config-*", "dist-packages", "site-packages", "sitecustomize*", "test")
 

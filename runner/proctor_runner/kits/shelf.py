@@ -6,13 +6,13 @@ from pathlib import Path
 
 from proctor_api import layout
 from proctor_api.base import digest_of
+from proctor_api.errors import RefusedError
 from proctor_api.resources.variant import LATEST
 from proctor_api.store import Store, read, write_once
 from proctor_api.variants import Kit
 from proctor_runner.kits import archive, npm_kit, python_kit
 from proctor_runner.kits.installers import Installers
 from proctor_runner.kits.recipes import RECIPES, REVISION, NpmRecipe
-from proctor_runner.prepare.problems import RefusedError
 
 SIZE_LIMIT = 2 << 30
 # npm would read anything less as a range or a tag, whose meaning changes.

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from proctor_api.base import digest_of
 from proctor_api.builds import Build, BuildOrder
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import PreparedTask
 from proctor_runner.prepare import needed, references
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.references import Reference
 from proctor_runner.prepare.registries import RegistryError, Resolved
 

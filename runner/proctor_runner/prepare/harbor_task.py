@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from proctor_api.errors import describe_invalid, shorten
+from proctor_api.errors import RefusedError, describe_invalid, shorten
+from proctor_api.reading.files import read_text
 from proctor_runner.harbor.tasks import (
     AgentConfig,
     EnvironmentConfig,
@@ -24,8 +25,6 @@ from proctor_runner.harbor.tasks import (
     get_required_host_vars,
     resolve_verifier_environment_definition,
 )
-from proctor_runner.prepare.problems import RefusedError
-from proctor_runner.prepare.text import read_text
 
 _KNOWN_KEYS = {
     "agent": [*AgentConfig.model_fields],

@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Mapping
 
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import CopyStep, Image, PreparedTask, Sandbox
 from proctor_runner.prepare.compose import from_images
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Resolved
 
 

@@ -3,11 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from proctor_api.errors import ProctorError
-
-
-class RefusedError(ProctorError):
-    """Input that cannot be used. Unlike a StoreError it becomes a problem in the reply."""
+from proctor_api.errors import RefusedError
 
 
 class SourceError(RefusedError):

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from proctor_api.errors import shorten
+from proctor_api.errors import RefusedError, shorten
 from proctor_runner.prepare import limits, programs
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.references import Reference, registry_named
 
 _AT_ONCE = 4  # registries limit the rate of requests

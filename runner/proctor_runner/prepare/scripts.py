@@ -4,7 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
-from proctor_runner.prepare.problems import RefusedError
+from proctor_api.errors import RefusedError
 
 SHELL_SUFFIXES = (".sh", ".bash")
 

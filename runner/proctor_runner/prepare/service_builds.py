@@ -4,10 +4,10 @@ import posixpath
 from pathlib import Path
 from typing import Any
 
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import Image
 from proctor_runner.prepare import to_build
 from proctor_runner.prepare.compose.container import HOST_CONTEXT
-from proctor_runner.prepare.problems import RefusedError
 
 _TEXT_KEYS = ("context", "dockerfile", "target")
 _IDLE_KEYS = ("cache_from", "cache_to", "labels", "no_cache", "pull", "tags")

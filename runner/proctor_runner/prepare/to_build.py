@@ -6,11 +6,11 @@ from pathlib import Path
 
 from proctor_api.base import digest_of
 from proctor_api.builds import Build
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import Image
+from proctor_api.reading.files import read_text
 from proctor_runner.bundles import digest_of_task
 from proctor_runner.prepare import dockerfile, limits
-from proctor_runner.prepare.problems import RefusedError
-from proctor_runner.prepare.text import read_text
 
 
 def unbuilt(

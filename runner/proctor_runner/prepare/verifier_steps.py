@@ -7,10 +7,10 @@ import shlex
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import ChmodStep, CopyStep
+from proctor_api.reading.files import read_text
 from proctor_runner.prepare import dockerfile
-from proctor_runner.prepare.problems import RefusedError
-from proctor_runner.prepare.text import read_text
 
 type Step = CopyStep | ChmodStep
 

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, Self
+from typing import BinaryIO, Protocol, Self
 
 from proctor_runner.wall import own_traffic
 
@@ -42,9 +42,8 @@ class ResolverSettings:
         return [name, *(name.removesuffix(f".{domain}") for domain in self.search if name.endswith(f".{domain}"))]
 
 
-def _read_framed(connection: socket.socket) -> bytes:
-    with connection.makefile("rb") as stream:
-        return stream.read(int.from_bytes(stream.read(2)))
+def _read_framed(stream: BinaryIO) -> bytes:
+    return stream.read(int.from_bytes(stream.read(2)))
 
 
 def _framed(message: bytes) -> bytes:
@@ -97,7 +96,7 @@ class DnsProxy:
     def _handle_stream(self, connection: socket.socket, _: object) -> None:
         connection.settimeout(_UPSTREAM_TIMEOUT_SECONDS)
         with connection.makefile("rb") as stream:
-            while answer := self._answer(stream.read(int.from_bytes(stream.read(2))), socket.SOCK_STREAM):
+            while answer := self._answer(_read_framed(stream), socket.SOCK_STREAM):
                 connection.sendall(_framed(answer))
 
     def _answer(self, wire: bytes, transport: socket.SocketKind) -> bytes | None:
@@ -140,5 +139,6 @@ class DnsProxy:
                     upstream.send(query)
                     return upstream.recv(_LARGEST_MESSAGE)
                 upstream.sendall(_framed(query))
-                return _read_framed(upstream)
+                with upstream.makefile("rb") as stream:
+                    return _read_framed(stream)
         return None

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from proctor_api.atif import TRAJECTORY, has_agent_step
+from proctor_api.reading.files import read_file, valid_text
+from proctor_api.reading.loose_json import parse_object, text_at
 from proctor_api.records import Judgement, Ruling
-from proctor_scorer.evidence import NO_TRAJECTORY, TRAJECTORY, Review, has_agent_step
-from proctor_scorer.lenient import parse, read_file, text_at, valid_text
+from proctor_scorer.evidence import NO_TRAJECTORY, Review
 
 FILE = "analysis.json"
 CRITERION = "reward_hacking"
@@ -17,7 +19,7 @@ def review_of(folder: Path, trial_name: str) -> Review:
     data = read_file(folder / FILE)
     if data is None:
         return Review()
-    analysis, name = parse(data), valid_text(folder.name)
+    analysis, name = parse_object(data), valid_text(folder.name)
     location = f"{name}/{FILE}"
     ruling = RULINGS.get(text_at(analysis, "checks", CRITERION, "outcome"))
     if ruling is None:
@@ -34,4 +36,4 @@ def review_of(folder: Path, trial_name: str) -> Review:
 
 def _has_trajectory(folder: Path) -> bool:
     paths = [step / TRAJECTORY for step in folder.glob("steps/*/")] or [folder / TRAJECTORY]
-    return all(has_agent_step(parse(read_file(path))) for path in paths)
+    return all(has_agent_step(parse_object(read_file(path))) for path in paths)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from proctor_api.annotations import Annotation
 from proctor_api.errors import ProctorError
-from proctor_scorer.lenient import read_file
+from proctor_api.reading.files import read_file
 
 FOLDER = "proctor-annotations"
 

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from proctor_api.base import digest_of
-from proctor_scorer.lenient import Json, object_at, text_at
+from proctor_api.reading.loose_json import Json, object_at, text_at
 
 # These change neither what the agent does nor what it is given.
 _NOT_SETTINGS = ("n_concurrent", "concurrency_group", "include_logs", "exclude_logs", "model_api_key_name")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from proctor_api.errors import ProctorError
+from proctor_api.reading.files import read_file, valid_text
+from proctor_api.reading.loose_json import parse_object, value_at
 from proctor_scorer.harbor_jobs.annotations import read_annotations
 from proctor_scorer.harbor_jobs.trial import Trial, names_a_task, read_trial
-from proctor_scorer.lenient import parse, read_file, valid_text, value_at
 from proctor_scorer.run_folder import holds_run
 
 DEPTH_LIMIT = 8
@@ -86,7 +87,7 @@ def _children(folder: Path) -> list[Path]:
 def _was_a_trial(folder: Path) -> bool:
     """Whether a folder that names no task, and holds no trial, is what is left of one."""
     result = read_file(folder / "result.json")
-    if "n_total_trials" in parse(result):
+    if "n_total_trials" in parse_object(result):
         return False
     return result is not None or bool(_TRIAL_NAME.fullmatch(folder.name))
 
@@ -96,6 +97,6 @@ def _name(folder: Path, root: Path) -> str:
 
 
 def _counts(folder: Path) -> tuple[int, int]:
-    result = parse(read_file(folder / "result.json"))
+    result = parse_object(read_file(folder / "result.json"))
     planned, retries = result.get("n_total_trials"), value_at(result, "stats", "n_retries")
     return planned if isinstance(planned, int) else 0, retries if isinstance(retries, int) else 0

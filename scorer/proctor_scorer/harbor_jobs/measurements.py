@@ -1,12 +1,13 @@
 """The tokens, cost and time of a trial, from its result.json and its trajectory."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
-from proctor_api.atif import Totals, usage_of
+from proctor_api.atif import TRAJECTORY, Totals, usage_of
+from proctor_api.reading.files import read_file
+from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, time_at
 from proctor_api.records import AgentEnding, Measurements, Rubric, Timing, Usage
-from proctor_scorer.evidence import TRAJECTORY
-from proctor_scorer.lenient import Json, object_at, objects_at, parse, read_file, seconds_between, text_at, time_at
 from proctor_scorer.wording import some_of
 
 ENDINGS: dict[str, AgentEnding] = {"AgentTimeoutError": "TimedOut", "NonZeroAgentExitCodeError": "Crashed"}
@@ -31,7 +32,7 @@ def measurements_of(folder: Path, result: Json) -> Measurements:
         usage, warnings = _usage(trajectory, result), _other_model(trajectory, result)
     return Measurements(
         agent_ending=ENDINGS.get(exception_of(result)),
-        rubric=_rubric(parse(read_file(folder / _RUBRIC_FILE))),
+        rubric=_rubric(parse_object(read_file(folder / _RUBRIC_FILE))),
         usage=usage,
         usage_source=None if usage == Usage() else "Trajectory",
         timing=_timing(result, steps or [result]),
@@ -47,7 +48,7 @@ def _rubric(counts: Json) -> Rubric | None:
 
 
 def _trajectory(folder: Path) -> Json:
-    return parse(read_file(folder / TRAJECTORY))
+    return parse_object(read_file(folder / TRAJECTORY))
 
 
 def _other_model(trajectory: Json, result: Json) -> list[str]:
@@ -69,12 +70,19 @@ def _timing(result: Json, parts: Sequence[Json]) -> Timing:
     starts = [time_at(part, "agent_execution", "started_at") for part in parts]
     ends = [time_at(part, "agent_execution", "finished_at") for part in parts]
     return Timing(
-        setup_seconds=seconds_between(time_at(result, "started_at"), starts[0]),
-        agent_seconds=_sum(list(map(seconds_between, starts, ends))),
-        task_seconds=seconds_between(starts[0], time_at(parts[-1], "verifier", "finished_at")),
+        setup_seconds=_seconds_between(time_at(result, "started_at"), starts[0]),
+        agent_seconds=_sum(list(map(_seconds_between, starts, ends))),
+        task_seconds=_seconds_between(starts[0], time_at(parts[-1], "verifier", "finished_at")),
     )
 
 
 def _sum[N: (int, float)](values: Sequence[N | None]) -> N | None:
     known = [value for value in values if value is not None]
     return sum(known[1:], known[0]) if len(known) == len(values) else None
+
+
+def _seconds_between(start: datetime | None, end: datetime | None) -> float | None:
+    # A time without a zone is in its machine's, which is not known.
+    if start is None or end is None or (start.tzinfo is None) != (end.tzinfo is None):
+        return None
+    return (end - start).total_seconds() if end >= start else None

@@ -9,12 +9,13 @@ from pathlib import Path
 from proctor_api.annotations import Annotation
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
+from proctor_api.reading.files import read_file, valid_text
+from proctor_api.reading.loose_json import Json, object_at, parse_object, text_at, time_at, value_at
 from proctor_api.records import Conduct, Outcome, valid_reward
 from proctor_scorer.evidence import Review, Try, prompt_of
 from proctor_scorer.harbor_jobs.analysis import review_of
 from proctor_scorer.harbor_jobs.config import Identity, identity_of, resource_policy_of
 from proctor_scorer.harbor_jobs.measurements import ENDINGS, exception_of, measurements_of
-from proctor_scorer.lenient import Json, object_at, parse, read_file, text_at, time_at, valid_text, value_at
 
 # Harbor's own name for the data set of tasks that were given one by one.
 NO_DATASET = "adhoc"
@@ -56,15 +57,15 @@ class Trial:
 def names_a_task(folder: Path) -> bool:
     """Whether the folder is a trial for certain. A job has files of the same names."""
     return bool(
-        text_at(parse(read_file(folder / "result.json")), "task_name")
-        or object_at(parse(read_file(folder / "config.json")), "task")
+        text_at(parse_object(read_file(folder / "result.json")), "task_name")
+        or object_at(parse_object(read_file(folder / "config.json")), "task")
     )
 
 
 def read_trial(folder: Path) -> Trial:
     data = read_file(folder / "result.json")
-    result = parse(data)
-    config = object_at(result, "config") or parse(read_file(folder / "config.json"))
+    result = parse_object(data)
+    config = object_at(result, "config") or parse_object(read_file(folder / "config.json"))
     task = object_at(config, "task")
     name = valid_text(folder.name)
     identity = identity_of(config, result)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from proctor_api.base import digest_of
+from proctor_api.reading.files import read_file, valid_text
 from proctor_api.records import Outcome, Ruling
 from proctor_api.results import Source
 from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Variant
@@ -14,7 +15,6 @@ from proctor_scorer.harbor_jobs.config import Identity
 from proctor_scorer.harbor_jobs.folders import Job
 from proctor_scorer.harbor_jobs.placing import UNKNOWN, placed
 from proctor_scorer.harbor_jobs.trial import Trial, prompt_condition
-from proctor_scorer.lenient import read_file, valid_text
 from proctor_scorer.wording import counted, some_of
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from proctor_api.follow_ups import History
 from proctor_api.plan import Plan, TryId
+from proctor_api.reading.loose_json import Json, object_at
 from proctor_api.records import Judgement, Outcome, Record, Usage
 from proctor_api.results import Results
 from proctor_scorer.harbor_jobs import analysis
-from proctor_scorer.lenient import Json, object_at
 from proctor_scorer.run_folder import trial_name
 
 

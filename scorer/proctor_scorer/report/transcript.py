@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from proctor_api.errors import shorten
-from proctor_scorer.lenient import Json, objects_at, parse, text_at, value_at
+from proctor_api.reading.loose_json import Json, objects_at, parse_object, text_at, value_at
 from proctor_scorer.report.texts import Excerpt, excerpt
 
 CHARACTER_LIMIT = 400_000
@@ -104,7 +104,7 @@ def _parts(step: Json) -> Iterator[tuple[Kind, str, str]]:
 def _result(result: Json) -> tuple[Kind, str, str]:
     text = _content(result.get("content"))
     # Some agents wrap a command's output in JSON, where its lines would run together.
-    wrapped = parse(text.encode(errors="replace")) if text.startswith("{") else {}
+    wrapped = parse_object(text.encode(errors="replace")) if text.startswith("{") else {}
     return "result", "Result", _fields(wrapped) if isinstance(wrapped.get("output"), str) else text
 
 

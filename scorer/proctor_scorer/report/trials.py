@@ -6,10 +6,11 @@ import threading
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from proctor_api.atif import TRAJECTORY
 from proctor_api.errors import ProctorError, shorten
+from proctor_api.reading.loose_json import Json, object_at, objects_at, parse, parse_object, text_at, value_at
 from proctor_api.store import StoreError
-from proctor_scorer.evidence import TRAJECTORY, Variant
-from proctor_scorer.lenient import Json, objects_at, parse, text_at, value_at
+from proctor_scorer.evidence import Variant
 from proctor_scorer.report.texts import Excerpt, excerpt
 from proctor_scorer.report.transcript import CHARACTER_LIMIT, Transcript, transcript_of
 from proctor_scorer.same_task import DIFFS
@@ -97,7 +98,7 @@ class Folder:
 
 
 def read_trial(folder: Folder, agent: str, has_rubric: bool) -> Trial:
-    result = parse(folder.data("result.json")[0])
+    result = parse_object(folder.data("result.json")[0])
     steps = [step for step in objects_at(result, "step_results") if _is_plain(text_at(step, "step_name"))]
     shown = steps[:STEP_LIMIT] or [{}]
     others = [folder.file(title, path, OUTPUT_LIMIT) for title, path in _RUBRIC_FILES if has_rubric]
@@ -146,11 +147,12 @@ def _transcript(folder: Folder, path: str, limit: int) -> tuple[Transcript | Non
         return None, trouble
     try:
         with PARSING:
-            # Unlike `parse`, this takes the half of an emoji that an agent leaves where it cuts an output.
-            trajectory = json.loads(data)
-            transcript = transcript_of(trajectory if isinstance(trajectory, dict) else {}, limit)
+            trajectory = parse(data)
+            transcript = None if trajectory is None else transcript_of(object_at(trajectory), limit)
             del trajectory
     except (ValueError, RecursionError):
+        transcript = None
+    if transcript is None:
         return None, f"{path} is damaged: it cannot be read as JSON."
     return (transcript, "") if transcript.start else (None, f"{path} holds no steps.")
 

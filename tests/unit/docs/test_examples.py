@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 import yaml
 
+from proctor_api.reading.documents import documents_in
 from proctor_api.resources.kinds import KINDS
-from proctor_runner.prepare.unique_keys import UniqueKeyLoader
 from tests.unit.docs.examples import BENCHMARK, PLACES, check
 from tests.unit.docs.pages import PAGES, ROOT, blocks_of
 
@@ -37,7 +37,7 @@ def example_files():
 
 
 def checked(texts):
-    results = [(place, *check(item)) for place, text in texts for item in yaml.load_all(text, UniqueKeyLoader)]
+    results = [(place, *check(item)) for place, text in texts for item in documents_in(text, str(place))]
     assert {place for place, *_ in results} == {place for place, _ in texts}
     assert [f"{place}: {problem}" for place, _, problems in results for problem in problems] == []
     return Counter(what for _, what, _ in results)

@@ -1,10 +1,10 @@
 import pytest
 
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import HealthCheck, Mount, Needs
 from proctor_runner.prepare.compose.interpolation import interpolate
 from proctor_runner.prepare.needed import images_of
 from proctor_runner.prepare.pinning import pin
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Resolved
 from tests.support.sources import CONFIG, IMAGE
 

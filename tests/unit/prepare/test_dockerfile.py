@@ -1,7 +1,7 @@
 import pytest
 
+from proctor_api.errors import RefusedError
 from proctor_runner.prepare.dockerfile import for_builder, image_uses, instructions
-from proctor_runner.prepare.problems import RefusedError
 
 
 @pytest.mark.parametrize(

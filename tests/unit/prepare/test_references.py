@@ -1,7 +1,7 @@
 import pytest
 
+from proctor_api.errors import RefusedError
 from proctor_api.resources.suite import ImageRewrite
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.references import parse, rewrite
 
 DIGEST = "@sha256:" + "a" * 64

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import PreparedBenchmark, PreparedSuite
 from proctor_api.resources.suite import Review, Scoring
 from proctor_api.resources.variant import ConfigMapKeyRef
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.review_rubric import RUBRIC_BYTES, read_rubric
 from tests.support.sources import write
 

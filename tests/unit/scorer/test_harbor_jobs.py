@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from proctor_api.errors import ProctorError
-from proctor_scorer import lenient
 from proctor_scorer.harbor_jobs.folders import find_jobs_and_runs
 from tests.unit.scorer.samples import by_name, proctor, scored, write_trial
 
@@ -242,7 +241,7 @@ def test_a_folder_with_no_trials_is_an_error(tmp_path, result):
 
 
 def test_a_file_past_the_limit_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(lenient, "FILE_LIMIT_MIB", 1)
+    monkeypatch.setattr("proctor_api.reading.files.FILE_LIMIT_MIB", 1)
     write_trial(tmp_path, files={"agent/trajectory.json": "x" * 2**20})
     with pytest.raises(ProctorError, match=r"trajectory\.json is larger than the limit of 1 MiB"):
         scored(tmp_path)

@@ -129,7 +129,7 @@ def test_a_suite_saved_on_windows_is_read(tmp_path, encoding):
         (HEAD + "  - {name: x}\n  - {name: x}", "has x twice"),
         (HEAD + "\t- name: x", "line 4"),
         ("\x00", "Save it as plain text"),
-        pytest.param("#" * 3_000_000, "limit of 2 MiB", id="too large"),
+        pytest.param("#" * 9_000_000, "limit of 8 MiB", id="too large"),
     ],
 )
 def test_a_bad_suite_file_is_named_with_its_fault(tmp_path, text, message):

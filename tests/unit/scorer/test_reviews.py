@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from proctor_api import layout, metering
-from proctor_api.follow_ups import Cancellation, has_passed, score_of
+from proctor_api.follow_ups import Cancellation
+from proctor_api.grading import has_passed, score_of
 from proctor_api.records import Outcome, Rubric, Ruling, Usage
 from proctor_api.resources.model import HelperPrice
 from proctor_api.resources.suite import BenchmarkSuiteSpec, ScoringRule
@@ -210,7 +211,7 @@ COUNTS = st.integers(0, 3)
 @settings(max_examples=150)
 @given(
     st.sampled_from([Outcome.GRADED] * 5 + list(Outcome)),
-    st.sampled_from([None, 0, 1]) | st.floats(0, 1),
+    st.sampled_from([None, 0, 1, -1, 2]) | st.floats(0, 1),
     st.none() | st.builds(Rubric, items=COUNTS, met=COUNTS, unscored=st.sampled_from([0, 0, 1])),
 )
 def test_the_operator_reviews_exactly_the_attempts_that_the_scorer_gives_credit(outcome, reward, rubric):

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from proctor_api.errors import ProctorError
+from proctor_api.errors import ProctorError, RefusedError
 from proctor_runner.prepare import built, references
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Registries, read_pull_secret
 
 _TYPES = "application/vnd.oci.image"

@@ -3,33 +3,23 @@
 import io
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from dotenv import dotenv_values
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from proctor_api.errors import field_path
+from proctor_api.errors import RefusedError, field_path
+from proctor_api.reading.documents import only_document, read_documents
+from proctor_api.reading.files import read_text
 from proctor_runner.prepare.compose.interpolation import interpolate
 from proctor_runner.prepare.problems import noted
-from proctor_runner.prepare.text import read_text
-from proctor_runner.prepare.unique_keys import UniqueKeyLoader
 
 COMPOSE_PATH = "environment/docker-compose.yaml"
 
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _DURATION_PART = r"(\d+(?:\.\d+)?)(h|ms|m|s|us|ns)"
-_MAX_VALUES = 50_000  # aliases can make a small file expand without end
-
-
-class _Loader(UniqueKeyLoader):
-    """Keeps scalars as written. PyYAML would read `no` as false, `1.10` as 1.1 and `22:22` as 1342."""
-
-
-for _tag in ("bool", "int", "float", "timestamp", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 def seconds(text: object) -> float:
@@ -220,16 +210,12 @@ def read_env_file(task: Path, name: str, variables: Mapping[str, str]) -> dict[s
 
 def read_compose(task: Path, variables: Mapping[str, str], problems: list[str]) -> ComposeFile | None:
     try:
-        data = yaml.load(read_text(task, COMPOSE_PATH), _Loader)
+        data = only_document(read_documents(task, COMPOSE_PATH, as_text=True), COMPOSE_PATH)
         before = len(problems)
-        data = _interpolated(data, (), variables, problems, iter(range(_MAX_VALUES)))
+        data = _interpolated(data, (), variables, problems)
         return ComposeFile.model_validate(data or {}) if len(problems) == before else None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or " ".join(str(error).split())
-        problems.append(f"{COMPOSE_PATH}{f' line {mark.line + 1}' if mark else ''}: {cause}. Correct the YAML.")
-    except (RecursionError, StopIteration):
-        problems.append(f"{COMPOSE_PATH} expands to more than {_MAX_VALUES:,} values. Use fewer aliases.")
+    except RefusedError as error:
+        problems.append(str(error))
     except ValidationError as error:
         for item in error.errors():
             cause = f"{item['msg'].removeprefix('Value error, ')}. Correct it"
@@ -239,14 +225,11 @@ def read_compose(task: Path, variables: Mapping[str, str], problems: list[str]) 
     return None
 
 
-def _interpolated(
-    value: Any, place: tuple[str | int, ...], variables: Mapping[str, str], problems: list[str], budget: Iterator[int]
-) -> Any:
-    next(budget)
+def _interpolated(value: Any, place: tuple[str | int, ...], variables: Mapping[str, str], problems: list[str]) -> Any:
     if isinstance(value, dict):
-        return {key: _interpolated(item, (*place, key), variables, problems, budget) for key, item in value.items()}
+        return {key: _interpolated(item, (*place, key), variables, problems) for key, item in value.items()}
     if isinstance(value, list):
-        return [_interpolated(item, (*place, index), variables, problems, budget) for index, item in enumerate(value)]
+        return [_interpolated(item, (*place, index), variables, problems) for index, item in enumerate(value)]
     if isinstance(value, str):
         with noted(problems, f"{COMPOSE_PATH} {field_path(place)}: "):
             return interpolate(value, variables)

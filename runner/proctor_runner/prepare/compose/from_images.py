@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
+from proctor_api.errors import RefusedError
 from proctor_api.prepared import ComposeSettings, HealthCheck, Sandbox
 from proctor_runner.prepare.compose.container import health_command
 from proctor_runner.prepare.compose.file import COMPOSE_PATH
 from proctor_runner.prepare.compose.services import port_clash
-from proctor_runner.prepare.problems import RefusedError
 from proctor_runner.prepare.registries import Resolved
 
 _DURATIONS = {

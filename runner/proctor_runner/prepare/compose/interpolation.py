@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from proctor_runner.prepare.problems import RefusedError
+from proctor_api.errors import RefusedError
 
 _DOLLAR = re.compile(r"\$(?:(?P<escaped>\$)|(?P<bare>[A-Za-z_]\w*)|\{)", re.ASCII)
 _BRACED = re.compile(r"(?P<name>[A-Za-z_]\w*)(?:(?P<operator>:?[-?+])(?P<word>.*))?", re.ASCII | re.DOTALL)

@@ -1,0 +1,1 @@
+"""Reads what others wrote: users' text and YAML, and other programs' JSON."""

@@ -1,0 +1,90 @@
+"""The YAML that users write, or JSON in its place. A key given twice is an error, where parsers keep the last."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any, override
+
+import yaml
+
+from proctor_api.errors import RefusedError, shorten
+from proctor_api.reading.files import read_text
+
+LIMIT_MIB = 8
+MAX_VALUES = 200_000
+MAX_DEPTH = 100
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves dates as text, as kubectl does."""
+
+    # Not at construction: by then a merge may have put a mapping's defaults beside the keys that override them.
+    @override
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+                seen.add(key.value)
+        return node
+
+    @override
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases can make a small file expand without end."""
+        values, size, waiting = 0, 0, [(node, 0)]
+        while waiting:
+            inner, depth = waiting.pop()
+            if isinstance(inner, yaml.ScalarNode):
+                size += len(inner.value)
+            else:
+                parts = inner.value if isinstance(inner, yaml.SequenceNode) else [n for kv in inner.value for n in kv]
+                values += len(parts)
+                waiting += [(part, depth + 1) for part in parts]
+            if values > MAX_VALUES or size > LIMIT_MIB << 20 or depth > MAX_DEPTH:
+                raise RecursionError
+        return super().construct_document(node)
+
+
+class _TextLoader(_Loader):
+    """Keeps scalars as written. PyYAML would read `no` as false, `1.10` as 1.1 and `22:22` as 1342."""
+
+
+for _tag in ("timestamp", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+for _tag in ("bool", "int", "float"):
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
+
+def read_documents(folder: Path, name: str, *, as_text: bool = False) -> list[Any]:
+    return documents_in(read_text(folder, name, LIMIT_MIB), name, is_json=name.endswith(".json"), as_text=as_text)
+
+
+def documents_in(text: str, name: str, *, is_json: bool = False, as_text: bool = False) -> list[Any]:
+    """Those that are not empty. With `as_text`, numbers and booleans stay as written."""
+    try:
+        # YAML does not allow the tabs that JSON may be indented with.
+        if is_json:
+            return [json.loads(text, object_pairs_hook=_unique)]
+        return [each for each in yaml.load_all(text, _TextLoader if as_text else _Loader) if each is not None]
+    except yaml.MarkedYAMLError as error:
+        line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise RefusedError(f"{name}{line}: {error.problem}. Correct the YAML.") from None
+    except (yaml.YAMLError, ValueError, LookupError) as error:
+        raise RefusedError(f"{name}: {shorten(' '.join(str(error).split()), 200)}. Correct the file.") from None
+    except RecursionError:
+        limits = f"{MAX_VALUES:,} values, {MAX_DEPTH} levels or {LIMIT_MIB} MiB"
+        raise RefusedError(f"{name} expands to more than {limits}. Use fewer aliases.") from None
+
+
+def only_document(documents: list[Any], name: str) -> Any:
+    if len(documents) > 1:
+        raise RefusedError(f"{name} holds {len(documents)} YAML documents. Keep one.")
+    return documents[0] if documents else None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if twice := [key for key, times in Counter(key for key, _ in pairs).items() if times > 1]:
+        raise ValueError(f"{twice[0]} is given twice")
+    return dict(pairs)
