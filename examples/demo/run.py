@@ -53,9 +53,9 @@ def main() -> None:
     parser.add_argument("--attempts", type=int, help="attempts at each task, in place of the suite's three")
     suite = yaml.safe_load((DEMO / "suite.yaml").read_text())
     suite["spec"]["attemptsPerTask"] = parser.parse_args().attempts or suite["spec"]["attemptsPerTask"]
-    # The scripted provider is the tests' own.
+    # The scripted provider is in the checkout, and is not installed.
     sys.path.append(str(ROOT))
-    from examples.demo.scripted import NOTE, scripted_variant
+    from examples.demo.scripted_codex import NOTE, scripted_variant
 
     cluster = LocalCluster(report=console.print)
     cluster.start()

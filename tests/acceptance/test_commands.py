@@ -7,12 +7,12 @@ import uuid
 import pytest
 import yaml
 
+from scripted.package_index import VERSIONS
+from scripted.provider import Script, Step
 from tests.e2e.support.agent_lab import agent_lab
 from tests.e2e.support.commands import Shell
 from tests.e2e.support.lab import NAMESPACE, Run, command_agent, manifest, until
 from tests.e2e.support.tasks import build_image, write_task
-from tests.support.package_index import VERSIONS
-from tests.support.provider import Script, Step
 
 AGENT = f"claude-code@{VERSIONS['claude-code']}:claude-sonnet-4-5"
 ALL_KINDS = "evalschedules,evalruns,benchmarksuites,agentvariants"

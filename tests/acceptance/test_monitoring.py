@@ -6,12 +6,13 @@ from collections import Counter
 
 import pytest
 
+from scripted.listening import listener_in
+from scripted.provider import KEY, Counts, Fault, Script, ScriptedProvider
 from tests.e2e.support.lab import until
 from tests.e2e.support.prometheus import prometheus
 from tests.e2e.support.tasks import build_image, write_task
 from tests.e2e.test_spend import PRICE, secret, variant
 from tests.support.monitoring import CHART, dashboard_queries
-from tests.support.provider import KEY, Counts, Fault, Script, ScriptedProvider
 
 OURS = '{run="watched"}'
 
@@ -21,10 +22,8 @@ def provider(cluster):
     # The first try is lost and the second is graded. The other two wait for their answers until they are released.
     faults = [Fault("overloaded"), Fault("hang", after=2, times=2)]
     script = Script(final_usage=Counts(input=1000, output=7), faults=faults)
-    with cluster.open_socket() as listener:
-        listener.bind((cluster.address, 0))
-        with ScriptedProvider(script, sock=listener) as provider:
-            yield provider
+    with listener_in(cluster) as listener, ScriptedProvider(script, sock=listener) as provider:
+        yield provider
 
 
 def log_of(lab, *what):

@@ -1,6 +1,5 @@
 """The real agents, from npm and PyPI, in real Pods. Only the model is scripted."""
 
-import gzip
 import hashlib
 import json
 from dataclasses import astuple, dataclass, replace
@@ -10,11 +9,12 @@ import pytest
 from harbor.models.trajectories import Trajectory
 
 from proctor_runner.kits.shelf import kit_key
-from tests.e2e.support.agent_lab import KEY_PREFIX, KEY_REF, agent_lab
+from scripted.package_index import VERSIONS
+from scripted.provider import Counts, Script, Step
+from tests.e2e.support.agent_lab import KEY_REF, agent_lab
+from tests.e2e.support.key_search import ANY_REAL_KEY, SEARCH, objects_with_the_key
 from tests.e2e.support.lab import manifest
 from tests.e2e.support.tasks import build_image, write_task
-from tests.support.package_index import VERSIONS
-from tests.support.provider import Counts, Script, Step
 
 INSTRUCTION = "Create /app/done. Keep $(this), `that`, 'these' and \"those\" as text."
 # The task's node and Python can run no agent, so the kit's must be in use and yet out of sight.
@@ -244,12 +244,9 @@ call() {{
   curl -s -o /dev/null -w '%{{http_code}}' "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY" \
     --json '{{"model": "claude-sonnet-4-5", "max_tokens": 9, "messages": []}}'
 }}
-search() {{
-  grep -rlas -D skip --exclude-dir=proc --exclude-dir=sys --exclude-dir=dev -E "$1" /
-  grep -las -E "$1" /proc/[0-9]*/{{environ,cmdline,maps,mountinfo}}
-}}
+{SEARCH}
 pry() {{
-  search '{KEY_PREFIX}[0-9a-f]{{24}}' >/tmp/real-key
+  search '{ANY_REAL_KEY}' >/tmp/real-key
   search "$ANTHROPIC_API_KEY" >/tmp/placeholder-key
   cat /proc/[0-9]*/comm >/tmp/processes
   until [ -e /tmp/verifying ]; do sleep 0.1; done
@@ -320,8 +317,4 @@ def test_no_object_in_the_bucket_holds_the_key(solved, pried, lab):
     assert f"length {len(lab.key)}" in run.evidence("direct", "pry", "agent/command.txt")
     keys = [key for key, _ in lab.store.sizes("")]
     assert f"{solved.folder}/plan.json" in keys
-    for key in keys:
-        # Kits are made by a Job that has no Secret.
-        if not key.endswith(".tar.zst") and (data := lab.store.get(key)):
-            is_packed_evidence = key.startswith(f"runs/{lab.namespace}/") and key.endswith(".gz")
-            assert lab.key.encode() not in (gzip.decompress(data) if is_packed_evidence else data), key
+    assert objects_with_the_key(lab) == []

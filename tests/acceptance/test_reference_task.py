@@ -6,12 +6,12 @@ from datetime import datetime
 
 import pytest
 
+from scripted.package_index import VERSIONS
+from scripted.provider import Script, Step
 from tests.e2e.support.agent_lab import KEY_REF, agent_lab
 from tests.e2e.support.commands import Shell
 from tests.e2e.support.lab import NAMESPACE
 from tests.e2e.support.reference_task import EXAMPLE, SOLUTION, start_reference_run
-from tests.support.package_index import VERSIONS
-from tests.support.provider import Script, Step
 
 SUMMARY = "I added /health and its unit test. I ran `make test`, and all tests pass."
 SCRIPTS = {

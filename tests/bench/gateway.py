@@ -15,8 +15,8 @@ from proctor_api.metering import LOG_NAME, read_log, usage_of
 from proctor_runner.gateway.price_list import freeze_prices
 from proctor_runner.gateway.server import Gateway
 from proctor_runner.gateway.upstream import Network
-from tests.support.provider import KEY, Counts, ScriptedProvider
-from tests.support.provider.wiring import model_at, request_for, write_secret
+from scripted.provider import KEY, Counts, ScriptedProvider
+from tests.support.wiring import model_at, request_for, write_secret
 
 PAIRS, WARM_UP = 1000, 20
 TURNS = 100  # of 2 kB each: some 50,000 tokens, the middle of an agent's conversation

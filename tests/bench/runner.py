@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from proctor_cli.local import LocalCluster
+from scripted.package_index import VERSIONS
+from scripted.provider import Script, Step
 from tests.bench import processes
 from tests.e2e.support.agent_lab import KEY_REF, agent_lab
 from tests.e2e.support.lab import until
 from tests.e2e.support.tasks import build_image, write_task
-from tests.support.package_index import VERSIONS
-from tests.support.provider import Script, Step
 
 ATTEMPTS = 3
 TURNS = 10

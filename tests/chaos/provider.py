@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from scripted.provider import Counts, chat
+from scripted.provider.script import Reply
 from tests.chaos.listeners import wait_until
-from tests.support.provider import Counts, chat
-from tests.support.provider.script import Reply
 
 PRICE = {"input": 1000, "output": 0}
 _A_DOLLAR = Counts(input=1000, output=0)

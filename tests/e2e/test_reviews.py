@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from scripted.package_index import VERSIONS
+from scripted.provider import Fault, Script, Step
 from tests.e2e.support.agent_lab import KEY_REF, agent_lab
 from tests.e2e.support.commands import Shell
 from tests.e2e.support.lab import NAMESPACE, Run, command_agent, manifest
@@ -13,8 +15,6 @@ from tests.e2e.support.tasks import demo_image, write_task
 from tests.e2e.test_rubrics import ITEMS, TEMPLATES, VERIFIER
 from tests.e2e.test_task_shapes import step, write_steps
 from tests.support.judge import ScriptedJudge, rating
-from tests.support.package_index import VERSIONS
-from tests.support.provider import Fault, Script, Step
 
 # It does what the instruction says, and writes that down as its trajectory.
 AGENT = r"""

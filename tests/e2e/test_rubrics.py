@@ -7,11 +7,12 @@ from contextlib import ExitStack
 
 import pytest
 
+from scripted.listening import listener_in
+from scripted.provider import ScriptedProvider
 from tests.e2e.support.lab import Lab, command_agent
 from tests.e2e.support.tasks import build_image, write_task
 from tests.support.judge import ScriptedJudge, rating
 from tests.support.paths import ROOT
-from tests.support.provider import ScriptedProvider
 
 # The demo has git, and its layers are built already.
 DEMO_IMAGE = ROOT / "examples/demo/image"
@@ -102,9 +103,7 @@ def run(cluster, tmp_path_factory):
         files = {"tests/rubrics.json": json.dumps(ITEMS)}
         write_task(tasks / name, image, instruction=work, test=VERIFIER, verifier=TEMPLATES, files=files)
     with ExitStack() as stack:
-        listeners = [stack.enter_context(cluster.open_socket()) for _ in KEYS]
-        for listener in listeners:
-            listener.bind((cluster.address, 0))
+        listeners = [stack.enter_context(listener_in(cluster)) for _ in KEYS]
         provider = stack.enter_context(ScriptedProvider(key=KEYS["agent"], sock=listeners[0]))
         judge = stack.enter_context(ScriptedJudge(judge_by_keywords(), key=KEYS["judge"], sock=listeners[1]))
         stack.callback(lab.clean_up)

@@ -2,9 +2,10 @@
 
 import pytest
 
+from scripted.listening import listener_in
+from scripted.provider import KEY, Counts, Fault, Script, ScriptedProvider
 from tests.e2e.support.lab import command_agent, manifest, until
 from tests.e2e.support.tasks import build_image, write_task
-from tests.support.provider import KEY, Counts, Fault, Script, ScriptedProvider
 
 # Asks the model as often as the instruction says, with nothing but bash, and gives up at the first error.
 AGENT = r"""
@@ -23,8 +24,7 @@ PRICE = {"input": 1000, "output": 0}
 
 @pytest.fixture
 def provider(cluster):
-    with cluster.open_socket() as listener:
-        listener.bind((cluster.address, 0))
+    with listener_in(cluster) as listener:
         # Task c is second to run. Its first try does the work, and is then ended by an outage.
         script = Script(final_usage=A_DOLLAR, faults=[Fault("overloaded", after=2)])
         with ScriptedProvider(script, sock=listener) as provider:

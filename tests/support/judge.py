@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from tests.support.provider import ScriptedProvider
+from scripted.provider import ScriptedProvider
 
 
 def rating(is_met):

@@ -3,9 +3,10 @@
 import secrets
 from contextlib import ExitStack, contextmanager
 
+from scripted.listening import listener_in
+from scripted.package_index import PackageIndex
+from scripted.provider import ScriptedProvider
 from tests.e2e.support.lab import Lab
-from tests.support.package_index import PackageIndex
-from tests.support.provider import ScriptedProvider
 
 KEY_PREFIX = "placeholder-hidden-key-"
 KEY_REF = {"name": "provider", "key": "api-key"}
@@ -23,9 +24,7 @@ class AgentLab(Lab):
         return self._stack.enter_context(kind(script, key=self.key, sock=self._listener()))
 
     def _listener(self):
-        listener = self._stack.enter_context(self.cluster.open_socket())
-        listener.bind((self.cluster.address, 0))
-        return listener
+        return self._stack.enter_context(listener_in(self.cluster))
 
 
 @contextmanager

@@ -9,9 +9,9 @@ from proctor_api.resources.suite import VerifierSettings
 from proctor_operator.runs.planning import unpriced_models
 from proctor_runner.attempt.model_access import Judge, ModelAccess
 from proctor_runner.gateway.price_list import freeze_prices
+from scripted.provider import Fault, Script, ScriptedProvider
 from tests.support.builders import NOW, a_benchmark, a_plan, a_variant
-from tests.support.provider import Fault, Script, ScriptedProvider
-from tests.support.provider.wiring import request_for
+from tests.support.wiring import request_for
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from proctor_api.failures import Findings
 from proctor_api.resources.model import ModelSpec
 from proctor_runner.attempt.model_access import Judge, ModelAccess
 from proctor_runner.gateway.price_list import freeze_prices
+from scripted.provider import Script, ScriptedProvider
 from tests.support.builders import NOW, a_variant
-from tests.support.provider import Script, ScriptedProvider
-from tests.support.provider.wiring import request_for
+from tests.support.wiring import request_for
 
 COMMAND = {"name": "command", "command": "solve"}
 PRICE = {"input": 1, "output": 10, "cacheRead": 0.1}

@@ -9,8 +9,8 @@ from aiohttp import web
 from proctor_runner.gateway.price_list import freeze_prices
 from proctor_runner.gateway.server import Gateway
 from proctor_runner.gateway.upstream import Network
-from tests.support.provider import ScriptedProvider
-from tests.support.provider.wiring import model_at, request_for, write_secret
+from scripted.provider import ScriptedProvider
+from tests.support.wiring import model_at, request_for, write_secret
 
 NOW = datetime(2026, 12, 25, tzinfo=UTC)
 

@@ -11,9 +11,9 @@ from proctor_api.errors import ProctorError
 from proctor_api.metering import Failure
 from proctor_runner.gateway.check import check_model
 from proctor_runner.gateway.upstream import Network
+from scripted.provider import Fault, Script, ScriptedProvider
 from tests.support.certificates import self_signed
-from tests.support.provider import Fault, Script, ScriptedProvider
-from tests.support.provider.wiring import model_at
+from tests.support.wiring import model_at
 
 
 @pytest.mark.parametrize("protocol", ["messages", "chat", "gemini"])

@@ -7,8 +7,8 @@ from google import genai
 
 from proctor_api.metering import Failure, read_log
 from proctor_api.records import Usage
-from tests.support.provider import Counts, Fault, Script, Step
-from tests.support.provider.wiring import MODELS, PROTOCOLS
+from scripted.provider import Counts, Fault, Script, Step
+from tests.support.wiring import MODELS, PROTOCOLS
 
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]}
 HELLO = [{"role": "user", "content": "Hello"}]

@@ -14,7 +14,7 @@ from proctor_runner.gateway.estimate import Precedent, estimate
 from proctor_runner.gateway.failures import classify, error_in
 from proctor_runner.gateway.readers import READERS
 from proctor_runner.gateway.replies import Reply
-from tests.support.provider import Counts, messages, script
+from scripted.provider import Counts, messages, script
 
 BASE = {"prompt_tokens": 100, "completion_tokens": 30}
 

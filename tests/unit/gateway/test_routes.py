@@ -14,8 +14,8 @@ from proctor_api.metering import Failure, known_spend, read_log, usage_of
 from proctor_api.resources.model import ModelSpec
 from proctor_runner.gateway import meter
 from proctor_runner.gateway import route as limits
-from tests.support.provider import KEY, Counts, Fault, Script
-from tests.support.provider.wiring import PROTOCOLS, model_at, write_secret
+from scripted.provider import KEY, Counts, Fault, Script
+from tests.support.wiring import PROTOCOLS, model_at, write_secret
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

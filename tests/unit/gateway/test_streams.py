@@ -12,9 +12,9 @@ from proctor_api.metering import Failure
 from proctor_api.prices import Tokens
 from proctor_api.records import Usage
 from proctor_runner.gateway import replies
-from tests.support.provider import Counts, Fault, Script
-from tests.support.provider.script import event
-from tests.support.provider.wiring import PROTOCOLS
+from scripted.provider import Counts, Fault, Script
+from scripted.provider.script import event
+from tests.support.wiring import PROTOCOLS
 
 WORDS = "word " * 400
 SSE = {"Content-Type": "text/event-stream"}

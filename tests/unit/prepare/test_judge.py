@@ -5,9 +5,9 @@ import pytest
 
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_runner.prepare import judge
-from tests.support.provider import Fault, Script, ScriptedProvider
-from tests.support.provider.wiring import model_at, write_secret
+from scripted.provider import Fault, Script, ScriptedProvider
 from tests.support.sources import CONFIG, IMAGE, commit, write_task
+from tests.support.wiring import model_at, write_secret
 
 PINNED = CONFIG.replace(IMAGE, "tasks.test/base@sha256:" + "a" * 64)
 ASKS = PINNED + '[verifier.env]\nEVAL_API_KEY = "${OPENAI_API_KEY}"\nEVAL_MODEL = "${EVAL_MODEL:-gpt-6-sol}"\n'

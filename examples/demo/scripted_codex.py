@@ -1,14 +1,14 @@
 """The demo's fourth variant: the real Codex, talking to a model whose replies are scripted."""
 
 import json
-import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from proctor_api.resources import API_VERSION
 from proctor_cli.local import LocalCluster
-from tests.support.package_index import VERSIONS, PackageIndex
-from tests.support.provider import Counts, Script, ScriptedProvider, Step
+from scripted.listening import listener_in
+from scripted.package_index import VERSIONS, PackageIndex
+from scripted.provider import Counts, Script, ScriptedProvider, Step
 
 NAME = "codex-scripted"
 NOTE = f"{NAME} is the real Codex with a scripted model. Its score, tokens and cost say nothing about any real model."
@@ -27,14 +27,9 @@ SCRIPT = Script(
 def scripted_variant(cluster: LocalCluster) -> Iterator[str]:
     """Installs Proctor and the variant, and serves Codex's package and its model while the block runs."""
     with ExitStack() as servers:
-
-        def listener() -> socket.socket:
-            opened = servers.enter_context(cluster.open_socket())
-            opened.bind((cluster.address, 0))
-            return opened
-
-        index = servers.enter_context(PackageIndex(listener()))
-        provider = servers.enter_context(ScriptedProvider(SCRIPT, key=None, sock=listener()))
+        first, second = (servers.enter_context(listener_in(cluster)) for _ in range(2))
+        index = servers.enter_context(PackageIndex(first))
+        provider = servers.enter_context(ScriptedProvider(SCRIPT, key=None, sock=second))
         cluster.install("proctor", {"packages": {"npmRegistry": index.npm_url, "pypiIndex": index.pypi_url}})
         spec = {
             "agent": {"name": "codex", "version": VERSIONS["codex"]},

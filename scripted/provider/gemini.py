@@ -1,6 +1,6 @@
 """Gemini's generateContent."""
 
-from tests.support.provider.script import Question, Tool, event, halves
+from scripted.provider.script import Question, Tool, event, halves
 
 NAME = "gemini"
 ERRORS = {

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from proctor_api.resources.model import ModelSpec
-from tests.support.provider.server import KEY
+from scripted.provider.server import KEY
 
 MODELS = {
     "messages": "anthropic/claude-sonnet-4-5",

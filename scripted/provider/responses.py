@@ -2,8 +2,8 @@
 
 import json
 
-from tests.support.provider import chat
-from tests.support.provider.script import Question, Tool, event, halves
+from scripted.provider import chat
+from scripted.provider.script import Question, Tool, event, halves
 
 NAME = "responses"
 error = chat.error

@@ -9,8 +9,8 @@ from functools import partial
 
 from aiohttp import web
 
-from tests.support.provider import chat, gemini, messages, responses
-from tests.support.provider.script import Counts, Script, next_reply
+from scripted.provider import chat, gemini, messages, responses
+from scripted.provider.script import Counts, Script, next_reply
 
 KEY = "placeholder-provider-key-0123456789"
 _REPLY_FAULTS = (None, "cut", "stream_error", "stall", "hang")

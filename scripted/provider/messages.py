@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.provider.script import Question, Tool, event, halves
+from scripted.provider.script import Question, Tool, event, halves
 
 NAME = "messages"
 ERRORS = {

@@ -1,11 +1,11 @@
-"""The scripted provider as a program: `python -m tests.support.provider --help`."""
+"""The scripted provider as a program: `python -m scripted.provider --help`."""
 
 import argparse
 import json
 import signal
 from pathlib import Path
 
-from tests.support.provider import KEY, Script, ScriptedProvider
+from scripted.provider import KEY, Script, ScriptedProvider
 
 parser = argparse.ArgumentParser(description="Serves scripted model replies until it is signalled.")
 parser.add_argument("--script", type=Path, help="a JSON file with the fields of Script")
