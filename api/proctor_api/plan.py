@@ -144,11 +144,6 @@ class Plan(Document):
         review = self.benchmark_of(attempt).review
         return next((judge for judge in self.judges if review and judge.name == review.agent_variant), None)
 
-    @property
-    def missing_judges(self) -> list[str]:
-        named = {benchmark.review.agent_variant for benchmark in self.benchmarks if benchmark.review}
-        return sorted(named - {judge.name for judge in self.judges})
-
     def agent_of(self, work: WorkId) -> PlannedVariant | None:
         """The variant that runs in this work's Pod. A regrade has none."""
         if isinstance(work, TryId):

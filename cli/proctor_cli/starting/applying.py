@@ -6,7 +6,7 @@ from itertools import count
 from proctor_api.errors import ProctorError
 from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.suite import BenchmarkSuiteSpec
-from proctor_api.resources.variant import AgentVariantSpec
+from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
 from proctor_api.variants import needs_job
 from proctor_cli.api_server import ApiError, Json
 from proctor_cli.connection import Connection
@@ -110,21 +110,23 @@ def _require_operator(submission: Submission) -> None:
 def _missing(submission: Submission) -> list[str]:
     problems = []
 
-    def named(kind: str, name: str) -> Json | None:
+    def named(kind: str, name: str, role: str = "") -> Json | None:
         found = submission.find(kind, name)
         if found is None:
-            problems.append(f"Namespace {submission.connection.namespace} has no {kind} {name}. Add its file with -f.")
+            namespace = submission.connection.namespace
+            problems.append(f"Namespace {namespace} has no {kind} {name}{role}. Add its file with -f.")
         return found
 
-    if suite := named("BenchmarkSuite", submission.run["spec"]["suite"]):
-        benchmarks = spec_of(BenchmarkSuiteSpec, suite).benchmarks
-        for judge in sorted({benchmark.review.agent_variant for benchmark in benchmarks if benchmark.review}):
-            if submission.find("AgentVariant", judge) is None:
-                note(f"The suite's judge, AgentVariant {judge}, is not there. Without it no pass is reviewed.")
+    suite, needs_judges = named("BenchmarkSuite", submission.run["spec"]["suite"]), False
     for name in submission.run["spec"]["variants"]:
         if document := named("AgentVariant", name):
             variant = spec_of(AgentVariantSpec, document)
+            needs_judges |= variant.agent.name not in REFERENCE_AGENTS
             problems += [_no_key(name, variant, key) for key in variant.secret_keys() if _lacks(submission, key)]
+    if suite and needs_judges:
+        benchmarks = spec_of(BenchmarkSuiteSpec, suite).benchmarks
+        for judge in sorted({benchmark.review.agent_variant for benchmark in benchmarks if benchmark.review}):
+            named("AgentVariant", judge, ", which is the suite's judge")
     return problems
 
 

@@ -12,18 +12,15 @@ from proctor_api.resources.kinds import SUITE, VARIANT, Kind
 from proctor_api.resources.rules import Spec
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import BenchmarkSuiteSpec
-from proctor_api.resources.variant import AgentVariantSpec
+from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
 from proctor_api.store import require, write_once
 from proctor_api.variants import PlannedVariant, needs_job
 from proctor_operator.gates.admission import admit
 from proctor_operator.preparation import Preparations, Question, about_suite, about_variant
 from proctor_operator.resource import Resource
-from proctor_operator.runs.planning import is_control, make_plan, unfit_judges, unpriced_models
+from proctor_operator.runs.planning import make_plan, unfit_judges, unpriced_models
 from proctor_operator.states import Health, NotReadyError, StalledError, WaitingError
 from proctor_operator.worker import Context
-
-# Reviews can be made up for later, so a missing judge holds a run back only as long as applying a folder may take.
-JUDGE_PATIENCE = timedelta(minutes=2)
 
 
 def _created_at(run: Resource[Any]) -> datetime:
@@ -45,7 +42,8 @@ class Freezer:
         suite = self._find(SUITE, spec.suite, run, "spec.suite")
         named = [self._find(VARIANT, name, run, f"spec.variants[{place}]") for place, name in enumerate(spec.variants)]
         # Oracle and nop leave no trajectory to review, so a suite check needs neither the judge nor its key.
-        judges = [] if all(is_control(variant.spec) for variant in named) else self._judges(suite, run)
+        is_suite_check = all(variant.spec.agent.name in REFERENCE_AGENTS for variant in named)
+        judges = [] if is_suite_check else self._judges(suite, run)
         needed = {variant.name: variant for variant in (*named, *judges)}
         reply, *prepared_variants = await _all_of(
             self._reply(about_suite(suite, context.settings), run),
@@ -60,7 +58,7 @@ class Freezer:
             spec,
             prepared,
             [planned[name] for name in spec.variants],
-            judges=self._fit_ones([planned[judge.name] for judge in judges], run),
+            judges=[planned[judge.name] for judge in judges],
             pull_secrets=[secret.name for secret in suite.spec.image_pull_secrets],
             settings=context.settings,
             now=context.now(),
@@ -89,27 +87,13 @@ class Freezer:
     ) -> list[Resource[AgentVariantSpec]]:
         names = dict.fromkeys(benchmark.review.agent_variant for benchmark in suite.spec.benchmarks if benchmark.review)
         found = {name: self._context.directory.find(VARIANT, name) for name in names}
-        missing = [name for name, judge in found.items() if judge is None]
-        if missing:
-            self._wait_for_judge(
-                f"{suite} names the judge {', '.join(missing)}, and no such AgentVariant is in namespace "
-                f"{run.namespace}. Apply it.",
-                run,
-            )
-        return [judge for judge in found.values() if judge]
-
-    def _fit_ones(self, judges: Sequence[PlannedVariant], run: Resource[EvalRunSpec]) -> list[PlannedVariant]:
-        if problems := unfit_judges(judges):
-            self._wait_for_judge(f"{run}: {' '.join(problems)}", run)
-        return [judge for judge in judges if not unfit_judges([judge])]
-
-    def _wait_for_judge(self, problem: str, run: Resource[EvalRunSpec]) -> None:
-        if self._context.now() < _created_at(run) + JUDGE_PATIENCE:
+        if missing := [name for name, judge in found.items() if judge is None]:
             raise WaitingError(
                 "JudgeNotFound",
-                f"{problem} Otherwise the run starts without it in two minutes, and is "
-                "unpublishable until you apply it and run `proctor regrade`.",
+                f"{run}: {suite} names the judge {', '.join(missing)}, and no such AgentVariant is in namespace "
+                f"{run.namespace}. Apply it, and the run starts.",
             )
+        return [judge for judge in found.values() if judge]
 
     def _find[S: Spec](self, kind: Kind[S], name: str, run: Resource[EvalRunSpec], field: str) -> Resource[S]:
         found = self._context.directory.find(kind, name)

@@ -10,7 +10,7 @@ from proctor_api.plan import Plan, PlannedBenchmark, RunId, task_matches
 from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
 from proctor_api.prices import PriceTable
 from proctor_api.resources.run import EvalRunSpec, TaskSelection
-from proctor_api.resources.variant import BUILT_IN_AGENTS, AgentVariantSpec
+from proctor_api.resources.variant import BUILT_IN_AGENTS, REFERENCE_AGENTS
 from proctor_api.sandboxes import EXTRA_CAPABILITIES, SandboxSettings
 from proctor_api.variants import PlannedVariant
 from proctor_operator.pods import gpus, sizing
@@ -126,11 +126,7 @@ def _problems(plan: Plan, suite: PreparedSuite) -> list[str]:
             f"spec.suite: {_listed(walled)} must have a restricted network, and the wall is off. "
             "Set wall.enabled=true in the chart, or exclude the task in the suite."
         )
-    return problems + _withheld(tasks, plan.sandbox)
-
-
-def is_control(spec: AgentVariantSpec) -> bool:
-    return spec.agent.name in ("oracle", "nop")
+    return problems + unfit_judges(plan.judges) + _withheld(tasks, plan.sandbox)
 
 
 def unfit_judges(judges: Sequence[PlannedVariant]) -> list[str]:
@@ -138,7 +134,7 @@ def unfit_judges(judges: Sequence[PlannedVariant]) -> list[str]:
     remedy = "Give that AgentVariant another agent."
     problems = []
     for judge in judges:
-        if is_control(judge.spec):
+        if judge.spec.agent.name in REFERENCE_AGENTS:
             problems.append(
                 f"spec.suite: the judge {judge.name} is {judge.spec.agent.name}, which cannot read. {remedy}"
             )

@@ -20,7 +20,6 @@ from proctor_operator.resource import Resource
 from proctor_operator.runs.attempts import Attempts
 from proctor_operator.runs.freezing import Freezer, run_id
 from proctor_operator.runs.loading import begin_repair, load_progress, next_repair
-from proctor_operator.runs.planning import is_control
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.scoring import Scoring
 from proctor_operator.runs.verdict import cancelled_state, final_state, restated
@@ -201,12 +200,6 @@ class RunWorker(Worker[EvalRunSpec]):
             progress = await asyncio.to_thread(Progress, await self._freezer.freeze(self.resource))
         self.attempts = Attempts(self.context, progress, self._tell_of)
         self.attempts.is_cancelled = is_cancelled
-        missing = ", ".join(progress.plan.missing_judges)
-        if missing and not all(is_control(variant.spec) for variant in progress.plan.variants):
-            message = (
-                f"No pass is reviewed until AgentVariant {missing} is there and fit, and you run `proctor regrade`."
-            )
-            await self.emit("JudgeNotFound", message, is_warning=True)
         return None
 
     async def _tell_of(self, record: Record) -> None:

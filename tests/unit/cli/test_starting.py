@@ -1,13 +1,14 @@
 """What `proctor run` makes of its options and files, and what it would change."""
 
 import base64
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
 from proctor_api.errors import ProctorError
 from proctor_api.resources.run import EvalRunSpec
-from proctor_cli.starting import submission
+from proctor_cli.starting import applying, submission
 from proctor_cli.starting.agents import objects_for
 from proctor_cli.starting.changes import Change
 from proctor_cli.starting.objects import manifest, name_of, numbered, slug
@@ -168,3 +169,21 @@ def test_a_secret_is_compared_by_the_keys_given_and_never_quoted():
     objection = Change(a_secret(stringData={"key": f"{KEY}-2"}), stored).objection(overwrite=False)
     assert "differs in key." in objection
     assert KEY not in objection
+
+
+@pytest.mark.parametrize(
+    ("agent", "judge", "is_refused"), [("codex", "other", True), ("codex", "judge", False), ("nop", "other", False)]
+)
+def test_a_missing_judge_is_refused_unless_nothing_would_be_reviewed(agent, judge, is_refused):
+    benchmark = {"name": "b", "source": {"s3": {"prefix": "tasks"}}, "review": {"agentVariant": "judge"}}
+    spec = {"agent": {"name": agent}} | (
+        {} if agent == "nop" else {"model": {"name": "vllm/big", "baseUrl": "http://m.test"}}
+    )
+    there = {
+        "s": manifest("BenchmarkSuite", "s", {"benchmarks": [benchmark]}),
+        "a": manifest("AgentVariant", "a", spec),
+        judge: manifest("AgentVariant", judge, spec),
+    }
+    given = SimpleNamespace(run=RUN, find=lambda _, name: there.get(name), connection=SimpleNamespace(namespace="ns"))
+    refusal = "Namespace ns has no AgentVariant judge, which is the suite's judge. Add its file with -f."
+    assert applying._missing(given) == [refusal] * is_refused

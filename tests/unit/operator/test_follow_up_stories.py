@@ -155,7 +155,7 @@ async def test_an_edited_judge_takes_over_only_if_the_frozen_one_never_ruled(app
     assert (story.tries, judges_of(story)) == (["a/review/4"], [JUDGE.digest if has_ruled else edited.digest])
 
 
-async def test_a_judge_that_is_applied_after_the_run_reviews_it_then(apply_judge):
+async def test_a_stored_plan_without_its_judge_is_reviewed_once_that_is_applied(apply_judge):
     story = Story("a", benchmark=REVIEWED)
     await story.step()
     story.finish("a/1")

@@ -10,7 +10,7 @@ from proctor_api.prepared import PreparedSuite, SuiteReply
 from proctor_api.resources.kinds import SUITE, VARIANT
 from proctor_operator.preparation import about_suite
 from proctor_operator.resource import Resource
-from proctor_operator.runs.freezing import JUDGE_PATIENCE, Freezer
+from proctor_operator.runs.freezing import Freezer
 from proctor_operator.states import StalledError, WaitingError, timestamp
 from proctor_operator.worker import Context
 from tests.support.builders import NOW, RUN, a_benchmark
@@ -68,14 +68,24 @@ async def test_oracle_and_nop_wait_for_no_judge():
     assert (await Freezer(world(spec=REVIEWED_SPEC, reproducible=True)).freeze(RUN_NOW)).judges == []
 
 
-@pytest.mark.parametrize(("judge", "problem"), [("other", "no such AgentVariant"), ("judge", "cannot read")])
-async def test_a_missing_or_unfit_judge_holds_a_run_back_only_for_a_while(judge, problem):
-    context = world(spec=REVIEWED_SPEC, reproducible=True, variant=False)
-    context.directory.see(resource(VARIANT, "agent", {"agent": {"name": "command", "command": "true"}}))
-    context.directory.see(resource(VARIANT, judge, {"agent": {"name": "oracle"}}))
-    with pytest.raises(WaitingError, match=problem):
+@pytest.mark.parametrize(
+    ("name", "error", "reason", "problem"),
+    [
+        ("other", WaitingError, "JudgeNotFound", "no such AgentVariant"),
+        ("judge", StalledError, "InvalidRun", "cannot read"),
+    ],
+)
+async def test_a_missing_or_unfit_judge_holds_a_run_back_until_a_fit_one_is_applied(name, error, reason, problem):
+    context = replace(world(spec=REVIEWED_SPEC, reproducible=True, variant=False), now=lambda: NOW + timedelta(days=9))
+    fit = {"agent": {"name": "command", "command": "true"}}
+    context.directory.see(resource(VARIANT, "agent", fit))
+    context.directory.see(resource(VARIANT, name, {"agent": {"name": "oracle"}}))
+    with pytest.raises(error, match=problem) as raised:
         await Freezer(context).freeze(RUN_NOW)
-    assert (await Freezer(replace(context, now=lambda: NOW + JUDGE_PATIENCE)).freeze(RUN_NOW)).judges == []
+    assert (raised.value.state.reason, context.store.get(layout.plan(RUN))) == (reason, None)
+
+    context.directory.see(resource(VARIANT, "judge", fit))
+    assert [judge.name for judge in (await Freezer(context).freeze(RUN_NOW)).judges] == ["judge"]
 
 
 async def test_a_missing_variant_is_a_wait_that_names_the_field():
