@@ -2,9 +2,7 @@
 
 import json
 import re
-import shutil
 from ipaddress import ip_address, ip_network
-from pathlib import Path
 
 import pytest
 import yaml
@@ -22,9 +20,9 @@ LEAST = {"image": {"repository": "registry.test/proctor"}, "store": {"bucket": "
 
 @pytest.fixture
 def render(cluster):
-    def render(values, chart=source.CHART):
+    def render(values):
         given = json.dumps(release.merged(LEAST, values))
-        text = cluster.helm("template", "proctor", chart, "--namespace=default", "--values=-", stdin=given)
+        text = cluster.helm("template", "proctor", source.CHART, "--namespace=default", "--values=-", stdin=given)
         objects = filter(None, yaml.load_all(text, yaml.CSafeLoader))
         return {(item["kind"], item["metadata"].get("namespace"), item["metadata"]["name"]): item for item in objects}
 
@@ -36,13 +34,8 @@ def settings_of(objects):
     return Settings.model_validate_json(operator["env"][0]["value"])
 
 
-def test_the_first_releases_values_work_even_in_place_of_the_defaults(render, tmp_path):
-    # That is what `helm upgrade --reuse-values` does with them.
-    chart = shutil.copytree(source.CHART, tmp_path / "chart")
-    shutil.copy(Path(__file__).parent / "support/released_values.yaml", chart / "values.yaml")
-    values = {"image": {"tag": 7}, "wall": {"deniedCidrs": ["198.51.100.7"]}, "builds": {"pod": {"labels": {"a": "b"}}}}
-    assert render(values, chart) == render(values)
-    assert settings_of(render(values)).image == "registry.test/proctor:7"
+def test_a_tag_may_be_a_number(render):
+    assert settings_of(render({"image": {"tag": 7}})).image == "registry.test/proctor:7"
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,3 @@
-{{/*
-`helm upgrade --reuse-values` brings the earlier chart's defaults in place of these. So a value that the first release
-lacked is read as (.Values.parent).child, which allows a missing parent.
-*/}}
-
 {{- define "proctor.selector" -}}
 app.kubernetes.io/name: proctor
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -31,11 +26,11 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{/* Where the bucket is and how it is opened, as a map. */}}
 {{- define "proctor.store" -}}
 {{- $store := .Values.store }}
-{{- $role := ($store.webIdentity).roleArn }}
+{{- $role := $store.webIdentity.roleArn }}
 {{- if and $role $store.secretName }}
 {{- fail "Set store.secretName or store.webIdentity.roleArn, not both." }}
 {{- end }}
-{{- if ($store.bundled).enabled }}
+{{- if $store.bundled.enabled }}
 {{- if or $store.endpoint $role }}
 {{- fail "store.bundled.enabled takes the place of an outside store. Turn it off, or unset store.endpoint and store.webIdentity." }}
 {{- end }}
@@ -107,7 +102,7 @@ imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
 {{- $store := include "proctor.store" . | fromYaml }}
 store: {{ pick $store "bucket" "endpoint" "region" | toJson }}
 storeSecret: {{ $store.secretName | quote }}
-{{- if (.Values.store.webIdentity).roleArn }}
+{{- if .Values.store.webIdentity.roleArn }}
 storeIdentity: {{ merge (dict) .Values.store.webIdentity (dict "audience" "sts.amazonaws.com") | toJson }}
 {{- end }}
 runnerServiceAccount: {{ .Release.Name }}-runner

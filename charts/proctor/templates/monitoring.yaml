@@ -1,5 +1,4 @@
-{{- /* Under --reuse-values, a release from before these values has none of them. */}}
-{{- $monitoring := .Values.monitoring | default dict }}
+{{- $monitoring := .Values.monitoring }}
 {{- $labels := include "proctor.labels" . | fromYaml }}
 {{- $metrics := dict "app.kubernetes.io/component" "metrics" }}
 apiVersion: v1
@@ -14,7 +13,7 @@ spec:
   selector: {{- include "proctor.selector" . | nindent 4 }}
   ports:
     - {name: http, port: 8080, targetPort: http}
-{{- if ($monitoring.serviceMonitor).enabled }}
+{{- if $monitoring.serviceMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
@@ -31,7 +30,7 @@ spec:
       # Or a run's namespace would be replaced by the operator's.
       honorLabels: true
 {{- end }}
-{{- if ($monitoring.prometheusRule).enabled }}
+{{- if $monitoring.prometheusRule.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -41,7 +40,7 @@ metadata:
   labels: {{- merge (dict) ($monitoring.prometheusRule.labels | default dict) $labels | toYaml | nindent 4 }}
 spec: {{- .Files.Get "monitoring/alerts.yaml" | nindent 2 }}
 {{- end }}
-{{- if ($monitoring.dashboard).enabled }}
+{{- if $monitoring.dashboard.enabled }}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -1,4 +1,4 @@
-{{- if (.Values.networkPolicy).enabled }}
+{{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 
 {{- /* As in proctor_runner.wall.rules: clouds' metadata addresses, and where clusters put Pods, Services and nodes. */}}
@@ -37,7 +37,7 @@ spec:
     {{- with $peers }}
     - to: {{ toJson . }}
     {{- end }}
-    {{- if ($.Values.store.bundled).enabled }}
+    {{- if $.Values.store.bundled.enabled }}
     - to:
         - namespaceSelector:
             matchLabels: {kubernetes.io/metadata.name: {{ $.Release.Namespace | quote }}}

@@ -73,7 +73,7 @@ metadata:
   name: {{ first . | quote }}
   namespace: {{ last . | quote }}
   labels: {{- include "proctor.labels" $ | nindent 4 }}
-  {{- with ($.Values.serviceAccounts).annotations }}
+  {{- with $.Values.serviceAccounts.annotations }}
   annotations: {{ toJson . }}
   {{- end }}
 automountServiceAccountToken: false

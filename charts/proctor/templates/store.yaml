@@ -1,4 +1,4 @@
-{{- if (.Values.store.bundled).enabled }}
+{{- if .Values.store.bundled.enabled }}
 {{- $bundled := .Values.store.bundled }}
 {{- $name := include "proctor.storeName" . }}
 {{- $store := include "proctor.store" . | fromYaml }}

@@ -13,7 +13,7 @@ from tests.e2e.support.lab import Lab, command_agent, until
 from tests.e2e.support.listeners import web_server
 from tests.e2e.support.tasks import build_image, write_task
 
-RELEASES = {"0.1.0": "2160596", "0.2.0": "449e458"}
+RELEASES = {"0.1.0": "2160596", "0.2.0": "449e458", "0.3.0": "76d3a51"}
 NAMESPACE = "upgraded"
 WAIT_FOR_THE_TEST = """
 until exec 3<>/dev/tcp/{address}/{port} && printf 'GET /go?{task} HTTP/1.0\\r\\n\\r\\n' >&3 && grep -q ' 200 ' <&3
@@ -54,8 +54,7 @@ def test_an_upgrade_disturbs_no_attempt(bare_cluster, tmp_path, monkeypatch, com
     with held_run(lab, "abcd", tmp_path) as (run, server):
         under_way, plan = {pod["metadata"]["uid"] for pod in run.pods()}, run.text("plan.json")
 
-        # With --reuse-values the new chart gets none of its own defaults.
-        upgrade = ("--reuse-values", f"--set-string=image.tag={new_image.partition(':')[2]}", "--wait")
+        upgrade = ("--reset-then-reuse-values", f"--set-string=image.tag={new_image.partition(':')[2]}", "--wait")
         cluster.helm("upgrade", "proctor", source.CHART, "-n", NAMESPACE, *upgrade)
         (operator,) = json.loads(lab.kubectl("get", "pods", "-l", "app.kubernetes.io/name=proctor", "-o", "json"))[
             "items"

@@ -13,7 +13,8 @@ from tests.unit.docs.pages import PAGES, ROOT, blocks_of, code_spans_of
 PROCTOR = typer.main.get_command(app)
 # To the end of the line, or of its part of a pipeline.
 INVOCATION = re.compile(r"(?:^|[$|&;(] *|^ +|\.venv/bin/|kubectl )proctor +([^#|&;\n]*)", re.MULTILINE)
-FOREIGN_OPTIONS = {"--platform", "--cascade", "--reuse-values", "--values"}  # Docker's, kubectl's and Helm's
+# Docker's, kubectl's and Helm's
+FOREIGN_OPTIONS = {"--platform", "--cascade", "--reuse-values", "--reset-then-reuse-values", "--values"}
 
 
 def options_of(command):
