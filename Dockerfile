@@ -33,8 +33,6 @@ RUN python3 -m venv /tmp/uv \
       --requirements /opt/proctor/requirements/image.txt \
  && rm -rf /tmp/uv
 ENV PATH=/opt/proctor/venv/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin PYTHONUNBUFFERED=1
-# It has none, and every attempt would read each package's metadata to find that out.
-ENV PYDANTIC_DISABLE_PLUGINS=__all__
 USER 65532
 CMD ["python", "-m", "proctor_operator"]
 COPY --from=project /out /opt/proctor

@@ -31,8 +31,6 @@ class Model(BaseModel):
         serialize_by_alias=True,
         frozen=True,
         allow_inf_nan=False,
-        # Every attempt pays for these imports, and uses few of the models.
-        defer_build=True,
     )
 
     def to_json_data(self) -> dict[str, Any]:

@@ -9,12 +9,12 @@ from itertools import batched, count
 
 from proctor_api import layout
 from proctor_api.base import Document
+from proctor_api.clients.store import Objects, read
 from proctor_api.follow_ups import History, Repair
 from proctor_api.grading import has_passed
 from proctor_api.plan import AttemptId, FollowUpId, FollowUpKind, Plan, RunId, TryId
 from proctor_api.records import Record
 from proctor_api.resources.run import RepairAction
-from proctor_api.store import Objects, read
 
 _READERS = 16
 _ATTEMPTS_HELD = 512

@@ -7,12 +7,12 @@ from pydantic import Field
 
 from proctor_api import layout
 from proctor_api.base import Document, Model, digest_of
+from proctor_api.clients.store import Objects, read, require
 from proctor_api.plan import Plan, RunId
 from proctor_api.resources.gates import CheckResult, GateStatus, Verdict, Webhook
 from proctor_api.resources.run import TaskSelection
 from proctor_api.resources.variant import LATEST
 from proctor_api.results import Estimate
-from proctor_api.store import Objects, read, require
 
 _READERS = 16
 _CHECKS_IN_STATUS = 50

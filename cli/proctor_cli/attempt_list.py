@@ -8,12 +8,12 @@ from functools import partial
 from proctor_api import layout
 from proctor_api.annotations import Annotation
 from proctor_api.base import Model
+from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
 from proctor_api.follow_ups import Cancellation, History
 from proctor_api.ledger import read_history, read_numbered, read_repairs
 from proctor_api.plan import AttemptId, Plan, TryId, task_matches
 from proctor_api.records import Outcome
-from proctor_api.store import read
 from proctor_cli.stored_runs import StoredRun
 from proctor_cli.terminal import columns
 from proctor_cli.work_pods import pods_of

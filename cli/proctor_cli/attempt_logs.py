@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from proctor_api import layout, pod_layout
+from proctor_api.clients.kube import KubeError
+from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
 from proctor_api.follow_ups import judgement_in
 from proctor_api.ledger import read_history, read_repairs
 from proctor_api.plan import AttemptId, FollowUpId, FollowUpKind, WorkId
 from proctor_api.records import Record
-from proctor_api.store import read
-from proctor_cli.api_server import ApiError
 from proctor_cli.evalruns import POLL_SECONDS, require_run
 from proctor_cli.stored_runs import StoredRun
 from proctor_cli.terminal import columns, note, one_line, plain, say
@@ -103,7 +103,7 @@ def _print_live(found: StoredRun, pod: str, *, follow: bool) -> bool:
     try:
         log = found.connection.api.stream(f"{found.connection.path('Pod', pod)}/log", query)
         return _print(map(readable, as_text(log)))
-    except ApiError as error:
+    except KubeError as error:
         if error.status not in (400, 404):
             raise
         return False

@@ -5,13 +5,13 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from proctor_api.clients.kube import Json, KubeError, path_of
+from proctor_api.clients.kube_blocking import ApiServer
 from proctor_api.errors import ProctorError
-from proctor_api.resources import API_VERSION
 from proctor_cli import kubeconfig, releases, target
-from proctor_cli.api_server import ApiError, ApiServer, Json
 
 if TYPE_CHECKING:
-    from proctor_api.store import Store
+    from proctor_api.clients.store import Store
 
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
@@ -31,7 +31,7 @@ class Connection:
     @cached_property
     def store(self) -> "Store":
         """The one that PROCTOR_STORE_BUCKET names. Otherwise the release's, with the keys in its Secret."""
-        from proctor_api.store import Store, StoreSettings
+        from proctor_api.clients.store import Store, StoreSettings
 
         if os.environ.get("PROCTOR_STORE_BUCKET"):
             return Store(StoreSettings.from_env())
@@ -41,8 +41,7 @@ class Connection:
         """Of an object in the namespace, or of all of a kind: one of Proctor's, or a core kind such as Secret."""
         if name and not _NAME.fullmatch(name):
             raise ProctorError(f"{name!r} cannot name a {kind}. Names have small letters, digits, dashes and dots.")
-        group = "/api/v1" if kind in ("ConfigMap", "Event", "Pod", "Secret") else f"/apis/{API_VERSION}"
-        return f"{group}/namespaces/{self.namespace}/{kind.lower()}s" + (f"/{name}" if name else "")
+        return path_of(f"{kind.lower()}s", self.namespace, name)
 
     def get(self, kind: str, name: str) -> Json | None:
         return self.api.get(self.path(kind, name)) if name else None
@@ -53,7 +52,7 @@ class Connection:
     def all(self, kind: str, selector: str = "", *, metadata_only: bool = False) -> list[Json]:
         try:
             return list(self.api.items(self.path(kind), selector, metadata_only=metadata_only))
-        except ApiError as error:
+        except KubeError as error:
             if error.status != 404:
                 raise
             raise ProctorError(f"{self.api.address} knows no {kind}. Install the chart, or check --context.") from None

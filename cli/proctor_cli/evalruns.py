@@ -7,10 +7,10 @@ from functools import cached_property
 
 from pydantic import ValidationError
 
+from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.resources.run import ENDED_PHASES, EvalRunStatus
 from proctor_api.resources.status import Condition
-from proctor_cli.api_server import ApiError, Json
 from proctor_cli.connection import Connection
 from proctor_cli.terminal import note
 
@@ -89,7 +89,7 @@ def follow(connection: Connection, run: EvalRun) -> Iterator[EvalRun]:
         time.sleep(POLL_SECONDS)
         try:
             found = connection.get("EvalRun", run.name)
-        except ApiError as error:
+        except KubeError as error:
             if not error.may_pass or (away_since and time.monotonic() - away_since > _OUTAGE_SECONDS):
                 raise
             if away_since is None:

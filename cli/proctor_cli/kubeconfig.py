@@ -1,16 +1,13 @@
 """Finds the cluster, the credentials and the namespace as kubectl would."""
 
-import logging
-import logging.handlers
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 from kubernetes import client, config
 
+from proctor_api.clients import kube_login
 from proctor_api.errors import ProctorError
 from proctor_cli.target import Target, running_local_cluster
 
@@ -31,9 +28,7 @@ def load(target: Target) -> Access:
         access.configuration.proxy = None
         return access
     if os.environ.get("KUBERNETES_SERVICE_HOST") and _POD_NAMESPACE.exists() and not target.context:
-        configuration = client.Configuration()
-        config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
-        return Access(configuration, target.namespace or _POD_NAMESPACE.read_text().strip())
+        return Access(kube_login.in_cluster(), target.namespace or _POD_NAMESPACE.read_text().strip())
     raise ProctorError("No cluster is set. Set KUBECONFIG, give --kubeconfig, or start one here with `proctor up`.")
 
 
@@ -65,7 +60,7 @@ def _from_files(files: list[Path], target: Target) -> Access:
             cause = f'has no context "{name}"' if name else "has no current context"
             remedy = f"Give --context, with one of: {', '.join(contexts)}" if contexts else "Add your cluster to it"
             raise ProctorError(f"{where} {cause}. {remedy}.")
-        with plugin_failures_raised():
+        with kube_login.plugin_failures_raised():
             paths = os.pathsep.join(map(str, documents))
             config.load_kube_config(paths, name, configuration, persist_config=False)  # type: ignore[no-untyped-call]
         return Access(configuration, target.namespace or contexts[name].get("namespace") or "default")
@@ -73,19 +68,3 @@ def _from_files(files: list[Path], target: Target) -> Access:
         raise ProctorError(f"{where} is not valid YAML. `kubectl config view` tells where.") from None
     except (config.ConfigException, OSError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise ProctorError(f"{where} cannot be used as a kubeconfig: {error}. Check it with kubectl.") from None
-
-
-@contextmanager
-def plugin_failures_raised() -> Iterator[None]:
-    """The client only logs that a credential plugin failed, and goes on as nobody."""
-    logged = logging.handlers.BufferingHandler(capacity=100)
-    logged.setLevel(logging.ERROR)
-    logging.root.addHandler(logged)
-    try:
-        yield
-    finally:
-        logging.root.removeHandler(logged)
-    if causes := [record.getMessage() for record in logged.buffer if record.module == "kube_config"]:
-        raise ProctorError(
-            f"The kubeconfig's credential plugin failed: {causes[0].rstrip('.')}. Install it, or log in again."
-        )

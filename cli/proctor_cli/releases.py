@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from proctor_api.clients.kube import Json, KubeError, path_of
+from proctor_api.clients.kube_blocking import ApiServer
 from proctor_api.errors import ProctorError
-from proctor_cli.api_server import ApiError, ApiServer, Json
 
 if TYPE_CHECKING:
-    from proctor_api.store import Store
+    from proctor_api.clients.store import Store
 
 _SELECTOR = "app.kubernetes.io/name=proctor"
 _KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
@@ -41,7 +42,7 @@ class NotInstalledError(ProctorError):
 def find_release(api: ApiServer, namespace: str) -> Release:
     """A namespace holds its operator, or a ConfigMap with the settings of one that runs elsewhere."""
     searches: tuple[Callable[[], list[Release]], ...] = (
-        lambda: _in_deployments(api, f"/namespaces/{namespace}"),
+        lambda: _in_deployments(api, namespace),
         lambda: _in_config_maps(api, namespace),
         lambda: _in_deployments(api, ""),
     )
@@ -50,7 +51,7 @@ def find_release(api: ApiServer, namespace: str) -> Release:
     for search in searches:
         try:
             seen += search()
-        except ApiError as error:
+        except KubeError as error:
             if error.status != 403:
                 raise
             is_forbidden = True
@@ -58,7 +59,7 @@ def find_release(api: ApiServer, namespace: str) -> Release:
             return release
     if is_forbidden:
         cause = f"Proctor's settings for namespace {namespace} are in no Deployment or ConfigMap that you may list"
-        raise ApiError(403, "Forbidden", f"{cause}. Check --namespace, or {_BY_HAND}.")
+        raise KubeError(403, "Forbidden", f"{cause}. Check --namespace, or {_BY_HAND}.")
     served = sorted({name for release in seen for name in release.served})
     remedy = (
         f"Give --namespace, with one of: {', '.join(served)}" if served else "Install the chart, or check --context"
@@ -66,10 +67,10 @@ def find_release(api: ApiServer, namespace: str) -> Release:
     raise NotInstalledError(f"No Proctor serves namespace {namespace} at {api.address}. {remedy}.")
 
 
-def _in_deployments(api: ApiServer, scope: str) -> list[Release]:
+def _in_deployments(api: ApiServer, namespace: str) -> list[Release]:
     return [
         Release(json.loads(variable["value"].replace("$$", "$")))
-        for deployment in api.items(f"/apis/apps/v1{scope}/deployments", _SELECTOR)
+        for deployment in api.items(path_of("deployments", namespace), _SELECTOR)
         for container in deployment["spec"]["template"]["spec"]["containers"]
         for variable in container.get("env", ())
         if variable["name"] == "PROCTOR_SETTINGS" and "value" in variable
@@ -77,12 +78,12 @@ def _in_deployments(api: ApiServer, scope: str) -> list[Release]:
 
 
 def _in_config_maps(api: ApiServer, namespace: str) -> list[Release]:
-    found = api.items(f"/api/v1/namespaces/{namespace}/configmaps", _SELECTOR)
+    found = api.items(path_of("configmaps", namespace), _SELECTOR)
     return [Release(json.loads(text)) for each in found if (text := each.get("data", {}).get("settings.json"))]
 
 
 def store_of(api: ApiServer, release: Release, namespace: str) -> "Store":
-    from proctor_api.store import Store, StoreSettings
+    from proctor_api.clients.store import Store, StoreSettings
 
     given = release.settings["store"]
     settings = StoreSettings(given["bucket"], given.get("endpoint") or "", given.get("region") or "")
@@ -95,11 +96,11 @@ def store_of(api: ApiServer, release: Release, namespace: str) -> "Store":
 
 def _credentials(api: ApiServer, release: Release, namespace: str) -> tuple[str, str] | None:
     """None leaves it to boto3's usual places, as for a user who may not read the Secret."""
-    name = release.settings.get("storeSecret")
+    name = release.settings.get("storeSecret", "")
     for place in dict.fromkeys((namespace, release.namespace)) if name else ():
         try:
-            data = (api.get(f"/api/v1/namespaces/{place}/secrets/{name}") or {}).get("data") or {}
-        except ApiError as error:
+            data = (api.get(path_of("secrets", place, name)) or {}).get("data") or {}
+        except KubeError as error:
             if error.status != 403:
                 raise
             continue

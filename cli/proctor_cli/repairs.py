@@ -3,9 +3,9 @@
 import secrets
 from datetime import UTC, datetime
 
+from proctor_api.clients.kube import KubeError
 from proctor_api.errors import ProctorError
 from proctor_api.resources.run import REPAIR_LIMIT, RepairAction
-from proctor_cli.api_server import ApiError
 from proctor_cli.connection import Connection
 from proctor_cli.evalruns import STRICT, EvalRun, follow, require_run
 from proctor_cli.terminal import note, one_line
@@ -41,7 +41,7 @@ def request_repairs(connection: Connection, run: EvalRun, requests: list[Request
         patch = {"metadata": metadata, "spec": {"repairs": repairs}}
         try:
             return EvalRun(connection.api.request("PATCH", connection.path("EvalRun", run.name), patch, STRICT)), names
-        except ApiError as error:
+        except KubeError as error:
             if error.reason != "Conflict" or (now := require_run(connection, run.name)).uid != run.uid:
                 raise
             run = now

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from proctor_api import layout
 from proctor_api.annotations import Annotation
+from proctor_api.clients.store import Store, require
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan
 from proctor_api.results import Results
-from proctor_api.store import Store, require
 from proctor_cli import connection, repairs
 from proctor_cli.evalruns import EvalRun
 from proctor_cli.score_sources import find_run, is_folder, read_variants

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from proctor_api import layout
+from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan, RunId
-from proctor_api.store import Store, StoreSettings, require
 from proctor_cli.stores import open_store
 from proctor_scorer.evidence import Variant
 from proctor_scorer.harbor_jobs.folders import Job, find_jobs_and_runs

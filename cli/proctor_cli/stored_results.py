@@ -1,10 +1,10 @@
 """A run's results and verdict, as its scorer Job stored them."""
 
 from proctor_api import layout
+from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
 from proctor_api.results import Results
 from proctor_api.series import GateReport
-from proctor_api.store import read
 from proctor_cli.stored_runs import StoredRun
 from proctor_cli.terminal import note
 from proctor_scorer.render import Remarks, Section

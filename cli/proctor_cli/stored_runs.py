@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from proctor_api import layout
+from proctor_api.clients.store import Store, read, require
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan, RunId
-from proctor_api.store import Store, read, require
 from proctor_cli.connection import Connection
 from proctor_cli.evalruns import EvalRun, follow, require_run
 from proctor_cli.run_names import locate

@@ -2,8 +2,8 @@
 
 import os
 
+from proctor_api.clients.store import Store, StoreSettings
 from proctor_api.errors import ProctorError
-from proctor_api.store import Store, StoreSettings
 from proctor_cli import target
 
 

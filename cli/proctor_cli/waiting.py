@@ -7,10 +7,10 @@ from typing import NoReturn, Self
 
 import typer
 
+from proctor_api.clients.kube import Json
 from proctor_api.resources.gates import Verdict
 from proctor_api.resources.run import Phase
 from proctor_api.results import Estimate
-from proctor_cli.api_server import Json
 from proctor_cli.connection import Connection
 from proctor_cli.evalruns import EvalRun, follow
 from proctor_cli.exit_codes import ExitCode

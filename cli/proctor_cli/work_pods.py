@@ -1,8 +1,8 @@
 """The Pods that a run's tries, reviews and regrades have now."""
 
+from proctor_api.clients.kube import Json
 from proctor_api.plan import WorkId, parse_work
 from proctor_api.resources import GROUP
-from proctor_cli.api_server import Json
 from proctor_cli.stored_runs import StoredRun
 
 # The operator's module that defines these would add a second to the start.

@@ -12,9 +12,9 @@ import kopf
 from prometheus_client import CollectorRegistry
 
 from proctor_api import logs
+from proctor_api.clients.kube_async import AsyncApiServer
+from proctor_api.clients.store import CONNECTIONS, Store
 from proctor_api.errors import ProctorError
-from proctor_api.kube import ApiServer
-from proctor_api.store import CONNECTIONS, Store
 from proctor_operator.handlers import build_registry, build_settings, wait_for_definitions
 from proctor_operator.lease import Lease
 from proctor_operator.monitoring import instruments, server
@@ -26,6 +26,7 @@ from proctor_operator.service import Service
 from proctor_operator.settings import Settings
 from proctor_operator.worker import Context
 
+_CALLER = "proctor-operator"
 _RELEASE_SECONDS = 2
 # One Pod's JSON is a thousand objects, so at Python's own threshold every other event would set off a collection.
 _COLLECT_AFTER_OBJECTS = 50_000
@@ -35,7 +36,7 @@ logger = logging.getLogger("proctor_operator")
 
 async def operate(settings: Settings) -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(CONNECTIONS))
-    cluster, store = CountedCluster(ApiServer.in_cluster("proctor-operator")), Store(settings.store)
+    cluster, store = CountedCluster(AsyncApiServer(_CALLER)), Store(settings.store)
     liveness, services = Liveness(), dict[str, Service]()
     # A task that crashes takes the process with it, and the restart picks every run up again.
     async with asyncio.TaskGroup() as tasks:
@@ -49,7 +50,8 @@ async def operate(settings: Settings) -> None:
         await wait_for_definitions(cluster)
         for service in services.values():
             tasks.create_task(service.serve())
-            tasks.create_task(PodWatch(service).run())
+            # With connections of its own, so that it never waits behind a burst of requests.
+            tasks.create_task(PodWatch(service, AsyncApiServer(_CALLER)).run())
         watching = await kopf.spawn_tasks(
             registry=build_registry(services), settings=build_settings(), namespaces=list(services), standalone=True
         )

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from proctor_api import builds, kube
+from proctor_api import builds
 from proctor_api.builds import BuildOrder
-from proctor_api.kube import Json, KubeError
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Json, KubeError
 from proctor_operator.pods.build import BUILD_ROLE, KEPT_SECONDS, build_image_job, job_name
 from proctor_operator.pods.common import ROLE_LABEL
 from proctor_operator.pods.view import PodView
@@ -72,7 +73,7 @@ class Builds:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._jobs = f"/apis/batch/v1/namespaces/{context.settings.namespace}/jobs"
+        self._jobs = kube.path_of("jobs", context.settings.namespace)
         # Finished Jobs expire, perhaps long before the last build has ended.
         self._ended: dict[str, Outcome] = {}
         self._failures: dict[str, str] = {}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from proctor_api import logs
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.resources.kinds import KINDS, RUN, SCHEDULE, SUITE, VARIANT, Kind
 from proctor_operator.checks import SuiteWorker, VariantWorker
 from proctor_operator.monitoring.liveness import Liveness, Pulse

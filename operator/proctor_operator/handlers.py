@@ -10,10 +10,10 @@ from typing import Any
 
 import kopf
 
-from proctor_api.kube import PAGE_SIZE, Cluster, KubeError
+from proctor_api.clients.kube import PAGE_SIZE, Cluster, KubeError
+from proctor_api.clients.kube_async import WATCH_SECONDS
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.kinds import KINDS
-from proctor_operator.pod_watch import WATCH_SECONDS
 from proctor_operator.pods.common import OWNER_LABEL
 from proctor_operator.service import PODS, WATCHED, Service
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 
-from proctor_api import kube
-from proctor_api.kube import Json, KubeError
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Json, KubeError
 from proctor_operator.pods.view import PodView
 from proctor_operator.states import StalledError, WaitingError, back_off
 from proctor_operator.worker import Context
@@ -19,7 +19,7 @@ class JobDriver:
         self.name = name
         self._context = context
         self._activity, self._doing = activity, doing
-        self._jobs = f"/apis/batch/v1/namespaces/{context.settings.namespace}/jobs"
+        self._jobs = kube.path_of("jobs", context.settings.namespace)
         self._failures = 0
         self._failure: tuple[str, str] | None = None
         self._retry_at: datetime | None = None

@@ -11,9 +11,9 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from proctor_api import kube
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Cluster, Json, KubeError
 from proctor_api.errors import ProctorError
-from proctor_api.kube import Cluster, Json, KubeError
 
 NAME = "proctor-operator"
 DURATION_SECONDS = 15
@@ -37,7 +37,7 @@ class Lease:
     ) -> None:
         self.namespace = namespace
         self._cluster, self._identity, self._clock = cluster, identity, clock
-        self._leases = f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"
+        self._leases = kube.path_of("leases", namespace)
         self._ours: Json | None = None  # as we last wrote it, unless a write has failed since
         self._was_ours = False
         self._trusted_until = -math.inf

@@ -8,13 +8,13 @@ from typing import Any
 from proctor_api import layout
 from proctor_api.base import Document, digest_of
 from proctor_api.builds import BuildOrder
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
+from proctor_api.clients.store import read, require
 from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER, SECRETS_FOLDER
 from proctor_api.prepared import Reply, SuiteReply, SuiteRequest
 from proctor_api.resources.run import PodSettings
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.variant import AgentVariantSpec
-from proctor_api.store import read, require
 from proctor_api.variants import VariantReply, VariantRequest
 from proctor_operator.builds import Builds
 from proctor_operator.jobs import JobDriver

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from proctor_api.clients.kube import Json
 from proctor_api.errors import describe_invalid
-from proctor_api.kube import Json
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.kinds import Kind
 from proctor_api.resources.rules import Spec

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from proctor_api import kube, logs
-from proctor_api.kube import Json, KubeError
+from proctor_api import logs
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Json, KubeError
 from proctor_api.resources import GROUP, VERSION
 from proctor_api.resources.kinds import KINDS, Kind
 from proctor_operator.dispatcher import Dispatcher
@@ -30,10 +31,6 @@ class Watched:
     version: str
     plural: str
     kind: Kind[Any] | None = None  # None for Pods and Jobs, of which only ours are watched
-
-    def path(self, namespace: str) -> str:
-        root = f"/apis/{self.group}" if self.group else "/api"
-        return f"{root}/{self.version}/namespaces/{namespace}/{self.plural}"
 
 
 PODS = Watched("", "v1", "pods")
@@ -92,7 +89,7 @@ class Service:
         # Only what was known before the listing began can be missing from it.
         unseen = {resource.uid: resource for resource in self._context.directory.all(kind)}
         newest = 0
-        async for body in kube.list_objects(self._context.cluster, watched.path(self.namespace), ""):
+        async for body in kube.list_objects(self._context.cluster, kube.path_of(watched.plural, self.namespace), ""):
             newest = max(newest, version_of(body))
             known = unseen.pop(body["metadata"]["uid"], None)
             if known is None or known.version != version_of(body):
@@ -104,5 +101,5 @@ class Service:
     async def _sample(self, watched: Watched) -> int:
         """Workers read their own Pods and Jobs, so one page is enough: it only has to show a watch to be dead."""
         query = urlencode({"labelSelector": OWNER_LABEL, "limit": _SAMPLE_SIZE})
-        page = await self._context.cluster.request("GET", f"{watched.path(self.namespace)}?{query}")
+        page = await self._context.cluster.request("GET", f"{kube.path_of(watched.plural, self.namespace)}?{query}")
         return max(map(version_of, page["items"]), default=0)

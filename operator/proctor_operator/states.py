@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 
+from proctor_api.clients.kube import Json
 from proctor_api.errors import shorten
-from proctor_api.kube import Json
 
 MESSAGE_LIMIT = 4000
 

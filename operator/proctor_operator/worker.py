@@ -9,11 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from proctor_api import kube
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Cluster, Json, KubeError
+from proctor_api.clients.store import Bucket, StoreError
 from proctor_api.errors import ProctorError, shorten
-from proctor_api.kube import Cluster, Json, KubeError
 from proctor_api.resources.rules import Spec
-from proctor_api.store import Bucket, StoreError
 from proctor_operator.monitoring.instruments import QUEUE_SECONDS, RECONCILE_SECONDS
 from proctor_operator.monitoring.liveness import Pulse
 from proctor_operator.resource import Directory, Resource, version_of
@@ -174,6 +174,6 @@ class Worker[S: Spec](ABC):
             "count": 1,
         }
         try:
-            await kube.create(self.context.cluster, f"/api/v1/namespaces/{resource.namespace}/events", event)
+            await kube.create(self.context.cluster, kube.path_of("events", resource.namespace), event)
         except KubeError as error:
             logger.warning("An Event was lost: %s", error)

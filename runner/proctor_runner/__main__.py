@@ -6,21 +6,19 @@ import sys
 from pathlib import Path
 
 from proctor_api.errors import ProctorError
-from proctor_api.quick_start import quick_imports
-from proctor_runner.lean_start import lean_imports
 
 
 def _attempt(argument: str) -> None:
-    with lean_imports():
-        from proctor_runner.attempt.runner import run_assignment
+    from proctor_runner.attempt.runner import run_assignment
+
     run_assignment(argument)
 
 
 def _suite(job_key: str) -> None:
-    with quick_imports():
-        from proctor_api.prepared import SuiteRequest
-        from proctor_runner.job_replies import answer
-        from proctor_runner.prepare.job import prepare_suite
+    from proctor_api.prepared import SuiteRequest
+    from proctor_runner.job_replies import answer
+    from proctor_runner.prepare.job import prepare_suite
+
     answer(job_key, SuiteRequest, prepare_suite)
 
 

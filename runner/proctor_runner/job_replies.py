@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from proctor_api import layout, logs
 from proctor_api.base import Document
+from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.prepared import Reply
-from proctor_api.store import Store, StoreSettings, require
 
 
 def answer[Q: Document](job_key: str, question: type[Q], prepare: Callable[[Q, Store], Reply]) -> None:

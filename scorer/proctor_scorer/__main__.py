@@ -5,24 +5,21 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from proctor_api.quick_start import quick_imports
-
-with quick_imports():
-    from proctor_api import pod_layout
-    from proctor_api.errors import ProctorError
-    from proctor_api.kube import ApiServer
-    from proctor_api.plan import RunId
-    from proctor_api.results import Results
-    from proctor_api.store import Store, StoreSettings
-    from proctor_scorer.job import score_run, write_status
-    from proctor_scorer.report.stored import store_report
-    from proctor_scorer.status import index_summary
+from proctor_api import pod_layout
+from proctor_api.clients.kube_async import AsyncApiServer
+from proctor_api.clients.store import Store, StoreSettings
+from proctor_api.errors import ProctorError
+from proctor_api.plan import RunId
+from proctor_api.results import Results
+from proctor_scorer.job import score_run, write_status
+from proctor_scorer.report.stored import store_report
+from proctor_scorer.status import index_summary
 
 TERMINATION_LOG = Path(pod_layout.TERMINATION_LOG)
 
 
 async def _report(run: RunId, results: Results) -> None:
-    cluster = ApiServer.in_cluster("proctor-scorer")
+    cluster = AsyncApiServer("proctor-scorer")
     try:
         await write_status(cluster, run, results)
     finally:

@@ -5,10 +5,10 @@ from itertools import count
 
 from proctor_api import layout
 from proctor_api.annotations import Annotation
+from proctor_api.clients.store import Objects
 from proctor_api.errors import ProctorError
 from proctor_api.plan import AttemptId, Plan, RunId
 from proctor_api.records import Ruling
-from proctor_api.store import Objects
 from proctor_scorer.evidence import Attempt
 from proctor_scorer.wording import some_of
 

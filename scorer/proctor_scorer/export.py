@@ -10,13 +10,13 @@ from typing import Protocol
 
 from proctor_api import layout
 from proctor_api.base import Document
+from proctor_api.clients.store import Objects
 from proctor_api.errors import ProctorError
 from proctor_api.follow_ups import History
 from proctor_api.plan import Plan, TryId
 from proctor_api.reading.files import read_file
 from proctor_api.reading.loose_json import parse_object
 from proctor_api.results import Results
-from proctor_api.store import Objects
 from proctor_scorer.harbor_jobs import analysis, writing
 from proctor_scorer.leaderboard import score
 from proctor_scorer.render import csv_text, markdown

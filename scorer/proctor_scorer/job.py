@@ -3,11 +3,12 @@
 from itertools import count
 from typing import NamedTuple
 
-from proctor_api import kube, layout
+from proctor_api import layout
+from proctor_api.clients import kube
+from proctor_api.clients.store import Objects, require
 from proctor_api.plan import Plan, RunId
 from proctor_api.resources.kinds import RUN
 from proctor_api.results import Results
-from proctor_api.store import Objects, require
 from proctor_scorer.evidence import Variant
 from proctor_scorer.gates.judging import judge_run
 from proctor_scorer.leaderboard import score

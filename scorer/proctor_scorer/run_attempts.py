@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from proctor_api import layout
 from proctor_api.annotations import Annotation
+from proctor_api.clients.store import Objects
 from proctor_api.failures import CANCELLED
 from proctor_api.follow_ups import History, judgement_in
 from proctor_api.plan import AttemptId, Plan
 from proctor_api.records import Outcome, Record, is_settled
 from proctor_api.resources.run import RepairAction
-from proctor_api.store import Objects
 from proctor_scorer.evidence import NO_TRAJECTORY, Attempt, Review, Try
 from proctor_scorer.run_ledger import RunLedger, read_ledger
 

@@ -6,10 +6,10 @@ from functools import partial
 
 from proctor_api import layout
 from proctor_api.annotations import Annotation
+from proctor_api.clients.store import Objects, read
 from proctor_api.follow_ups import Cancellation, History, Repair
 from proctor_api.ledger import read_histories, read_history, read_numbered, read_repairs
 from proctor_api.plan import AttemptId, Plan
-from proctor_api.store import Objects, read
 
 
 @dataclass(frozen=True)

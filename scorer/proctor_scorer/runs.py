@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from proctor_api.clients.store import Objects
 from proctor_api.follow_ups import History, with_late_judges
 from proctor_api.plan import AttemptId, Plan, PlannedBenchmark
 from proctor_api.prepared import Needs, PreparedTask
 from proctor_api.records import Record
 from proctor_api.resources.run import Fit
-from proctor_api.store import Objects
 from proctor_api.variants import PlannedVariant
 from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Variant, prompt_of
 from proctor_scorer.run_attempts import attempts_of

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from proctor_api.store import Store, StoreError
+from proctor_api.clients.store import Store, StoreError
 from proctor_cli.local import CommandError
 from tests.e2e.support.plain_pods import start_pod, wait_for_phase
 
@@ -71,7 +71,7 @@ def test_the_image_runs_unprivileged_with_its_tools_and_nothing_of_the_build_mac
         for tool in git ssh nft skopeo /opt/proctor/sandbox/supervisor; do command -v $tool >/dev/null; done
         /opt/proctor/sandbox/busybox echo busybox
         proctor --help >/dev/null
-        python -v -c 'import proctor_api.store' 2>&1 | grep -c 'bytecode is stale' || true
+        python -v -c 'import proctor_api.clients.store' 2>&1 | grep -c 'bytecode is stale' || true
         env | grep -ciE 'proxy|cert|bundle' || true
         find /run/proctor-host /usr/local/share/ca-certificates -type f 2>/dev/null | wc -l
     """

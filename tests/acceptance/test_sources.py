@@ -15,9 +15,9 @@ import httpx
 import pytest
 
 from proctor_api import layout
+from proctor_api.clients.store import require
 from proctor_api.mount_paths import PULL_SECRETS_FOLDER, SECRETS_FOLDER
 from proctor_api.prepared import PreparedSuite, SuiteReply
-from proctor_api.store import require
 from proctor_runner.bundles import digest_of_task, unpack
 from tests.support.sources import CONFIG, IMAGE, SEPARATE, commit, git_backend, serving, write, write_task
 
@@ -27,7 +27,7 @@ MANIFEST_TYPES = "application/vnd.oci.image.manifest.v1+json, application/vnd.do
 JOB = """
 import sys
 from proctor_api.prepared import SuiteRequest
-from proctor_api.store import Store, StoreSettings
+from proctor_api.clients.store import Store, StoreSettings
 from proctor_runner.prepare.job import prepare_suite
 print(prepare_suite(SuiteRequest.model_validate_json(sys.argv[1]), Store(StoreSettings.from_env())).model_dump_json())
 """

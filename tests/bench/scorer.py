@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from proctor_api import layout
+from proctor_api.clients.store import require
 from proctor_api.plan import RunId
 from proctor_api.results import Results
-from proctor_api.store import require
 from proctor_cli.local import LocalCluster
 from tests.bench.records import a_realistic_record
 from tests.support.builders import a_benchmark, a_plan
@@ -30,7 +30,7 @@ from unittest import mock
 from proctor_scorer import __main__ as entry
 
 cluster = mock.AsyncMock()
-with mock.patch.object(entry.ApiServer, "in_cluster", return_value=cluster), mock.patch.object(entry, "store_report"):
+with mock.patch.object(entry, "AsyncApiServer", return_value=cluster), mock.patch.object(entry, "store_report"):
     assert entry.main(sys.argv[1:]) == 0
 peak_kib = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 print(json.dumps([peak_kib, len(json.dumps(cluster.request.call_args.args[2], separators=(",", ":")))]))

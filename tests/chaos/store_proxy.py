@@ -13,8 +13,8 @@ from yarl import URL
 
 from tests.chaos.listeners import wait_until
 
-# One call asks once directly and three times through boto3.
-REQUESTS_PER_CALL = 4
+# boto3 asks so many times before a call fails.
+REQUESTS_PER_CALL = 3
 # One more, and the outage has reached Proctor's own code.
 OUTAGE_REFUSALS = REQUESTS_PER_CALL + 1
 _SLOW_SECONDS = 1.5

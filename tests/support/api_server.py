@@ -3,7 +3,7 @@
 import copy
 import itertools
 
-from proctor_api.kube import KubeError
+from proctor_api.clients.kube import KubeError
 
 
 class Clock:

@@ -4,9 +4,9 @@ import copy
 import itertools
 from datetime import timedelta
 
-from proctor_api.kube import KubeError
+from proctor_api.clients.kube import KubeError
+from proctor_api.clients.store import StoreSettings
 from proctor_api.resources.kinds import RUN as RUN_KIND
-from proctor_api.store import StoreSettings
 from proctor_operator.resource import Resource
 from proctor_operator.settings import Settings
 from proctor_operator.states import timestamp

@@ -3,7 +3,7 @@
 import io
 from contextlib import contextmanager
 
-from proctor_api.store import StoreError
+from proctor_api.clients.store import StoreError
 
 
 class MemoryStore:

@@ -3,10 +3,10 @@
 import copy
 
 from proctor_api import layout
+from proctor_api.clients.store import read
 from proctor_api.plan import FollowUpId, TryId, parse_work
 from proctor_api.prices import ModelPrice, PriceTable, Rates
 from proctor_api.records import FollowUp, Outcome, Record
-from proctor_api.store import read
 from proctor_operator.pods.common import TRY_ANNOTATION
 from proctor_operator.resource import Resource
 from proctor_operator.runs.worker import RunWorker

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 from pydantic import ValidationError
 
+from proctor_api.clients.kube import KubeError, path_of
 from proctor_api.errors import ProctorError, describe_invalid
-from proctor_cli.api_server import ApiError
 from proctor_cli.connection import Connection
 from proctor_cli.doctor import definitions, rights, trial_pod
 from proctor_cli.doctor.checks import CannotCheckError, Check, Result, check
@@ -41,7 +41,7 @@ def _by_api(name: str, examine: Callable[[], str]) -> Check:
     def asked() -> str:
         try:
             return examine()
-        except ApiError as error:
+        except KubeError as error:
             raise CannotCheckError(str(error)) from None
 
     return check(name, asked)
@@ -58,7 +58,7 @@ def _settings(connection: Connection) -> Settings:
 def _operator(connection: Connection) -> str:
     settings = _settings(connection)
     home, name = settings.namespace, rights.operator_account(settings)
-    deployment = connection.api.request("GET", f"/apis/apps/v1/namespaces/{home}/deployments/{name}")
+    deployment = connection.api.request("GET", path_of("deployments", home, name))
     if not deployment["status"].get("availableReplicas"):
         raise ProctorError(
             f"The operator is not running. `kubectl -n {home} describe pods -l app.kubernetes.io/instance={name}` "

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from proctor_api.clients.kube import path_of
+from proctor_api.clients.kube_blocking import ApiServer
 from proctor_api.errors import ProctorError
 from proctor_api.resources import GROUP
 from proctor_api.resources.kinds import KINDS, RUN
-from proctor_cli.api_server import ApiServer
 from proctor_operator.settings import Settings
 
 
@@ -49,7 +50,7 @@ def examine(api: ApiServer, settings: Settings, namespace: str) -> str:
         asked = right._asdict() | {"namespace": namespace, "resource": resource, "subresource": subresource}
         groups = ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{home}"]
         spec = {"user": f"system:serviceaccount:{home}:{account}", "groups": groups, "resourceAttributes": asked}
-        path = f"/apis/authorization.k8s.io/v1/namespaces/{namespace}/localsubjectaccessreviews"
+        path = path_of("localsubjectaccessreviews", namespace)
         return bool(
             api.request("POST", path, {"metadata": {"namespace": namespace}, "spec": spec})["status"]["allowed"]
         )

@@ -10,10 +10,10 @@ from typing import Self
 from pydantic import TypeAdapter, ValidationError
 
 from proctor_api import builds, pod_layout
+from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.resources.run import PodSettings
 from proctor_api.sandboxes import USUAL_CAPABILITIES
-from proctor_cli.api_server import ApiError, Json
 from proctor_cli.connection import Connection
 from proctor_cli.doctor.checks import CannotCheckError, Check
 from proctor_operator.pods import common
@@ -62,7 +62,7 @@ def created(connection: Connection, pod: Json) -> Iterator[str]:
     """The Pod's path. It is deleted afterwards, also on Ctrl-C."""
     try:
         connection.api.request("POST", connection.path("Pod"), pod)
-    except ApiError as error:
+    except KubeError as error:
         raise _refusal(error, connection.namespace) from None
     path = connection.path("Pod", pod["metadata"]["name"])
     try:
@@ -70,12 +70,12 @@ def created(connection: Connection, pod: Json) -> Iterator[str]:
     finally:
         try:
             connection.api.request("DELETE", path)
-        except ApiError as error:
+        except KubeError as error:
             if error.status != 404:
                 raise
 
 
-def _refusal(error: ApiError, namespace: str) -> ProctorError:
+def _refusal(error: KubeError, namespace: str) -> ProctorError:
     said = str(error).partition(". Ask for that permission")[0].rstrip(".")
     if error.may_pass or "cannot create resource" in said:
         return CannotCheckError(str(error))

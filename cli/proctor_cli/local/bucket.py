@@ -8,7 +8,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from proctor_api.store import Store, StoreSettings
+from proctor_api.clients.store import Store, StoreSettings
 from proctor_cli.local.instance import STORE_PORT, Instance
 
 

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
+from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.resources.model import KNOWN_PROVIDERS
 from proctor_api.resources.variant import IN_HOUSE_AGENTS, REFERENCE_AGENTS, AgentVariantSpec
-from proctor_cli.api_server import Json
 from proctor_cli.starting.objects import hashed, manifest, slug
 
 SECRET_KEY = "api-key"

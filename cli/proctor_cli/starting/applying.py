@@ -3,12 +3,12 @@
 from dataclasses import replace
 from itertools import count
 
+from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError
 from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
 from proctor_api.variants import needs_job
-from proctor_cli.api_server import ApiError, Json
 from proctor_cli.connection import Connection
 from proctor_cli.evalruns import STRICT, EvalRun
 from proctor_cli.starting import agents
@@ -59,7 +59,7 @@ def problems_of(submission: Submission, changes: list[Change], *, overwrite: boo
     for change in changes:
         try:
             _write(submission.connection, change, {"dryRun": "All"})
-        except ApiError as error:
+        except KubeError as error:
             if error.may_pass:
                 raise
             problems.append(f"{label_of(change.wanted)} is refused: {error}")
@@ -99,7 +99,7 @@ def _require_operator(submission: Submission) -> None:
     connection = submission.connection
     try:
         theirs = connection.release.settings["store"]["bucket"]
-    except ApiError as error:
+    except KubeError as error:
         if error.status == 403:
             return
         raise
@@ -133,7 +133,7 @@ def _missing(submission: Submission) -> list[str]:
 def _lacks(submission: Submission, key: SecretKeyRef) -> bool:
     try:
         secret = submission.find("Secret", key.name) or {}
-    except ApiError as error:
+    except KubeError as error:
         if error.status == 403:
             return False  # the run will tell
         raise

@@ -3,10 +3,10 @@
 import base64
 from dataclasses import dataclass
 
+from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_api.resources.kinds import KINDS
 from proctor_api.resources.run import EvalRunSpec
-from proctor_cli.api_server import Json
 from proctor_cli.starting.objects import label_of, name_of, spec_of
 
 # Commands edit these while a run goes on, so a manifest that leaves one out has no quarrel with it.

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from proctor_api import layout
 from proctor_api.base import Model
+from proctor_api.clients.kube import Json, KubeError, path_of
+from proctor_api.clients.store import require
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.plan import AttemptId, Plan, RunId, TryId
@@ -14,9 +16,7 @@ from proctor_api.resources.kinds import RUN
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import Benchmark, BenchmarkSuiteSpec
 from proctor_api.resources.variant import AgentVariantSpec
-from proctor_api.store import require
 from proctor_api.variants import Kit, PlannedVariant
-from proctor_cli.api_server import ApiError, Json
 from proctor_cli.connection import Connection
 from proctor_cli.starting import nodes
 from proctor_cli.starting.changes import Change
@@ -155,8 +155,8 @@ def _fetched(connection: Connection, suite: str, benchmark: Benchmark) -> list[P
 
 def _unschedulable(submission: Submission, plan: Plan, settings: Settings) -> list[Unschedulable] | None:
     try:
-        known = list(submission.connection.api.items("/api/v1/nodes"))
-    except ApiError as error:
+        known = list(submission.connection.api.items(path_of("nodes")))
+    except KubeError as error:
         if error.status == 403:
             return None
         raise

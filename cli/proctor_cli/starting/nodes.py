@@ -4,7 +4,7 @@ from collections import Counter
 
 from kubernetes.utils.quantity import parse_quantity
 
-from proctor_cli.api_server import Json
+from proctor_api.clients.kube import Json
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _MIB = 1 << 20

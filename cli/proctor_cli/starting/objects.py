@@ -5,10 +5,10 @@ import re
 from pydantic import ValidationError
 
 from proctor_api.base import NAME_LIMIT, digest_of
+from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.rules import Spec
-from proctor_cli.api_server import Json
 
 _HASH_LENGTH = 8
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from proctor_api import layout
 from proctor_api.base import Model
+from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan, RunId
 from proctor_api.results import Results, VariantResult
-from proctor_api.store import read
 from proctor_api.variants import PlannedVariant
 from proctor_cli.connection import Connection
 from proctor_cli.evalruns import EvalRun

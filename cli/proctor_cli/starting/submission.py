@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_cli import target
-from proctor_cli.api_server import Json
 from proctor_cli.connection import Connection, connect
 from proctor_cli.manifests import resources_in
 from proctor_cli.starting import agents

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from proctor_api.clients.kube import Json
+from proctor_api.clients.store import Store
 from proctor_api.errors import ProctorError
 from proctor_api.prepared import PreparedTask
-from proctor_api.store import Store
-from proctor_cli.api_server import Json
 from proctor_cli.starting.objects import hashed, manifest, slug
 from proctor_runner.prepare.benchmarks import check_tasks
 from proctor_runner.prepare.discovery import find_tasks

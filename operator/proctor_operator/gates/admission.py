@@ -3,11 +3,11 @@
 import asyncio
 
 from proctor_api import layout
+from proctor_api.clients.store import Bucket, read
 from proctor_api.plan import Plan, task_matches
 from proctor_api.resources.gates import GateChecks, PinnedBaseline
 from proctor_api.resources.run import EvalRunSpec, Phase
 from proctor_api.series import GateReport, SeriesEntry, experiment_digest, pinned_run, read_series
-from proctor_api.store import Bucket, read
 from proctor_api.variants import PlannedVariant
 from proctor_operator.gates.keeper import skipped_state
 from proctor_operator.resource import Resource

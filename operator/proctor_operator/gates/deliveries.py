@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from proctor_api import layout
 from proctor_api.base import digest_of
+from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError, shorten
-from proctor_api.kube import Json
 from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.plan import RunId
 from proctor_api.resources.gates import DeliveryState, DeliveryStatus, GateStatus, Webhook

@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import replace
 
 from proctor_api import layout
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
+from proctor_api.clients.store import require
 from proctor_api.plan import RunId
 from proctor_api.resources.gates import GATE_CONDITION, Gates, GateStatus, Verdict
 from proctor_api.resources.run import EvalRunSpec, Phase
 from proctor_api.series import GateReport
-from proctor_api.store import require
 from proctor_operator.gates.conditions import gate_aspect
 from proctor_operator.gates.deliveries import Deliveries
 from proctor_operator.states import Aspect, Health, State

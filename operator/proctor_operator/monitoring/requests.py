@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from proctor_api.kube import Cluster, Json, KubeError
-from proctor_api.store import Bucket, StoreError
+from proctor_api.clients.kube import Cluster, Json, KubeError
+from proctor_api.clients.store import Bucket, StoreError
 from proctor_operator.monitoring.instruments import API_REQUESTS, STORE_REQUESTS
 from proctor_operator.monitoring.liveness import Pulse
 

@@ -13,7 +13,7 @@ from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 from pydantic import ValidationError
 
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.resources.kinds import RUN, SCHEDULE
 from proctor_api.resources.run import ENDED_PHASES, AttemptCounts, EvalRunStatus, Phase, VariantCounts
 from proctor_api.resources.schedule import SCHEDULE_LABEL, EvalScheduleStatus

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from proctor_api import pod_layout, work
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.mount_paths import KIT_FOLDER, SECRETS_FOLDER, TOOLS
 from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId, WorkId
 from proctor_api.pod_layout import Assignment

@@ -7,7 +7,7 @@ from typing import Any
 
 from proctor_api import builds, pod_layout
 from proctor_api.builds import BuildOrder
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.mount_paths import PULL_SECRETS_FOLDER
 from proctor_api.resources import GROUP
 from proctor_operator.pods import common

@@ -9,7 +9,7 @@ from typing import Any
 
 from proctor_api import pod_layout
 from proctor_api.base import NAME_LIMIT
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.plan import FollowUpKind
 from proctor_api.resources import GROUP
 from proctor_api.resources.run import PodSettings

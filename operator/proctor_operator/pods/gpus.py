@@ -1,7 +1,7 @@
 """Steers a Pod to nodes with the GPUs that its task names."""
 
 from proctor_api import pod_layout
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.prepared import Needs, PreparedTask
 from proctor_api.sandboxes import GpuSettings
 

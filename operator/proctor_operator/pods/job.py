@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.resources.run import PodSettings
 from proctor_operator.pods.common import Mounts, own_container, owned_by, pod_metadata, pod_spec
 from proctor_operator.resource import Resource

@@ -2,7 +2,7 @@
 
 import math
 
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.prepared import Needs
 from proctor_api.resources.run import Fit
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Self
 
 from proctor_api import pod_layout
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.records import PodId
 
 START_ERRORS = ("StartError", "ContainerCannotRun")

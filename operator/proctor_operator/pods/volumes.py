@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from proctor_api import pod_layout
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.mount_paths import BUSYBOX, TOOLS
 from proctor_api.prepared import Mount, PreparedTask, Sandbox
 

@@ -6,14 +6,15 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 
-from proctor_api import kube, layout
+from proctor_api import layout
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Json, KubeError
+from proctor_api.clients.store import read, write_once
 from proctor_api.errors import ProctorError
 from proctor_api.failures import CANCELLED, Fault, FaultKind, Findings, record_of
-from proctor_api.kube import Json, KubeError
 from proctor_api.plan import AttemptId, Plan, WorkId, parse_work
 from proctor_api.records import Record
 from proctor_api.resources.run import EvalRunSpec
-from proctor_api.store import read, write_once
 from proctor_operator.pods import faults
 from proctor_operator.pods.attempt import GRACE_SECONDS, build_attempt_pod
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION, WORK_ROLES
@@ -60,7 +61,7 @@ class Attempts:
         self.is_cancelled = False
         self._context = context
         self._on_record = on_record
-        self._path = f"/api/v1/namespaces/{self._plan.run.namespace}/pods"
+        self._path = kube.path_of("pods", self._plan.run.namespace)
         self._changed: set[WorkId] = set()
         self._list_at = self._sweep_at = self._check_store_at = self._launch_at = context.now()
         self._refusal: State | None = None

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from proctor_api import layout
+from proctor_api.clients.store import require, write_once
 from proctor_api.plan import Plan, RunId
 from proctor_api.prepared import PreparedSuite, Reply
 from proctor_api.resources.kinds import SUITE, VARIANT, Kind
@@ -13,7 +14,6 @@ from proctor_api.resources.rules import Spec
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
-from proctor_api.store import require, write_once
 from proctor_api.variants import PlannedVariant, needs_job
 from proctor_operator.gates.admission import admit
 from proctor_operator.preparation import Preparations, Question, about_suite, about_variant

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from proctor_api import layout, ledger
+from proctor_api.clients.store import Objects, write_once
 from proctor_api.follow_ups import with_late_judges
 from proctor_api.plan import Plan
 from proctor_api.resources.run import EvalRunSpec, RepairRequest
-from proctor_api.store import Objects, write_once
 from proctor_api.variants import PlannedVariant
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.repairs import repair_for

@@ -1,7 +1,7 @@
 """Has a run scored by its Job, which writes the results to the store and to the run's status."""
 
-from proctor_api import kube
-from proctor_api.kube import Json
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Json
 from proctor_api.resources.run import EvalRunSpec
 from proctor_operator.jobs import JobDriver
 from proctor_operator.pods.common import Mounts, child_name

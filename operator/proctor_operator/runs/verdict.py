@@ -1,6 +1,6 @@
 """The state of a run that has ended."""
 
-from proctor_api.kube import Json
+from proctor_api.clients.kube import Json
 from proctor_api.resources.run import AttemptCounts
 from proctor_operator.states import Aspect, Health, State
 

@@ -7,13 +7,13 @@ from datetime import timedelta
 from typing import override
 
 from proctor_api import layout, logs
+from proctor_api.clients.kube import Json
+from proctor_api.clients.store import read, write_once
 from proctor_api.failures import CANCELLED
 from proctor_api.follow_ups import Cancellation
-from proctor_api.kube import Json
 from proctor_api.plan import Plan
 from proctor_api.records import Record
 from proctor_api.resources.run import ENDED_PHASES, EvalRunSpec, Phase, RepairAction, RepairStatus
-from proctor_api.store import read, write_once
 from proctor_operator.gates.keeper import GateKeeper
 from proctor_operator.pods.common import ROLE_LABEL, WORK_ROLES
 from proctor_operator.resource import Resource

@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import override
 
-from proctor_api import kube
+from proctor_api.clients import kube
+from proctor_api.clients.kube import Json, KubeError
 from proctor_api.cron import Cron
-from proctor_api.kube import Json, KubeError
 from proctor_api.resources.kinds import RUN, SUITE, VARIANT
 from proctor_api.resources.schedule import SCHEDULE_LABEL, EvalScheduleSpec, EvalScheduleStatus, run_of_schedule
 from proctor_operator.resource import Resource

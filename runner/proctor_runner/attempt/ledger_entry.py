@@ -10,11 +10,11 @@ from pathlib import Path
 
 from proctor_api import layout
 from proctor_api.base import Document
+from proctor_api.clients.store import Store, StoreError, write_once
 from proctor_api.errors import shorten
 from proctor_api.failures import MESSAGE_LIMIT, Findings, record_of, runner_can_decide
 from proctor_api.plan import Plan, WorkId
 from proctor_api.records import Claim, Measurements, PodId
-from proctor_api.store import Store, StoreError, write_once
 from proctor_runner.attempt import evidence
 from proctor_runner.scrub import Scrubber
 

@@ -6,12 +6,12 @@ import os
 import signal
 
 from proctor_api import logs
+from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.plan import FollowUpKind, TryId
 from proctor_api.pod_layout import Assignment
 from proctor_api.records import PodId
-from proctor_api.store import StoreError
 from proctor_runner.attempt.agent_try import AgentTry
 from proctor_runner.attempt.workplace import CannotFollowUpError, Work, Workplace
 from proctor_runner.wall.rules import WallError

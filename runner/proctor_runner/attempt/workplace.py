@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from proctor_api import layout, work
+from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.errors import ProctorError
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.plan import Plan, WorkId
 from proctor_api.pod_layout import Assignment
 from proctor_api.prepared import PreparedTask
 from proctor_api.records import PodId
-from proctor_api.store import Store, StoreSettings, require
 from proctor_api.variants import PlannedVariant
 from proctor_runner import bundles
 from proctor_runner.agents import fetch_kit
@@ -139,6 +139,6 @@ def _fetch_task(store: Store, task: PreparedTask) -> Path:
 
 def _hide_environment() -> None:
     """Harbor fills a task's ${VAR} templates from this process's environment."""
-    kept = {name: os.environ[name] for name in ("PATH", "HOME", "PYDANTIC_DISABLE_PLUGINS") if name in os.environ}
+    kept = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
     os.environ.clear()
     os.environ.update(kept | _HARBOR_ENV)

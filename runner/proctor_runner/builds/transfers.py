@@ -19,7 +19,7 @@ _SECRET_KEY = ".dockerconfigjson"
 
 def fetch(order: BuildOrder, work: Work) -> None:
     # Imported late because the other steps have no store, and its client is slow to load.
-    from proctor_api.store import Store, StoreSettings
+    from proctor_api.clients.store import Store, StoreSettings
 
     if _is_built(order):
         return

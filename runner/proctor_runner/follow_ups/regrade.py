@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Self, override
 
 from proctor_api import layout
+from proctor_api.clients.store import require
 from proctor_api.failures import Findings
 from proctor_api.records import Record, Timing
 from proctor_api.resources.variant import Agent, AgentVariantSpec
-from proctor_api.store import require
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import harbor_agent
 from proctor_runner.attempt.environment import PodEnvironment

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self, override
 
 from proctor_api import layout
+from proctor_api.clients.store import require
 from proctor_api.failures import Fault, FaultKind, Findings
 from proctor_api.follow_ups import History, with_late_judges
 from proctor_api.ledger import read_numbered, read_repairs
@@ -12,7 +13,6 @@ from proctor_api.plan import FollowUpId, FollowUpKind
 from proctor_api.prepared import Criterion
 from proctor_api.records import Judgement, Record
 from proctor_api.resources.variant import BUILT_IN_AGENTS, IN_HOUSE_AGENTS
-from proctor_api.store import require
 from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import harbor_agent
 from proctor_runner.attempt import conduct

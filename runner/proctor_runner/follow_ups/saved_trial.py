@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from proctor_api import layout
+from proctor_api.clients.store import Store
 from proctor_api.plan import RunId, WorkId
-from proctor_api.store import Store
 
 _READERS = 8
 

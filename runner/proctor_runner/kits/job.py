@@ -5,11 +5,11 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+from proctor_api.clients.store import Store
 from proctor_api.errors import ProctorError, RefusedError
 from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER
 from proctor_api.prices import PriceTable
 from proctor_api.resources.variant import BUILT_IN_AGENTS, IN_HOUSE_AGENTS, LATEST, AgentVariantSpec
-from proctor_api.store import Store
 from proctor_api.variants import FrozenFile, Kit, PlannedVariant, VariantReply, VariantRequest
 from proctor_runner.agents.adapters import adapter_of
 from proctor_runner.agents.config import check_agent

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from proctor_api import layout
 from proctor_api.base import digest_of
+from proctor_api.clients.store import Store, read, write_once
 from proctor_api.errors import RefusedError
 from proctor_api.resources.variant import LATEST
-from proctor_api.store import Store, read, write_once
 from proctor_api.variants import Kit
 from proctor_runner.kits import archive, npm_kit, python_kit
 from proctor_runner.kits.installers import Installers

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from proctor_api.clients.store import Store
 from proctor_api.errors import RefusedError
 from proctor_api.resources.suite import Benchmark, Source, VerifierSettings
-from proctor_api.store import Store
 from proctor_runner.prepare import limits, rubric_tasks
 from proctor_runner.prepare.checks import Checked, check_task
 from proctor_runner.prepare.discovery import Found, find_tasks

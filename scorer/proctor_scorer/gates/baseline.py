@@ -8,10 +8,10 @@ from pydantic import Field
 
 from proctor_api import layout
 from proctor_api.base import Document, Model
+from proctor_api.clients.store import Objects, read, write_once
 from proctor_api.plan import Plan, RunId
 from proctor_api.resources.gates import Regression
 from proctor_api.series import SeriesEntry, pinned_run, read_series
-from proctor_api.store import Objects, read, write_once
 from proctor_scorer.gates.bounds import AGENTS_OWN
 from proctor_scorer.intervals import mean
 from proctor_scorer.pairing import shared_tasks

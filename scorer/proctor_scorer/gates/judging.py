@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from proctor_api import layout
 from proctor_api.base import digest_of
+from proctor_api.clients.store import Objects
 from proctor_api.plan import Plan
 from proctor_api.resources.gates import CheckResult, GateChecks, Verdict
 from proctor_api.results import Results
 from proctor_api.series import GateReport, SeriesEntry, SeriesVariant, append_to_series, experiment_digest
-from proctor_api.store import Objects
 from proctor_scorer.evidence import Variant
 from proctor_scorer.gates.baseline import Baseline, baselines_of
 from proctor_scorer.gates.checks import NO_BASELINE, Checks

@@ -13,10 +13,10 @@ from typing import Protocol
 
 from proctor_api import layout
 from proctor_api.base import Document
+from proctor_api.clients.store import Objects, StoreError, read
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan
 from proctor_api.results import Results
-from proctor_api.store import Objects, StoreError, read
 from proctor_scorer.evidence import Variant
 from proctor_scorer.report import addresses
 from proctor_scorer.report.history import read_history

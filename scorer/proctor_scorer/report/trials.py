@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from proctor_api.atif import TRAJECTORY
+from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.reading.loose_json import Json, object_at, objects_at, parse, parse_object, text_at, value_at
-from proctor_api.store import StoreError
 from proctor_scorer.evidence import Variant
 from proctor_scorer.report.texts import Excerpt, excerpt
 from proctor_scorer.report.transcript import CHARACTER_LIMIT, Transcript, transcript_of

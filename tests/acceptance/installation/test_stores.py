@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from proctor_api.store import Store, StoreError, StoreSettings
+from proctor_api.clients.store import Store, StoreError, StoreSettings
 from proctor_cli.local import programs
 from tests.acceptance.installation.support import MINIO_ADMIN, minio, run, with_kubectl
 from tests.e2e.support.lab import OBEDIENT, Lab, until

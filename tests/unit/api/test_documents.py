@@ -4,11 +4,11 @@ import math
 import pytest
 
 from proctor_api import crds, layout, ledger
+from proctor_api.clients.store import write_once
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan, TryId
 from proctor_api.records import Outcome, Record, valid_reward
 from proctor_api.resources.kinds import KINDS
-from proctor_api.store import write_once
 from tests.support.builders import RUN, a_plan, a_record
 from tests.support.store import MemoryStore
 

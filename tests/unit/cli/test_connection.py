@@ -11,9 +11,9 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
+from proctor_api.clients.kube import KubeError
 from proctor_api.errors import ProctorError
 from proctor_cli import evalruns, kubeconfig, releases, target
-from proctor_cli.api_server import ApiError
 from proctor_cli.connection import connect
 from proctor_cli.main import app
 
@@ -169,7 +169,7 @@ def test_following_outlasts_an_outage_but_not_a_new_run_of_the_same_name(server,
 def test_a_name_never_becomes_another_path(server, name):
     with pytest.raises(ProctorError, match="cannot name") as error:
         connect().get("EvalRun", name)
-    assert not isinstance(error.value, ApiError)
+    assert not isinstance(error.value, KubeError)
     assert not server.seen
 
 

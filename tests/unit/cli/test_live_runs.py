@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import pytest
 
 from proctor_api import layout
+from proctor_api.clients.kube import KubeError
 from proctor_api.errors import ProctorError
 from proctor_api.plan import TryId
 from proctor_api.records import Outcome
 from proctor_api.resources.run import RepairAction
 from proctor_cli import attempt_logs, evalruns, stored_runs
-from proctor_cli.api_server import ApiError
 from proctor_cli.connection import Connection
 from proctor_cli.evalruns import EvalRun
 from proctor_cli.repairs import request_repairs
@@ -35,7 +35,7 @@ def answering(*states):
 
     def patch(method, path, body, query):
         if body["metadata"]["resourceVersion"] != rest[-1]["metadata"]["resourceVersion"]:
-            raise ApiError(409, "Conflict", "It was changed.")
+            raise KubeError(409, "Conflict", "It was changed.")
         return rest[-1] | {"spec": rest[-1]["spec"] | body["spec"]}
 
     api = SimpleNamespace(
@@ -66,7 +66,7 @@ def test_a_repair_keeps_one_that_came_meanwhile_and_never_reaches_a_later_run():
     changed = a_run(version="2", repairs=[{"name": "theirs", "action": "Regrade"}])
     edited, names = request_repairs(answering(changed), EvalRun(a_run()), retry)
     assert [repair["name"] for repair in edited.spec["repairs"]] == ["theirs", *names]
-    with pytest.raises(ApiError):
+    with pytest.raises(KubeError):
         request_repairs(answering(a_run(version="2", uid="later")), EvalRun(a_run()), retry)
 
 

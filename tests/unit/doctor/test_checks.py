@@ -6,11 +6,11 @@ import threading
 import pytest
 
 from proctor_api import crds
+from proctor_api.clients.kube import KubeError
+from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError
 from proctor_api.plan import WallSettings
 from proctor_api.resources.kinds import KINDS
-from proctor_api.store import StoreError
-from proctor_cli.api_server import ApiError
 from proctor_cli.connection import Connection
 from proctor_cli.doctor import checkup, definitions, rights, trial_pod
 from proctor_cli.doctor.checks import CannotCheckError, Check
@@ -34,7 +34,7 @@ class Api:
     def request(self, method, path, body=None):
         self.methods.append(method)
         if path.endswith(self.forbidden):
-            raise ApiError(403, "Forbidden", 'User "a" cannot create resource. Ask for that permission.')
+            raise KubeError(403, "Forbidden", 'User "a" cannot create resource. Ask for that permission.')
         asked = (body or {}).get("spec", {}).get("resourceAttributes", {})
         is_allowed = asked.get("resource") != "secrets" and asked.get("subresource") != "exec"
         return {"status": {"availableReplicas": 1, "allowed": is_allowed}}

@@ -3,10 +3,10 @@
 import pytest
 
 from proctor_api import layout
+from proctor_api.clients.store import require
 from proctor_api.resources.gates import Gates
 from proctor_api.resources.model import ModelSpec
 from proctor_api.series import Delivery, experiment_digest
-from proctor_api.store import require
 from proctor_operator.gates.admission import admit
 from proctor_operator.states import Health, NotReadyError, StalledError
 from proctor_operator.worker import Context

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from proctor_api import kube
+from proctor_api.clients import kube
 from proctor_operator.runs import attempts
 from proctor_runner.attempt import ledger_entry
 from tests.support.store import MemoryStore

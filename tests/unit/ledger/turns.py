@@ -4,8 +4,8 @@ import asyncio
 import threading
 from dataclasses import dataclass, field
 
-from proctor_api.kube import KubeError
-from proctor_api.store import StoreError
+from proctor_api.clients.kube import KubeError
+from proctor_api.clients.store import StoreError
 
 _STORE_WRITES = ("put", "create", "upload")
 _yield_to_loop = asyncio.sleep

@@ -10,12 +10,12 @@ from functools import partial
 from zlib import crc32
 
 from proctor_api import layout, ledger
+from proctor_api.clients.kube import KubeError
+from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
 from proctor_api.failures import Fault, FaultKind, Findings
-from proctor_api.kube import KubeError
 from proctor_api.plan import TryId
 from proctor_api.records import PodId, Record
-from proctor_api.store import read
 from proctor_operator.pods.common import TRY_ANNOTATION
 from proctor_operator.resource import Resource
 from proctor_operator.runs.worker import RunWorker

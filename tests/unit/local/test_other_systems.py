@@ -8,7 +8,7 @@ from proctor_cli.local import source
 # The libraries are loaded first, since they would believe the pretence and look for the other system's modules.
 PRETEND = """
 import ast, importlib, os, pathlib, signal, sys
-import asyncio, subprocess, boto3, httpx, jinja2, kubernetes.aio, numpy, platformdirs, rich.console, typer
+import asyncio, subprocess, boto3, httpx, jinja2, kubernetes, numpy, platformdirs, rich.console, typer
 
 for name in ("fcntl", "grp", "pty", "pwd", "resource", "termios"):
     sys.modules[name] = None

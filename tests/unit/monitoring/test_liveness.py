@@ -4,8 +4,8 @@ from contextlib import suppress
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from proctor_api.kube import KubeError
-from proctor_api.store import StoreError
+from proctor_api.clients.kube import KubeError
+from proctor_api.clients.store import StoreError
 from proctor_operator.monitoring import instruments
 from proctor_operator.monitoring.liveness import DEAD_WATCH_SECONDS, STUCK_PASS_SECONDS, Liveness, Pulse
 from proctor_operator.monitoring.requests import PulsingCluster, PulsingStore, verb_and_resource

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proctor_api.kube import KubeError
+from proctor_api.clients.kube import KubeError
 from proctor_operator.lease import DURATION_SECONDS, TRUSTED_SECONDS, Lease, LeaseLostError
 from tests.support.api_server import Clock, MemoryApiServer
 

@@ -3,11 +3,12 @@
 import asyncio
 import json
 
-import kopf
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
+from kubernetes import client
 
+from proctor_api.clients.kube_async import AsyncApiServer
 from proctor_operator import pod_watch
 from proctor_operator.pods.common import OWNER_LABEL
 
@@ -58,13 +59,13 @@ async def watch(*answers):
     app = web.Application()
     app.router.add_get("/api/v1/namespaces/evals/pods", answer)
     async with TestServer(app) as server, asyncio.timeout(120), asyncio.TaskGroup() as tasks:
-
-        def login():
-            return kopf.ConnectionInfo(server=str(server.make_url("")), token=f"token-{len(requests)}")
-
-        watching = tasks.create_task(pod_watch.PodWatch(service, login).run())
+        login = client.Configuration(host=str(server.make_url("")), api_key={"BearerToken": "Bearer expired"})
+        login.refresh_api_key_hook = lambda _: login.api_key.update(BearerToken=f"Bearer token-{len(requests)}")
+        api = AsyncApiServer("test", login)
+        watching = tasks.create_task(pod_watch.PodWatch(service, api).run())
         await done.wait()
         watching.cancel()
+    await api.close()
     for number, request in enumerate(requests):
         assert request.headers["Authorization"] == f"Bearer token-{number}"
         assert request.query["labelSelector"] == OWNER_LABEL

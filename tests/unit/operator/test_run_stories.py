@@ -3,8 +3,8 @@
 import pytest
 
 from proctor_api import layout
+from proctor_api.clients.kube import KubeError
 from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings
-from proctor_api.kube import KubeError
 from proctor_api.records import Outcome
 from proctor_operator.states import timestamp
 from tests.support.builders import RUN, a_variant

@@ -7,7 +7,7 @@ import kopf
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from proctor_api.kube import KubeError
+from proctor_api.clients.kube import KubeError
 from proctor_api.resources import API_VERSION, GROUP
 from proctor_api.resources.kinds import KINDS
 from proctor_operator import handlers

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from proctor_api import layout
+from proctor_api.clients.store import require
 from proctor_api.prepared import PreparedSuite, SuiteRequest
-from proctor_api.store import require
 from proctor_runner.prepare import programs
 from proctor_runner.prepare.benchmarks import check_tasks
 from proctor_runner.prepare.discovery import Found

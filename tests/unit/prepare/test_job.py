@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from proctor_api import layout
-from proctor_api.store import StoreError
+from proctor_api.clients.store import StoreError
 from proctor_runner.bundles import digest_of_task, unpack
 from proctor_runner.prepare import programs
 from proctor_runner.prepare.push import push_tasks

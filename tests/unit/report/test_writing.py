@@ -7,12 +7,12 @@ import pytest
 
 from proctor_api import layout
 from proctor_api.annotations import Annotation
+from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError
 from proctor_api.plan import RunId
 from proctor_api.resources.run import TaskSelection
 from proctor_api.results import Estimate
 from proctor_api.series import GateReport, SeriesEntry, SeriesVariant, append_to_series
-from proctor_api.store import StoreError
 from proctor_cli import score_sources
 from proctor_scorer.leaderboard import score
 from proctor_scorer.report import addresses, pages

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from pydantic import ValidationError
 
-from proctor_api.kube import KubeError
+from proctor_api.clients.kube import KubeError
 from proctor_api.resources.kinds import RUN, SCHEDULE, SUITE, VARIANT
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.schedule import SCHEDULE_LABEL, EvalScheduleSpec, run_of_schedule

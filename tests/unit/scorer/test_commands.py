@@ -9,9 +9,9 @@ import pytest
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
+from proctor_api.clients.store import StoreSettings
 from proctor_api.errors import ProctorError
 from proctor_api.plan import RunId
-from proctor_api.store import StoreSettings
 from proctor_cli import score_sources, stored_runs
 from proctor_cli.main import app
 from proctor_scorer.job import write_results

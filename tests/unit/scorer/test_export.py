@@ -5,11 +5,11 @@ from fastapi.testclient import TestClient
 from harbor.viewer.server import create_app
 
 from proctor_api import layout
+from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError
 from proctor_api.plan import AttemptId, TryId
 from proctor_api.records import Outcome, Usage
 from proctor_api.resources.suite import Scoring
-from proctor_api.store import StoreError
 from proctor_scorer.export import export_run
 from proctor_scorer.job import write_results
 from proctor_scorer.run_folder import RunFolder, trial_name

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from proctor_api import kube, layout
+from proctor_api import layout
+from proctor_api.clients import kube
 from proctor_api.errors import ProctorError
 from proctor_api.plan import AttemptId
 from proctor_api.records import Outcome, Timing, Usage

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from proctor_api import builds, pod_layout
+from proctor_api.clients.store import Store, StoreSettings
 from proctor_api.errors import shorten
-from proctor_api.store import Store, StoreSettings
 from proctor_cli.doctor.checks import Check, Result, check
 from proctor_cli.doctor.in_pod import registry, store, wall
 from proctor_operator.settings import Settings

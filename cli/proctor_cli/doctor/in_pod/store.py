@@ -4,8 +4,8 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from proctor_api.clients.store import Store, StoreError
 from proctor_api.errors import ProctorError
-from proctor_api.store import Store, StoreError
 
 _RIVALS = 8
 _REMEDY = "A try could then be counted twice. Use a server that honours If-None-Match on writes, or a later version"

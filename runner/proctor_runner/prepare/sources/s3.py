@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from proctor_api.clients.store import Store, StoreError
 from proctor_api.errors import ProctorError
 from proctor_api.resources.suite import S3Source
-from proctor_api.store import Store, StoreError
 from proctor_runner.bundles import MODES, sha256_of
 from proctor_runner.prepare.problems import SourceError, some_of
 from proctor_runner.prepare.sources.credentials import checked_url, read_secret

@@ -1,0 +1,1 @@
+"""The clients of the S3 store and of the Kubernetes API."""

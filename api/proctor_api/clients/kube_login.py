@@ -1,0 +1,40 @@
+"""Who asks the API server. The Kubernetes library holds the credentials, and renews them."""
+
+import logging
+import logging.handlers
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from kubernetes import client, config
+
+from proctor_api.errors import ProctorError
+
+
+def in_cluster() -> client.Configuration:
+    """As the Pod's ServiceAccount. Its token is read again each minute, since the kubelet replaces it."""
+    configuration = client.Configuration()
+    config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
+    return configuration
+
+
+def headers(configuration: client.Configuration, caller: str) -> dict[str, str]:
+    """For one request. `caller` is the name in audit logs and managed fields."""
+    logins: Mapping[str, Any] = configuration.auth_settings()
+    return {"User-Agent": caller} | {login["key"]: login["value"] for login in logins.values()}
+
+
+@contextmanager
+def plugin_failures_raised() -> Iterator[None]:
+    """The client only logs that a credential plugin failed, and goes on as nobody."""
+    logged = logging.handlers.BufferingHandler(capacity=100)
+    logged.setLevel(logging.ERROR)
+    logging.root.addHandler(logged)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(logged)
+    if causes := [record.getMessage() for record in logged.buffer if record.module == "kube_config"]:
+        raise ProctorError(
+            f"The kubeconfig's credential plugin failed: {causes[0].rstrip('.')}. Install it, or log in again."
+        )

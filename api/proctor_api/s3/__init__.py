@@ -1,1 +1,0 @@
-"""The two ways in which a Store speaks S3."""
