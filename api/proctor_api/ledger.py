@@ -59,15 +59,7 @@ def read_history(store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequen
 
 def read_histories(store: Objects, plan: Plan, repairs: Sequence[Repair]) -> Iterator[tuple[AttemptId, History]]:
     """Of every planned attempt."""
-    return _for_every_attempt(plan, lambda attempt: read_history(store, plan, attempt, repairs))
-
-
-def read_attempts(store: Objects, plan: Plan) -> Iterator[tuple[AttemptId, list[Record]]]:
-    """Every planned attempt with the records of its tries alone."""
-    return _for_every_attempt(plan, lambda attempt: read_tries(store, plan, attempt))
-
-
-def _for_every_attempt[T](plan: Plan, reader: Callable[[AttemptId], T]) -> Iterator[tuple[AttemptId, T]]:
     with ThreadPoolExecutor(_READERS) as pool:
         for attempts in batched(plan.attempts(), _ATTEMPTS_HELD):
-            yield from zip(attempts, pool.map(reader, attempts), strict=True)
+            histories = pool.map(lambda attempt: read_history(store, plan, attempt, repairs), attempts)
+            yield from zip(attempts, histories, strict=True)

@@ -79,6 +79,12 @@ class PlannedVariant(Model):
         )
         return variant.model_copy(update={"digest": digest_of(variant.identity())})
 
+    @property
+    def is_unpriced(self) -> bool:
+        """Whether its cost could not be counted. In direct mode the cost is what the trajectory says."""
+        model = self.spec.model
+        return bool(model and not model.direct and not (self.prices and self.prices.has_price(model.model_id)))
+
     def identity(self) -> dict[str, Any]:
         """All that can change the agent's behaviour, and nothing else.
 

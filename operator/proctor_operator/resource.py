@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from proctor_api.clients.kube import Json
+from proctor_api.clients.kube import Json, path_of
 from proctor_api.errors import describe_invalid
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.kinds import Kind
@@ -55,7 +55,7 @@ class Resource[S: Spec]:
 
     @property
     def path(self) -> str:
-        return self.kind.path(self.namespace, self.name)
+        return path_of(self.kind.plural, self.namespace, self.name)
 
     @property
     def status(self) -> Json:

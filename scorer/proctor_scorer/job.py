@@ -23,10 +23,6 @@ class ScoredRun(NamedTuple):
     results: Results
 
 
-def write_results(store: Objects, run: RunId) -> Results:
-    return score_run(store, run).results
-
-
 def score_run(store: Objects, run: RunId) -> ScoredRun:
     """Writes results.json, same-task.json and the verdict of any gates."""
     plan = require(store, layout.plan(run), Plan)
@@ -65,7 +61,7 @@ def _keep(store: Objects, run: RunId, old: bytes) -> None:
 
 async def write_status(cluster: kube.Cluster, run: RunId, results: Results) -> None:
     try:
-        await kube.set_status(cluster, RUN.path(run.namespace, run.name), run.uid, status_of(results))
+        await kube.set_status(cluster, kube.path_of(RUN.plural, run.namespace, run.name), run.uid, status_of(results))
     except kube.KubeError as error:
         raise kube.KubeError(
             error.status,

@@ -1,14 +1,13 @@
 """Reads a run's plan and records as variants to score."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from proctor_api.clients.store import Objects
-from proctor_api.follow_ups import History, with_late_judges
-from proctor_api.plan import AttemptId, Plan, PlannedBenchmark
+from proctor_api.follow_ups import with_late_judges
+from proctor_api.plan import Plan, PlannedBenchmark
 from proctor_api.prepared import Needs, PreparedTask
-from proctor_api.records import Record
 from proctor_api.resources.run import Fit
 from proctor_api.variants import PlannedVariant
 from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Variant, prompt_of
@@ -21,12 +20,6 @@ from proctor_scorer.wording import counted, some_of
 def read_run(store: Objects, plan: Plan) -> list[Variant]:
     variants = variants_of_ledger(plan, read_ledger(store, plan))
     return [replace(variant, read=store.get, locate=store.url) for variant in variants]
-
-
-def variants_of_run(plan: Plan, ledger: Iterable[tuple[AttemptId, Sequence[Record]]]) -> list[Variant]:
-    """From the records of tries alone. A planned attempt that `ledger` lacks has no record."""
-    histories = {attempt: History(sorted(records, key=lambda record: record.try_)) for attempt, records in ledger}
-    return variants_of_ledger(plan, RunLedger(histories))
 
 
 def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:

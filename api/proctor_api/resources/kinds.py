@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from proctor_api.resources import API_VERSION, run, schedule, suite, variant
+from proctor_api.resources import run, schedule, suite, variant
 from proctor_api.resources.rules import Spec
 from proctor_api.resources.status import Status
 
@@ -23,12 +23,6 @@ class Kind[S: Spec]:
     spec: type[S]
     status: type[Status]
     columns: tuple[Column, ...]
-
-    def collection(self, namespace: str) -> str:
-        return f"/apis/{API_VERSION}/namespaces/{namespace}/{self.plural}"
-
-    def path(self, namespace: str, name: str) -> str:
-        return f"{self.collection(namespace)}/{name}"
 
 
 _READY = Column("Ready", '.status.conditions[?(@.type=="Ready")].status')

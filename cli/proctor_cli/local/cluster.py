@@ -90,14 +90,6 @@ class LocalCluster:
             self._clear_unless_running(allow_egress)
             self._start(allow_egress)
 
-    def fill_caches(self) -> None:
-        """Fetch and build all that `up` needs, and start nothing."""
-        machine.check()
-        conda = shell.in_background(lambda: programs.fetch_from_conda(self._report))
-        programs.fetch_from_debian(self._report)
-        self._build_own_image()
-        conda.result()
-
     def down(self, purge: bool = False) -> None:
         machine.require_root_on_linux()
         with self._turn():

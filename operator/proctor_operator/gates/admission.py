@@ -8,7 +8,6 @@ from proctor_api.plan import Plan, task_matches
 from proctor_api.resources.gates import GateChecks, PinnedBaseline
 from proctor_api.resources.run import EvalRunSpec, Phase
 from proctor_api.series import GateReport, SeriesEntry, experiment_digest, pinned_run, read_series
-from proctor_api.variants import PlannedVariant
 from proctor_operator.gates.keeper import skipped_state
 from proctor_operator.resource import Resource
 from proctor_operator.states import NotReadyError, StalledError, timestamp
@@ -56,7 +55,7 @@ def _problems(store: Bucket, plan: Plan, gates: GateChecks) -> list[str]:
             "Name task folders that spec.tasks selects."
         )
     gated = [variant for variant in plan.variants if variant.name in gates.variants or not gates.variants]
-    if gates.max_cost_per_attempt_usd is not None and (unpriced := [v.name for v in gated if _lacks_price(v)]):
+    if gates.max_cost_per_attempt_usd is not None and (unpriced := [v.name for v in gated if v.is_unpriced]):
         problems.append(
             f"spec.gates.maxCostPerAttemptUsd needs a price for the model of {', '.join(unpriced)}. "
             "Set spec.model.price in the AgentVariant; 0 is allowed."
@@ -69,12 +68,6 @@ def _problems(store: Bucket, plan: Plan, gates: GateChecks) -> list[str]:
     if gates.regression and gates.regression.pinned:
         problems += _pinning_problems(store, gates.regression.pinned, [variant.name for variant in gated])
     return problems
-
-
-def _lacks_price(variant: PlannedVariant) -> bool:
-    model, prices = variant.spec.model, variant.prices
-    # In direct mode the cost is what the trajectory says.
-    return bool(model and not model.direct and not (prices and prices.has_price(model.model_id)))
 
 
 def _pinning_problems(store: Bucket, pinned: PinnedBaseline, gated: list[str]) -> list[str]:

@@ -168,19 +168,10 @@ def _withheld(tasks: dict[str, PreparedTask], settings: SandboxSettings) -> list
 
 def unpriced_models(plan: Plan) -> list[str]:
     """Where the models are set whose cost a budget could not count."""
-    models = [
-        (f"AgentVariant {variant.name} (spec.model.price)", variant.spec.model, variant.prices)
-        for variant in {variant.name: variant for variant in (*plan.variants, *plan.judges)}.values()
-        # In direct mode the cost is what the trajectory says.
-        if variant.spec.model and not variant.spec.model.direct
-    ]
-    models += [
-        (
-            f"BenchmarkSuite {plan.suite} (spec.benchmarks[{index}].verifier.model.price)",
-            benchmark.verifier.model,
-            plan.verifier_prices.get(benchmark.name),
-        )
-        for index, benchmark in enumerate(plan.benchmarks)
-        if benchmark.verifier and benchmark.verifier.model and benchmark.tasks
-    ]
-    return [place for place, model, prices in models if not (prices and prices.has_price(model.model_id))]
+    variants = dict.fromkeys(variant.name for variant in (*plan.variants, *plan.judges) if variant.is_unpriced)
+    places = [f"AgentVariant {name} (spec.model.price)" for name in variants]
+    for index, benchmark in enumerate(plan.benchmarks):
+        model, prices = benchmark.verifier and benchmark.verifier.model, plan.verifier_prices.get(benchmark.name)
+        if model and benchmark.tasks and not (prices and prices.has_price(model.model_id)):
+            places.append(f"BenchmarkSuite {plan.suite} (spec.benchmarks[{index}].verifier.model.price)")
+    return places

@@ -20,7 +20,7 @@ from proctor_operator.worker import Context, Worker
 class ScheduleWorker(Worker[EvalScheduleSpec]):
     def __init__(self, context: Context, resource: Resource[EvalScheduleSpec]) -> None:
         super().__init__(context, resource)
-        self._collection = RUN.collection(resource.namespace)
+        self._collection = kube.path_of(RUN.plural, resource.namespace)
         self._runs: list[RunView] = []
 
     @property

@@ -42,12 +42,11 @@ def _echoed(sink: Sink, echo: Callable[[], Sink] | None) -> Sink:
 
 
 class Container:
-    def __init__(self, name: str, image: Image, supervisor: Supervisor, busybox: str = BUSYBOX) -> None:
+    def __init__(self, name: str, image: Image, supervisor: Supervisor) -> None:
         self.name = name
         self.image = image
         self.supervisor = supervisor
         self.dropped_capabilities: Sequence[int] = ()
-        self._busybox = busybox
         self._shell: list[str] | None = None
 
     async def shell(
@@ -141,14 +140,14 @@ class Container:
 
     def _tool_command(self, script: str, *arguments: str) -> Command:
         # This busybox prefers its own applets, and the empty PATH leaves it nothing else.
-        return Command([self._busybox, "sh", "-c", script, "proctor", *arguments], {"PATH": "/dev/null"})
+        return Command([BUSYBOX, "sh", "-c", script, "proctor", *arguments], {"PATH": "/dev/null"})
 
     async def _find_shell(self) -> list[str]:
         if self._shell is None:
             path = self.image.env.get("PATH", _DEFAULT_PATH)
             candidates = [f"{folder}/{name}" for name in ("bash", "sh") for folder in (*path.split(":"), "/bin")]
             found = await self.tool('for s; do [ -x "$s" ] && printf %s "$s" && break; done; true', *candidates)
-            self._shell = [found] if found else [self._busybox, "sh"]
+            self._shell = [found] if found else [BUSYBOX, "sh"]
         return self._shell
 
     async def _stop_foreground(self, process: Process) -> None:

@@ -48,7 +48,8 @@ def test_the_ledger_gives_every_attempt_and_nothing_after_a_graded_try():
     store = MemoryStore()
     for number, outcome in enumerate((Outcome.INFRASTRUCTURE_ERROR, Outcome.GRADED, Outcome.GRADED), 1):
         store.put(layout.record(RUN, TryId(FIRST, number)), a_record(FIRST, number, outcome).encode())
-    found = {attempt: [record.try_ for record in records] for attempt, records in ledger.read_attempts(store, PLAN)}
+    histories = ledger.read_histories(store, PLAN, [])
+    found = {attempt: [record.try_ for record in history.tries] for attempt, history in histories}
     assert found == {FIRST: [1, 2], SECOND: []}
 
 

@@ -8,9 +8,8 @@ from harbor.verifier.verifier import RewardFileEmptyError, VerifierOutputParseEr
 from proctor_api.records import Outcome, valid_reward
 from proctor_api.resources.run import Fit
 from proctor_runner.attempt.verifier import PodVerifier
-from proctor_scorer.job import write_results
 from tests.support.builders import RUN, a_plan, a_record, a_variant
-from tests.unit.scorer.samples import at, stored
+from tests.unit.scorer.samples import at, stored, write_results
 
 
 @pytest.mark.parametrize(

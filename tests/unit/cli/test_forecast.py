@@ -4,8 +4,8 @@ from proctor_api.records import Outcome, Usage
 from proctor_cli.starting.nodes import obstacle
 from proctor_cli.starting.pilots import projected
 from proctor_scorer import leaderboard
-from proctor_scorer.runs import variants_of_run
 from tests.support.builders import a_benchmark, a_plan, a_record, a_variant
+from tests.unit.scorer.samples import variants_of_run
 
 GPU_TAINT = {"key": "gpu", "value": "yes", "effect": "NoSchedule"}
 

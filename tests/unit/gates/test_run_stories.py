@@ -10,12 +10,12 @@ from proctor_api.series import Delivery, experiment_digest
 from proctor_operator.gates.admission import admit
 from proctor_operator.states import Health, NotReadyError, StalledError
 from proctor_operator.worker import Context
-from proctor_scorer.job import write_results
 from tests.support.builders import RUN, a_benchmark, a_task, a_variant
 from tests.support.cluster import SETTINGS, a_run
 from tests.support.gitops import argo_health
 from tests.support.story import Story, metered
 from tests.unit.gates.nights import Nights
+from tests.unit.scorer.samples import write_results
 
 HOOK = {"urlSecretRef": {"name": "chat", "key": "url"}}
 

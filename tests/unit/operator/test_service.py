@@ -7,6 +7,7 @@ import logging
 import pytest
 
 from proctor_api import logs
+from proctor_api.clients.kube import path_of
 from proctor_api.resources.kinds import RUN, SCHEDULE, VARIANT
 from proctor_api.resources.run import PodSettings
 from proctor_api.resources.schedule import SCHEDULE_LABEL
@@ -36,13 +37,13 @@ class Namespace:
         return self.workers[-1]
 
     def stored(self, kind=RUN, name="pilot"):
-        return self.server.objects[kind.path(SETTINGS.namespace, name)]
+        return self.server.objects[path_of(kind.plural, SETTINGS.namespace, name)]
 
     def apply(self, kind=RUN, name="pilot", spec=RUN_SPEC, **metadata):
-        return self.server.put(kind.path(SETTINGS.namespace, name), {"spec": spec, "metadata": metadata})
+        return self.server.put(path_of(kind.plural, SETTINGS.namespace, name), {"spec": spec, "metadata": metadata})
 
     def edit(self, **fields):
-        return self.server.put(RUN.path(SETTINGS.namespace, "pilot"), self.stored() | fields)
+        return self.server.put(path_of(RUN.plural, SETTINGS.namespace, "pilot"), self.stored() | fields)
 
     def bring(self, body, kind=RUN, is_gone=False):
         self.service.see(next(each for each in WATCHED if each.kind is kind), body, is_gone=is_gone)

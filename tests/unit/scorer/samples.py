@@ -7,14 +7,16 @@ from typer.testing import CliRunner
 
 from proctor_api import layout
 from proctor_api.errors import ProctorError
-from proctor_api.follow_ups import Repair
+from proctor_api.follow_ups import History, Repair
 from proctor_api.metering import Exchange
 from proctor_api.plan import AttemptId
 from proctor_api.prices import Tokens
 from proctor_api.records import FollowUp, Judgement, Outcome, Usage
 from proctor_api.resources.suite import Review
 from proctor_cli.main import app
-from proctor_scorer.runs import variants_of_run
+from proctor_scorer.job import score_run
+from proctor_scorer.run_ledger import RunLedger
+from proctor_scorer.runs import variants_of_ledger
 from tests.support.builders import NOW, RUN, a_benchmark, a_plan, a_record, a_variant
 from tests.support.store import MemoryStore
 
@@ -111,3 +113,13 @@ def scored(*arguments):
 
 def by_name(results):
     return {row["name"]: row for row in results["variants"]}
+
+
+def variants_of_run(plan, ledger):
+    """From pairs of an attempt and the records of its tries."""
+    histories = {attempt: History(sorted(records, key=lambda record: record.try_)) for attempt, records in ledger}
+    return variants_of_ledger(plan, RunLedger(histories))
+
+
+def write_results(store, run):
+    return score_run(store, run).results

@@ -11,9 +11,8 @@ from proctor_api.records import Conduct, Outcome, Ruling, Timing
 from proctor_cli import connection, score_annotations, score_sources
 from proctor_scorer.annotating import append_annotation
 from proctor_scorer.export import export_run
-from proctor_scorer.job import write_results
 from tests.support.builders import NOW, RUN, a_plan, a_record, a_variant
-from tests.unit.scorer.samples import a_review, at, no_cluster, proctor, reviewed_plan, scored, stored
+from tests.unit.scorer.samples import a_review, at, no_cluster, proctor, reviewed_plan, scored, stored, write_results
 
 CONDUCT = Conduct(
     prompt_digest="same", tool_version="1.2", read_relevant_files=True, produced_reviewable_diff=True, ran_tests=False

@@ -14,11 +14,10 @@ from proctor_api.errors import ProctorError
 from proctor_api.plan import RunId
 from proctor_cli import score_sources, stored_runs
 from proctor_cli.main import app
-from proctor_scorer.job import write_results
 from proctor_scorer.render import Remarks, markdown
 from proctor_scorer.wording import dollars, percent
 from tests.support.builders import NOW, RUN, a_plan, a_record
-from tests.unit.scorer.samples import no_cluster, proctor, scored, stored, write_trial
+from tests.unit.scorer.samples import no_cluster, proctor, scored, stored, write_results, write_trial
 
 
 @pytest.fixture

@@ -11,10 +11,9 @@ from proctor_api.plan import AttemptId, TryId
 from proctor_api.records import Outcome, Usage
 from proctor_api.resources.suite import Scoring
 from proctor_scorer.export import export_run
-from proctor_scorer.job import write_results
 from proctor_scorer.run_folder import RunFolder, trial_name
 from tests.support.builders import RUN, a_benchmark, a_plan, a_record
-from tests.unit.scorer.samples import proctor, stored
+from tests.unit.scorer.samples import proctor, stored, write_results
 
 LONGEST = "t" * 128
 PLAN = a_plan([a_benchmark("b" * 63, ["a", "b", LONGEST], scoring=Scoring(rule="Reward"), weight=2), a_benchmark("y")])

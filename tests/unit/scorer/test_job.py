@@ -12,11 +12,11 @@ from proctor_api.records import Outcome, Timing, Usage
 from proctor_api.resources.run import Fit
 from proctor_api.resources.suite import Exclusion, Review
 from proctor_scorer import __main__ as entry
-from proctor_scorer.job import write_results, write_status
+from proctor_scorer.job import write_status
 from proctor_scorer.status import status_of
 from tests.support.builders import RUN, a_benchmark, a_plan, a_record, a_task
 from tests.support.store import MemoryStore
-from tests.unit.scorer.samples import stored
+from tests.unit.scorer.samples import stored, write_results
 
 LOST = Outcome.INFRASTRUCTURE_ERROR
 

@@ -13,9 +13,8 @@ from proctor_cli.score_sources import read_variants
 from proctor_scorer.evidence import Attempt, Benchmark, Try, Variant
 from proctor_scorer.leaderboard import score
 from proctor_scorer.rules import verdict_of
-from proctor_scorer.runs import variants_of_run
 from tests.support.builders import a_benchmark, a_plan, a_record
-from tests.unit.scorer.samples import write_trial
+from tests.unit.scorer.samples import variants_of_run, write_trial
 
 seeded = settings(max_examples=50)
 

@@ -14,17 +14,27 @@ from proctor_api.records import Outcome, Rubric, Ruling, Usage
 from proctor_api.resources.model import HelperPrice
 from proctor_api.resources.suite import BenchmarkSuiteSpec, ScoringRule
 from proctor_scorer.export import export_run
-from proctor_scorer.job import write_results
 from proctor_scorer.leaderboard import score
 from proctor_scorer.render import markdown
 from proctor_scorer.repricing import at_prices
 from proctor_scorer.rescoring import under_suite
 from proctor_scorer.rules import verdict_of
-from proctor_scorer.runs import read_run, variants_of_run
+from proctor_scorer.runs import read_run
 from proctor_scorer.status import status_of
 from proctor_scorer.tables import sections_of, spreadsheet_rows
 from tests.support.builders import NOW, RUN, a_benchmark, a_plan, a_record, a_variant
-from tests.unit.scorer.samples import a_regrade, a_request, a_review, at, proctor, put_repair, reviewed_plan, stored
+from tests.unit.scorer.samples import (
+    a_regrade,
+    a_request,
+    a_review,
+    at,
+    proctor,
+    put_repair,
+    reviewed_plan,
+    stored,
+    variants_of_run,
+    write_results,
+)
 
 LOST = Outcome.INFRASTRUCTURE_ERROR
 
