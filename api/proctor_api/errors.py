@@ -1,6 +1,7 @@
 """Errors that are meant for a person to read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from pydantic import ValidationError
 
@@ -11,6 +12,15 @@ class ProctorError(Exception):
 
 class RefusedError(ProctorError):
     """Input that cannot be used. Unlike a StoreError it becomes a problem in a Job's reply."""
+
+
+@contextmanager
+def noted(problems: list[str], prefix: str = "") -> Iterator[None]:
+    """Note a refusal and carry on after the block, so that all problems are reported at once."""
+    try:
+        yield
+    except RefusedError as error:
+        problems.append(f"{prefix}{error}")
 
 
 def field_path(location: Sequence[str | int]) -> str:

@@ -14,6 +14,7 @@ from proctor_api.follow_ups import Cancellation, History
 from proctor_api.ledger import read_history, read_numbered, read_repairs
 from proctor_api.plan import AttemptId, Plan, TryId, task_matches
 from proctor_api.records import Outcome
+from proctor_api.wording import dollars, some_of
 from proctor_cli.stored_runs import StoredRun
 from proctor_cli.terminal import columns
 from proctor_cli.work_pods import pods_of
@@ -22,7 +23,6 @@ from proctor_scorer.reviews import after_review, standing_of
 from proctor_scorer.rules import verdict_of
 from proctor_scorer.run_attempts import attempts_of
 from proctor_scorer.run_ledger import RunLedger
-from proctor_scorer.wording import dollars, some_of
 
 _READERS = 16
 

@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from proctor_api.errors import noted
 from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.resources.suite import BenchmarkSuiteSpec, ImageRewrite, VerifierSettings
 from proctor_api.resources.variant import AgentVariantSpec
+from proctor_api.wording import printable
 from proctor_cli import agent_checks
 from proctor_cli.manifests import read_resources
 from proctor_cli.stores import open_store
 from proctor_runner.prepare import benchmarks, references, templates
 from proctor_runner.prepare.checks import Checked
 from proctor_runner.prepare.discovery import find_tasks
-from proctor_runner.prepare.problems import noted, printable
 
 _MANIFEST_SUFFIXES = (".yaml", ".yml")
 

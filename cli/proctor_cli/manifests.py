@@ -10,13 +10,12 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from proctor_api.base import Name
-from proctor_api.errors import field_path
+from proctor_api.errors import field_path, noted
 from proctor_api.reading.documents import read_documents
 from proctor_api.reading.loose_json import objects, objects_at, value_at
 from proctor_api.resources import API_VERSION, GROUP
 from proctor_api.resources.kinds import KINDS
 from proctor_api.resources.rules import Spec
-from proctor_runner.prepare.problems import noted
 
 _KINDS = {kind.name: kind for kind in KINDS}
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from proctor_api.base import TASK_NAME_LIMIT, TASK_NAME_PATTERN
 from proctor_api.errors import ProctorError
 from proctor_api.reading.files import read_text
+from proctor_api.wording import some_of
 from proctor_runner.prepare import limits, programs, references
-from proctor_runner.prepare.problems import some_of
 
 WORKDIR = "/app"
 

@@ -4,10 +4,10 @@ from collections import Counter, deque
 from datetime import datetime
 
 from proctor_api.resources.run import EvalRunStatus, Phase, VariantCounts
+from proctor_api.wording import dollars, percent
 from proctor_cli.evalruns import EvalRun
 from proctor_cli.target import as_options
 from proctor_cli.terminal import one_line
-from proctor_scorer.wording import dollars, percent
 
 _RESUME_OPTIONS = {"Suspended": "", "BudgetExhausted": " --budget USD"}
 _CAUSES_SHOWN = 4

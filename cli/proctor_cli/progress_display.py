@@ -11,10 +11,10 @@ from rich.live import Live
 from rich.text import Text
 
 from proctor_api.resources.run import Phase, VariantCounts
+from proctor_api.wording import dollars, percent
 from proctor_cli import progress
 from proctor_cli.evalruns import EvalRun
 from proctor_cli.terminal import one_line
-from proctor_scorer.wording import dollars, percent
 
 type Show = Callable[[EvalRun], None]
 

@@ -2,13 +2,13 @@
 
 from proctor_api.errors import ProctorError
 from proctor_api.resources.run import RepairAction, RepairStatus
+from proctor_api.wording import counted
 from proctor_cli.evalruns import EvalRun
 from proctor_cli.output import Format
 from proctor_cli.repairs import Request, request_repairs
 from proctor_cli.run_names import find_live
 from proctor_cli.terminal import note
 from proctor_cli.waiting import Patience, finish, wait_for_end
-from proctor_scorer.wording import counted
 
 _WHY_SKIPPED = {
     RepairAction.REGRADE: "their tasks' verifiers need the agent's sandbox, which is gone",

@@ -13,6 +13,7 @@ from proctor_api.clients.store import Store, require
 from proctor_api.errors import ProctorError
 from proctor_api.plan import Plan
 from proctor_api.results import Results
+from proctor_api.wording import some_of
 from proctor_cli import connection, repairs
 from proctor_cli.evalruns import EvalRun
 from proctor_cli.score_sources import find_run, is_folder, read_variants
@@ -26,7 +27,6 @@ from proctor_scorer.report.stored import store_report
 from proctor_scorer.rules import verdict_of
 from proctor_scorer.run_attempts import read_attempt
 from proctor_scorer.status import index_summary
-from proctor_scorer.wording import some_of
 
 _OPTIONS = {
     "human_interventions": "--interventions",

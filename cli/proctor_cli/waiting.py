@@ -11,6 +11,7 @@ from proctor_api.clients.kube import Json
 from proctor_api.resources.gates import Verdict
 from proctor_api.resources.run import Phase
 from proctor_api.results import Estimate
+from proctor_api.wording import dollars, percent
 from proctor_cli.connection import Connection
 from proctor_cli.evalruns import EvalRun, follow
 from proctor_cli.exit_codes import ExitCode
@@ -20,7 +21,6 @@ from proctor_cli.run_options import seconds_of
 from proctor_cli.target import as_options
 from proctor_cli.terminal import note, one_line, say
 from proctor_scorer.render import Table, print_sections
-from proctor_scorer.wording import dollars, percent
 
 _CODES = {Verdict.REGRESSED: ExitCode.REGRESSED, Verdict.INCONCLUSIVE: ExitCode.INCONCLUSIVE}
 

@@ -9,8 +9,8 @@ from proctor_api.clients.store import Objects
 from proctor_api.errors import ProctorError
 from proctor_api.plan import AttemptId, Plan, RunId
 from proctor_api.records import Ruling
+from proctor_api.wording import some_of
 from proctor_scorer.evidence import Attempt
-from proctor_scorer.wording import some_of
 
 
 def attempt_named(plan: Plan, name: str) -> AttemptId:

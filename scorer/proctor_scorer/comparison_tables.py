@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from proctor_api.results import BenchmarkChange, Change, Comparison
+from proctor_api.wording import counted, dollars, percent, seconds
 from proctor_scorer.render import Cell, Remarks, Section, Table
 from proctor_scorer.tables import difference_cells, score_cells
-from proctor_scorer.wording import counted, dollars, percent, seconds
 
 
 def sections_of(comparison: Comparison) -> list[Section]:

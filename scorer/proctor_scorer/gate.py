@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from proctor_api.records import Outcome
+from proctor_api.wording import counted, percent, some_of, span
 from proctor_scorer.evidence import NO_TRAJECTORY, Attempt, Variant
 from proctor_scorer.reviews import standing_of
 from proctor_scorer.rules import Verdict
-from proctor_scorer.wording import counted, percent, some_of, span
 
 DEFAULT_MAX_ERROR_SHARE = 0.02
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import fsum, isclose
 
 from proctor_api.results import Difference, SharedScore, SharedTasks
+from proctor_api.wording import counted, some_of, span
 from proctor_scorer.intervals import Stratum, difference_interval, score_interval
 from proctor_scorer.prompts import unexplained_prompt_differences
 from proctor_scorer.scores import Scored, TaskKey
-from proctor_scorer.wording import counted, some_of, span
 
 
 def shared_tasks(variants: Sequence[Scored]) -> list[TaskKey]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
+from proctor_api.wording import counted, some_of
 from proctor_scorer.evidence import Attempt, Variant
-from proctor_scorer.wording import counted, some_of
 
 
 def prompt_differences(variants: Sequence[Variant]) -> list[str]:

@@ -15,8 +15,8 @@ from proctor_api.prices import ModelPrice, PriceTable, Rates, Tokens
 from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, value_at
 from proctor_api.records import Usage
 from proctor_api.resources.model import HelperPrice
+from proctor_api.wording import counted, some_of
 from proctor_scorer.evidence import Attempt, Benchmark, Try, Variant
-from proctor_scorer.wording import counted, some_of
 
 _READERS = 16
 _FIELDS = {metering.AGENT_ROUTE: "usage", metering.VERIFIER_ROUTE: "verifier_usage"}

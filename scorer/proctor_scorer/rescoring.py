@@ -6,9 +6,9 @@ from dataclasses import replace
 from proctor_api.errors import ProctorError
 from proctor_api.grading import NO_RUBRIC, NO_TRACKED_FILE_CHECK
 from proctor_api.resources import suite
+from proctor_api.wording import counted, some_of
 from proctor_scorer.evidence import Benchmark, Try, Variant
 from proctor_scorer.rules import verdict_of
-from proctor_scorer.wording import counted, some_of
 
 
 def under_suite(variants: Sequence[Variant], name: str, spec: suite.BenchmarkSuiteSpec) -> list[Variant]:

@@ -10,11 +10,11 @@ from proctor_api.plan import Plan, PlannedBenchmark
 from proctor_api.prepared import Needs, PreparedTask
 from proctor_api.resources.run import Fit
 from proctor_api.variants import PlannedVariant
+from proctor_api.wording import counted, some_of
 from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Variant, prompt_of
 from proctor_scorer.run_attempts import attempts_of
 from proctor_scorer.run_ledger import RunLedger, read_ledger
 from proctor_scorer.run_method import judge_of, review_conditions, source_of
-from proctor_scorer.wording import counted, some_of
 
 
 def read_run(store: Objects, plan: Plan) -> list[Variant]:

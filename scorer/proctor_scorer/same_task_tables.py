@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from proctor_api.same_task import SameTaskRecord, SameTaskRecords
+from proctor_api.wording import counted, some_of
 from proctor_scorer.render import Cell, Remarks, Section, Table
-from proctor_scorer.wording import counted, some_of
 
 _UNKNOWN = "?"
 _SAME_PROMPT = {

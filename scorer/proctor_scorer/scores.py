@@ -7,13 +7,13 @@ from typing import Literal
 from proctor_api.errors import shorten
 from proctor_api.records import Outcome
 from proctor_api.results import BenchmarkResult, Estimate, Reliability, Tally, VariantResult
+from proctor_api.wording import counted, some_of
 from proctor_scorer.efficiency import discarded_tries, efficiency_of, spend_of
 from proctor_scorer.evidence import Attempt, Benchmark, Variant
 from proctor_scorer.gate import unpublishable_reasons
 from proctor_scorer.intervals import Stratum, mean, score_interval
 from proctor_scorer.reviews import Standing, after_review, counts_of, standing_of
 from proctor_scorer.rules import Verdict, verdict_of
-from proctor_scorer.wording import counted, some_of
 
 _WARNING_LIMIT = 300
 

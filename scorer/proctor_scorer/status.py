@@ -5,7 +5,7 @@ from typing import Any
 
 from proctor_api.errors import shorten
 from proctor_api.results import Results, VariantResult
-from proctor_scorer.wording import counted, percent
+from proctor_api.wording import counted, percent
 
 # Every watcher of the run is sent the whole status at each change.
 _RESULTS_BYTES = 90_000

@@ -18,9 +18,9 @@ from proctor_api.results import (
     Tally,
     VariantResult,
 )
+from proctor_api.wording import counted, dollars, percent, points, seconds, some_of
 from proctor_scorer.render import Cell, Remarks, Section, Table, print_sections
 from proctor_scorer.trust_tables import calibration_sections, review_sections, suite_check_sections
-from proctor_scorer.wording import counted, dollars, percent, points, seconds, some_of
 
 _PROBLEMS_SHOWN = 50
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from proctor_api.errors import shorten
 from proctor_api.records import Ruling
 from proctor_api.results import Calibration, CheckedTask, Estimate, Results, ReviewFinding, Reviews, SuiteCheck
+from proctor_api.wording import counted, percent, some_of
 from proctor_scorer.render import Remarks, Section, Table
-from proctor_scorer.wording import counted, percent, some_of
 
 _FINDINGS_SHOWN = 20
 _QUOTE_LIMIT = 300

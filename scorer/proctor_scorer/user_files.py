@@ -12,7 +12,7 @@ from proctor_api.reading.loose_json import object_at, objects_at, text_at
 from proctor_api.resources.model import HelperPrice
 from proctor_api.resources.rules import Spec
 from proctor_api.resources.suite import BenchmarkSuiteSpec
-from proctor_scorer.wording import some_of
+from proctor_api.wording import some_of
 
 # Scoring fetches nothing, so a suite that is only for scoring need not say where its tasks are.
 _NO_SOURCE = {"source": {"s3": {"prefix": "-"}}}

@@ -14,9 +14,9 @@ def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder, such as jobs/nightly.")],
 ) -> None:
     """Write a run's evidence as a Harbor job folder, with its results as JSON, CSV and Markdown."""
+    from proctor_api.wording import counted
     from proctor_cli.score_sources import find_run
     from proctor_scorer.export import export_run
-    from proctor_scorer.wording import counted
 
     store, plan = find_run(run)
     typer.echo(f"Exporting {counted(plan.attempt_count, 'attempt')}", err=True)

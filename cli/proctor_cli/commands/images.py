@@ -14,9 +14,9 @@ def images(
     secrets: SecretsFolder = None,
 ) -> None:
     """List the images that suites or tasks need, each followed by its name after the suite's imageRewrites."""
+    from proctor_api.errors import noted
     from proctor_cli.inspection import inspect
     from proctor_runner.prepare import needed, references
-    from proctor_runner.prepare.problems import noted
 
     found = inspect(paths, fetch=True, secrets=secrets)
     problems = found.all_problems

@@ -30,13 +30,13 @@ def init(
     ] = None,
 ) -> None:
     """Make a task from a repository, a prompt and a test command. The agent gets no later history."""
+    from proctor_api.wording import printable, some_of
     from proctor_cli.new_task import Recipe, make_task
-    from proctor_runner.prepare.problems import printable, some_of
 
     made = make_task(folder, Recipe(repo, prompt, test, image, base, solution, setup, test_files or ()))
     typer.echo(f"Made {folder}, which starts at commit {made.base[:12]}.")
     if made.test_files:
-        typer.echo(printable(f"The verifier brings its own copy of {some_of(made.test_files, 5)}."))
+        typer.echo(printable(f"The verifier brings its own copy of {some_of(made.test_files)}."))
     else:
         typer.echo("No test files were found, so an agent could pass by changing the tests. See --test-files.")
     if made.changed_test_files:

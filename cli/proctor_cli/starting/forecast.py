@@ -17,6 +17,7 @@ from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import Benchmark, BenchmarkSuiteSpec
 from proctor_api.resources.variant import AgentVariantSpec
 from proctor_api.variants import Kit, PlannedVariant
+from proctor_api.wording import counted, dollars, some_of
 from proctor_cli.connection import Connection
 from proctor_cli.starting import nodes
 from proctor_cli.starting.changes import Change
@@ -29,7 +30,6 @@ from proctor_operator.runs.planning import make_plan
 from proctor_operator.settings import Settings
 from proctor_operator.states import StalledError
 from proctor_runner.kits.recipes import RECIPES
-from proctor_scorer.wording import counted, dollars, some_of
 
 _FUTURE_KIT = Kit(digest="", unpacked_bytes=0, architecture="", revision=0, packages=[])
 

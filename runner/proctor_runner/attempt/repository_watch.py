@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.failures import FaultKind
 from proctor_api.resources.suite import ScoringRule
+from proctor_api.wording import some_of
 from proctor_runner.attempt import tracked_files
 from proctor_runner.attempt.pod import AttemptPod, Stage
 from proctor_runner.attempt.repository_diff import DIFF_BYTES, Git, Snapshot
 from proctor_runner.attempt.tracked_files import TrackedFiles
 from proctor_runner.harbor.trial import TrialHookEvent
-from proctor_runner.prepare.problems import some_of
 from proctor_runner.sandbox.supervisor import SandboxGoneError
 
 DIFF_FILE = "repository.diff"

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from proctor_api.records import Outcome, Record
+from proctor_api.wording import some_of
 from proctor_runner.attempt import graded_files
 from proctor_runner.attempt.graded_files import ANSWER
 from proctor_runner.harbor.regrade import RegradeError, read_artifact_manifest
-from proctor_runner.prepare.problems import some_of
 from proctor_runner.scrub import REDACTED
 
 # No verifier runs these, so their lost modes cannot matter.

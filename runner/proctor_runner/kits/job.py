@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from proctor_api.clients.store import Store
-from proctor_api.errors import ProctorError, RefusedError
+from proctor_api.errors import ProctorError, RefusedError, noted
 from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER
 from proctor_api.prices import PriceTable
 from proctor_api.resources.variant import BUILT_IN_AGENTS, IN_HOUSE_AGENTS, LATEST, AgentVariantSpec
@@ -19,7 +19,6 @@ from proctor_runner.kits import shelf
 from proctor_runner.kits.installers import Installers
 from proctor_runner.kits.recipes import RECIPES
 from proctor_runner.prepare import references
-from proctor_runner.prepare.problems import noted
 from proctor_runner.prepare.registries import Registries, read_pull_secret
 
 # Every attempt reads the whole plan, which holds them.

@@ -14,8 +14,8 @@ from proctor_api.resources.suite import Benchmark, Source, VerifierSettings
 from proctor_runner.prepare import limits, rubric_tasks
 from proctor_runner.prepare.checks import Checked, check_task
 from proctor_runner.prepare.discovery import Found, find_tasks
-from proctor_runner.prepare.problems import SourceError
 from proctor_runner.prepare.sources import archive, git, s3
+from proctor_runner.prepare.sources.errors import SourceError
 from proctor_runner.prepare.sources.tree import Fetched
 
 type Keep = Callable[[Checked, Path], None]

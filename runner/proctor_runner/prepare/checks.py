@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from proctor_api.base import TASK_NAME_LIMIT, TASK_NAME_PATTERN
-from proctor_api.errors import RefusedError
+from proctor_api.errors import RefusedError, noted
 from proctor_api.prepared import Needs, PreparedTask, Sandbox, Service
 from proctor_api.resources.suite import VerifierSettings
+from proctor_api.wording import printable
 from proctor_runner.bundles import digest_of_task
 from proctor_runner.harbor.tasks import EnvironmentConfig, TaskConfig, VerifierEnvironmentDefinition
 from proctor_runner.prepare import harbor_task, settings, templates, to_build, verifier_steps
 from proctor_runner.prepare.compose.file import COMPOSE_PATH
 from proctor_runner.prepare.compose.services import read_services
 from proctor_runner.prepare.discovery import Found
-from proctor_runner.prepare.problems import noted, printable
 from proctor_runner.prepare.references import unpinned
 from proctor_runner.prepare.staging import stage
 

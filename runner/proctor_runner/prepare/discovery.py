@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from proctor_runner.prepare.problems import some_of
+from proctor_api.wording import some_of
 from proctor_runner.prepare.sources.git import SUBMODULE_MARK
 
 _SIGNS = ("instruction.md", "task.yaml", "tests/test.sh", "solution/solve.sh", "environment/Dockerfile", SUBMODULE_MARK)

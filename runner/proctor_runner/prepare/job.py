@@ -8,14 +8,14 @@ from pathlib import Path
 from proctor_api import layout
 from proctor_api.builds import BuildOrder
 from proctor_api.clients.store import Store, write_once
-from proctor_api.errors import RefusedError
+from proctor_api.errors import RefusedError, noted
 from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER, SECRETS_FOLDER
 from proctor_api.prepared import Criterion, PreparedBenchmark, PreparedSuite, PreparedTask, SuiteReply, SuiteRequest
+from proctor_api.wording import printable
 from proctor_runner import bundles
 from proctor_runner.prepare import benchmarks, built, judge, needed, pinning, references, templates
 from proctor_runner.prepare.benchmarks import ReadBenchmark
 from proctor_runner.prepare.checks import Checked
-from proctor_runner.prepare.problems import noted, printable
 from proctor_runner.prepare.references import Reference
 from proctor_runner.prepare.registries import MissingImageError, Registries, Resolved, read_pull_secret
 from proctor_runner.prepare.review_rubric import read_rubric

@@ -5,9 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from proctor_api.clients.store import Store
-from proctor_api.errors import ProctorError
+from proctor_api.errors import ProctorError, noted
 from proctor_runner.prepare.discovery import find_tasks
-from proctor_runner.prepare.problems import noted
 from proctor_runner.prepare.sources.listing import LISTING_NAME, Listing
 from proctor_runner.prepare.sources.tree import parts_of
 from proctor_runner.prepare.staging import stage

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from proctor_api.errors import RefusedError
+from proctor_api.errors import RefusedError, noted
 from proctor_api.prepared import Image
 from proctor_api.resources.suite import ImageRewrite
-from proctor_runner.prepare.problems import noted
 
 DOCKER_HUB = "docker.io"
 

@@ -5,11 +5,11 @@ import re
 import shutil
 from pathlib import Path, PurePosixPath
 
-from proctor_api.errors import ProctorError, RefusedError
+from proctor_api.errors import ProctorError, RefusedError, noted
 from proctor_api.reading.files import read_text
+from proctor_api.wording import printable, some_of
 from proctor_runner.bundles import MODES, Entry, entries_of
 from proctor_runner.prepare import limits, scripts
-from proctor_runner.prepare.problems import noted, printable, some_of
 from proctor_runner.prepare.sources.git import SUBMODULE_MARK
 
 # Harbor reads these itself, and fails on a byte order mark or shows it to the agent.

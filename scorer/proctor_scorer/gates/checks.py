@@ -7,12 +7,12 @@ from typing import Any
 from proctor_api.plan import task_matches
 from proctor_api.resources.gates import CheckResult, GateChecks, Regression, Verdict
 from proctor_api.results import Estimate
+from proctor_api.wording import counted, dollars, percent, points, some_of
 from proctor_scorer.gates.baseline import Baseline
 from proctor_scorer.gates.bounds import AGENTS_OWN, Bounds, bounds_of
 from proctor_scorer.intervals import difference_interval, mean
 from proctor_scorer.pairing import strata_of
 from proctor_scorer.scores import Scored, TaskKey
-from proctor_scorer.wording import counted, dollars, percent, points, some_of
 
 # A mean that equals its limit may be summed to one bit beside it.
 _SLACK = 1e-9

@@ -8,7 +8,7 @@ from proctor_api.atif import TRAJECTORY, Totals, usage_of
 from proctor_api.reading.files import read_file
 from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, time_at
 from proctor_api.records import AgentEnding, Measurements, Rubric, Timing, Usage
-from proctor_scorer.wording import some_of
+from proctor_api.wording import some_of
 
 ENDINGS: dict[str, AgentEnding] = {"AgentTimeoutError": "TimedOut", "NonZeroAgentExitCodeError": "Crashed"}
 _RUBRIC_FILE = "verifier/evaluation_results.json"

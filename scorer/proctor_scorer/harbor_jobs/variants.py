@@ -9,13 +9,13 @@ from proctor_api.base import digest_of
 from proctor_api.reading.files import read_file, valid_text
 from proctor_api.records import Outcome, Ruling
 from proctor_api.results import Source
+from proctor_api.wording import counted, some_of
 from proctor_scorer.evidence import TIMING_BOUNDARY, Attempt, Benchmark, Variant
 from proctor_scorer.harbor_jobs import analysis
 from proctor_scorer.harbor_jobs.config import Identity
 from proctor_scorer.harbor_jobs.folders import Job
 from proctor_scorer.harbor_jobs.placing import UNKNOWN, placed
 from proctor_scorer.harbor_jobs.trial import Trial, prompt_condition
-from proctor_scorer.wording import counted, some_of
 
 
 @dataclass

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from proctor_api.records import Outcome, Ruling
+from proctor_api.wording import percent
 from proctor_scorer.evidence import Attempt, Variant
 from proctor_scorer.report import addresses
 from proctor_scorer.reviews import Standing
 from proctor_scorer.rules import Verdict
 from proctor_scorer.scores import Scored, TaskKey
-from proctor_scorer.wording import percent
 
 ATTEMPTS_A_PAGE = 5_000
 TASKS_A_PAGE = 400

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from proctor_api.errors import shorten
 from proctor_api.records import Outcome
 from proctor_api.results import BenchmarkOrigin, Results, RunMethod, Tally, VariantResult
+from proctor_api.wording import counted, some_of, span
 from proctor_scorer.evidence import Variant
 from proctor_scorer.tables import grouped
-from proctor_scorer.wording import counted, some_of, span
 
 _LINE_LIMIT = 100
 _TEXT_LIMIT = 600

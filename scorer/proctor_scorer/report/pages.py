@@ -9,6 +9,7 @@ from typing import NamedTuple
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
 from proctor_api.results import Results, Source, VariantResult
+from proctor_api.wording import counted, percent, some_of
 from proctor_scorer import tables, trust_tables
 from proctor_scorer.evidence import Variant
 from proctor_scorer.render import Table
@@ -17,7 +18,6 @@ from proctor_scorer.report.history import History
 from proctor_scorer.report.rendering import render, renderer_digest
 from proctor_scorer.report.trials import Folder, read_trial
 from proctor_scorer.scores import Scored
-from proctor_scorer.wording import counted, percent, some_of
 
 _TITLE_LIMIT = 120
 _NAMES_IN_A_TITLE = 3

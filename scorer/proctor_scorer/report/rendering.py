@@ -8,9 +8,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from proctor_api import wording
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
-from proctor_scorer import wording
 from proctor_scorer.render import Table
 from proctor_scorer.report import addresses, charts, grid, method, texts, tokens, trend
 

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 from proctor_api.clients.store import StoreSettings
 from proctor_api.errors import ProctorError
 from proctor_api.plan import RunId
+from proctor_api.wording import dollars, percent
 from proctor_cli import score_sources, stored_runs
 from proctor_cli.main import app
 from proctor_scorer.render import Remarks, markdown
-from proctor_scorer.wording import dollars, percent
 from tests.support.builders import NOW, RUN, a_plan, a_record
 from tests.unit.scorer.samples import no_cluster, proctor, scored, stored, write_results, write_trial
 

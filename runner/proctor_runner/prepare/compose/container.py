@@ -7,13 +7,12 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from proctor_api import pod_layout
-from proctor_api.errors import RefusedError
+from proctor_api.errors import RefusedError, noted
 from proctor_api.mount_paths import KIT_FOLDER, TOOLS
 from proctor_api.prepared import ComposeSettings, HealthCheck, Mount
 from proctor_api.sandboxes import EXTRA_CAPABILITIES, USUAL_CAPABILITIES
 from proctor_runner.prepare.compose.file import Health, ServiceEntry, Volume, mebibytes, read_env_file
 from proctor_runner.prepare.compose.mounted_scripts import script_problems
-from proctor_runner.prepare.problems import noted
 
 # What Harbor's variables for paths on its host are given. No real path starts so.
 HOST_CONTEXT = "/\0environment"

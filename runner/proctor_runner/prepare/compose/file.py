@@ -10,11 +10,10 @@ from typing import Annotated, Any, Literal
 from dotenv import dotenv_values
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from proctor_api.errors import RefusedError, field_path
+from proctor_api.errors import RefusedError, field_path, noted
 from proctor_api.reading.documents import only_document, read_documents
 from proctor_api.reading.files import read_text
 from proctor_runner.prepare.compose.interpolation import interpolate
-from proctor_runner.prepare.problems import noted
 
 COMPOSE_PATH = "environment/docker-compose.yaml"
 

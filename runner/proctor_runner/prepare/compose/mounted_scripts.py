@@ -6,10 +6,10 @@ import re
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
+from proctor_api.errors import noted
 from proctor_api.prepared import Mount
 from proctor_runner.prepare import scripts
 from proctor_runner.prepare.compose.file import ServiceEntry
-from proctor_runner.prepare.problems import noted
 
 _WORD = re.compile(r"""[^\s;&|()<>'"]+|[;&|]""")
 _SHELLS = ("sh", "ash", "bash", "dash", "ksh", "zsh", "source")

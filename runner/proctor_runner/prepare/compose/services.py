@@ -5,12 +5,11 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from pathlib import Path, PurePosixPath
 
-from proctor_api.errors import RefusedError
+from proctor_api.errors import RefusedError, noted
 from proctor_api.prepared import ComposeSettings, Image, Needs, Sandbox, Service
 from proctor_runner.prepare import limits, references, service_builds
 from proctor_runner.prepare.compose.container import HOST_CONTEXT, HOST_LOGS, settings_of
 from proctor_runner.prepare.compose.file import COMPOSE_PATH, ComposeFile, ServiceEntry, read_compose, read_env_file
-from proctor_runner.prepare.problems import noted
 
 # What Harbor runs in main, unless the file says otherwise.
 _KEEP_ALIVE = ["sh", "-c", "sleep infinity"]

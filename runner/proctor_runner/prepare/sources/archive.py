@@ -18,8 +18,8 @@ import httpx
 from proctor_api.resources.suite import ArchiveSource
 from proctor_runner.bundles import MODES
 from proctor_runner.prepare import limits
-from proctor_runner.prepare.problems import SourceError
 from proctor_runner.prepare.sources.credentials import checked_url
+from proctor_runner.prepare.sources.errors import SourceError
 from proctor_runner.prepare.sources.tree import Fetched, Tree, parts_of, starts_like_a_program
 
 _SCHEMES = ("https", "http")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
-from proctor_runner.prepare.problems import SourceError
+from proctor_runner.prepare.sources.errors import SourceError
 
 
 def read_secret(secrets: Path, name: str, *keys: str) -> list[str]:

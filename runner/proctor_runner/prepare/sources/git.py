@@ -11,8 +11,8 @@ from urllib.parse import quote
 from proctor_api.errors import shorten
 from proctor_api.resources.suite import GitSource
 from proctor_runner.prepare import limits, programs
-from proctor_runner.prepare.problems import SourceError
 from proctor_runner.prepare.sources.credentials import checked_url, read_secret
+from proctor_runner.prepare.sources.errors import SourceError
 from proctor_runner.prepare.sources.tree import Fetched, Tree, parts_of
 
 SCHEMES = ("https", "http", "git")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from proctor_api.errors import shorten
 from proctor_api.resources.suite import HarborSource
+from proctor_api.wording import some_of
 from proctor_runner.harbor.hub import (
     PackageDatasetClient,
     PackageTaskId,
@@ -13,8 +14,8 @@ from proctor_runner.harbor.hub import (
     UnavailableDatasetTasksError,
 )
 from proctor_runner.prepare import limits
-from proctor_runner.prepare.problems import SourceError, some_of
 from proctor_runner.prepare.sources.archive import unpack
+from proctor_runner.prepare.sources.errors import SourceError
 from proctor_runner.prepare.sources.tree import Fetched, Tree
 
 _AT_ONCE = 4  # the client holds each download in memory

@@ -7,9 +7,10 @@ from pathlib import Path
 from proctor_api.clients.store import Store, StoreError
 from proctor_api.errors import ProctorError
 from proctor_api.resources.suite import S3Source
+from proctor_api.wording import some_of
 from proctor_runner.bundles import MODES, sha256_of
-from proctor_runner.prepare.problems import SourceError, some_of
 from proctor_runner.prepare.sources.credentials import checked_url, read_secret
+from proctor_runner.prepare.sources.errors import SourceError
 from proctor_runner.prepare.sources.listing import LISTING_NAME, Listing
 from proctor_runner.prepare.sources.tree import Fetched, Tree, parts_of, starts_like_a_program
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from proctor_runner.bundles import MODES
 from proctor_runner.prepare import limits
-from proctor_runner.prepare.problems import SourceError
+from proctor_runner.prepare.sources.errors import SourceError
 
 
 @dataclass(frozen=True)

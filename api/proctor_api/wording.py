@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from proctor_api.errors import shorten
 
-_NAMED = 5
 _NAME_LIMIT = 200
 
 
@@ -12,11 +11,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def some_of(names: Iterable[str]) -> str:
+def some_of(names: Iterable[str], limit: int = 5) -> str:
     """The first few names, in order, and how many more there are."""
     ordered = sorted(set(names))
-    more = f" and {len(ordered) - _NAMED:,} more" if len(ordered) > _NAMED else ""
-    return ", ".join(shorten(name, _NAME_LIMIT) for name in ordered[:_NAMED]) + more
+    more = f" and {len(ordered) - limit:,} more" if len(ordered) > limit else ""
+    return ", ".join(shorten(name, _NAME_LIMIT) for name in ordered[:limit]) + more
 
 
 def span(counts: Iterable[int]) -> str:
@@ -41,3 +40,8 @@ def dollars(usd: float) -> str:
 
 def seconds(duration: float) -> str:
     return f"{duration:,.1f} s"
+
+
+def printable(text: str) -> str:
+    """File names need not be UTF-8, but a reply must be."""
+    return text.encode(errors="backslashreplace").decode()
