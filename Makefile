@@ -23,7 +23,7 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m proctor_api.crds --check
+	$(BIN)/python -m proctor_api.resources.crds --check
 	$(BIN)/python -m scripts.field_reference --check
 
 unit: setup
@@ -43,7 +43,7 @@ bench: setup
 	$(BIN)/python -m tests.bench
 
 generate: setup
-	$(BIN)/python -m proctor_api.crds
+	$(BIN)/python -m proctor_api.resources.crds
 	$(BIN)/python -m scripts.field_reference
 
 # Not after setup, which fails while the lock files lack a dependency.

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from proctor_api.base import NAME_LIMIT, Name
-from proctor_api.crds import Schema, schema_of
 from proctor_api.resources import API_VERSION
+from proctor_api.resources.crds import Schema, schema_of
 from proctor_api.resources.kinds import KINDS, Kind
 
 PAGE = Path(__file__).parents[1] / "docs/fields.md"

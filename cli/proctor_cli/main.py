@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from proctor_cli import target
+from proctor_cli.cluster import target
 
 # As `proctor --help` lists them. A name is a module of proctor_cli.commands and the function or group in it.
 SECTIONS = {
@@ -100,7 +100,7 @@ def main() -> None:
     except Exception as error:
         # Imported late because it loads pydantic, which would double the time of `proctor --help`.
         from proctor_api.errors import ProctorError
-        from proctor_cli.terminal import plain
+        from proctor_cli.ui.terminal import plain
 
         if not isinstance(error, ProctorError):
             raise

@@ -12,10 +12,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from proctor_api.errors import ProctorError
-from proctor_api.results import Results
+from proctor_api.results.document import Results
 from proctor_cli.local import LocalCluster
-from proctor_runner.prepare.push import push_tasks
-from proctor_scorer.tables import print_results
+from proctor_runner.tasks import push_tasks
+from proctor_scorer.tables.ranking import print_results
 
 DEMO = Path(__file__).resolve().parent
 ROOT = DEMO.parent.parent

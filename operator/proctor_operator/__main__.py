@@ -11,20 +11,20 @@ from concurrent.futures import ThreadPoolExecutor
 import kopf
 from prometheus_client import CollectorRegistry
 
-from proctor_api import logs
 from proctor_api.clients.kube_async import AsyncApiServer
 from proctor_api.clients.store import CONNECTIONS, Store
 from proctor_api.errors import ProctorError
-from proctor_operator.handlers import build_registry, build_settings, wait_for_definitions
-from proctor_operator.lease import Lease
+from proctor_api.pods import logs
 from proctor_operator.monitoring import instruments, server
 from proctor_operator.monitoring.liveness import Liveness
 from proctor_operator.monitoring.requests import CountedCluster
-from proctor_operator.monitoring.statuses import StatusCollector
-from proctor_operator.pod_watch import PodWatch
-from proctor_operator.service import Service
+from proctor_operator.reconciling.worker import Context
 from proctor_operator.settings import Settings
-from proctor_operator.worker import Context
+from proctor_operator.watching.handlers import build_registry, build_settings, wait_for_definitions
+from proctor_operator.watching.lease import Lease
+from proctor_operator.watching.pod_watch import PodWatch
+from proctor_operator.watching.service import Service
+from proctor_operator.watching.status_metrics import StatusCollector
 
 _CALLER = "proctor-operator"
 _RELEASE_SECONDS = 2

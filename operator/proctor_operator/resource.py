@@ -10,7 +10,7 @@ from proctor_api.clients.kube import Json, path_of
 from proctor_api.errors import describe_invalid
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.kinds import Kind
-from proctor_api.resources.rules import Spec
+from proctor_api.resources.validation import Spec
 from proctor_operator.states import StalledError
 
 

@@ -9,23 +9,23 @@ from proctor_api.errors import ProctorError
 
 
 def _attempt(argument: str) -> None:
-    from proctor_runner.attempt.runner import run_assignment
+    from proctor_runner.work.runner import run_assignment
 
     run_assignment(argument)
 
 
 def _suite(job_key: str) -> None:
-    from proctor_api.prepared import SuiteRequest
-    from proctor_runner.job_replies import answer
-    from proctor_runner.prepare.job import prepare_suite
+    from proctor_api.plans.prepared import SuiteRequest
+    from proctor_runner.jobs.exchange import answer
+    from proctor_runner.jobs.suite import prepare_suite
 
     answer(job_key, SuiteRequest, prepare_suite)
 
 
 def _variant(job_key: str) -> None:
-    from proctor_api.variants import VariantRequest
-    from proctor_runner.job_replies import answer
-    from proctor_runner.kits.job import prepare_variant
+    from proctor_api.plans.variants import VariantRequest
+    from proctor_runner.jobs.exchange import answer
+    from proctor_runner.jobs.variant import prepare_variant
 
     answer(job_key, VariantRequest, prepare_variant)
 
@@ -36,7 +36,7 @@ def main(command: str, argument: str) -> None:
     try:
         {"attempt": _attempt, "suite": _suite, "variant": _variant}[command](argument)
     except ProctorError as error:
-        from proctor_api.pod_layout import TERMINATION_LOG
+        from proctor_api.pods.pod_layout import TERMINATION_LOG
 
         Path(TERMINATION_LOG).write_text(str(error))
         sys.exit(str(error))

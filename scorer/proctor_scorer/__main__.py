@@ -5,15 +5,15 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from proctor_api import pod_layout
 from proctor_api.clients.kube_async import AsyncApiServer
 from proctor_api.clients.store import Store, StoreSettings
 from proctor_api.errors import ProctorError
-from proctor_api.plan import RunId
-from proctor_api.results import Results
-from proctor_scorer.job import score_run, write_status
-from proctor_scorer.report.stored import store_report
-from proctor_scorer.status import index_summary
+from proctor_api.plans.plan import RunId
+from proctor_api.pods import pod_layout
+from proctor_api.results.document import Results
+from proctor_scorer.job.report import store_report
+from proctor_scorer.job.status import index_summary
+from proctor_scorer.job.writing import score_run, write_status
 
 TERMINATION_LOG = Path(pod_layout.TERMINATION_LOG)
 

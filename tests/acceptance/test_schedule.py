@@ -10,7 +10,7 @@ import yaml
 from proctor_api.resources import GROUP
 from proctor_api.resources.kinds import KINDS
 from proctor_cli.local import CommandError
-from proctor_cli.manifests import read_resources
+from proctor_cli.validating.manifests import read_resources
 from tests.e2e.support.lab import Run, manifest, until
 from tests.e2e.support.tasks import build_image, write_task
 from tests.support.gitops import EXAMPLES, argo_health

@@ -14,10 +14,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-from proctor_api import layout
 from proctor_api.clients.store import require
+from proctor_api.ledger import layout
 from proctor_api.mount_paths import PULL_SECRETS_FOLDER, SECRETS_FOLDER
-from proctor_api.prepared import PreparedSuite, SuiteReply
+from proctor_api.plans.prepared import PreparedSuite, SuiteReply
 from proctor_runner.bundles import digest_of_task, unpack
 from tests.support.sources import CONFIG, IMAGE, SEPARATE, commit, git_backend, serving, write, write_task
 
@@ -26,9 +26,9 @@ SIGNED_IN = base64.b64encode(b"bot:token").decode()
 MANIFEST_TYPES = "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json"
 JOB = """
 import sys
-from proctor_api.prepared import SuiteRequest
+from proctor_api.plans.prepared import SuiteRequest
 from proctor_api.clients.store import Store, StoreSettings
-from proctor_runner.prepare.job import prepare_suite
+from proctor_runner.jobs.suite import prepare_suite
 print(prepare_suite(SuiteRequest.model_validate_json(sys.argv[1]), Store(StoreSettings.from_env())).model_dump_json())
 """
 

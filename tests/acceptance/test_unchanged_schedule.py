@@ -2,7 +2,7 @@
 
 import uuid
 
-from proctor_api.series import read_series
+from proctor_api.results.series import read_series
 from tests.e2e.support.commands import Shell
 from tests.e2e.support.lab import Lab, Run, manifest, until
 from tests.e2e.support.tasks import BASE_DOCKERFILE, write_task

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import aiohttp
 
-from proctor_api.metering import LOG_NAME, read_log, usage_of
+from proctor_api.evidence.metering import LOG_NAME, read_log, usage_of
 from proctor_runner.gateway.price_list import freeze_prices
 from proctor_runner.gateway.server import Gateway
 from proctor_runner.gateway.upstream import Network

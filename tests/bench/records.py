@@ -1,6 +1,6 @@
 """Records as large as those of a real agent."""
 
-from proctor_api.records import Conduct, PodId, Timing, Usage
+from proctor_api.ledger.records import Conduct, PodId, Timing, Usage
 from tests.support.builders import a_record
 
 

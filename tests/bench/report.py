@@ -6,15 +6,15 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-from proctor_api import layout
-from proctor_api.plan import RunId
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import RunId
 from proctor_cli.local import LocalCluster
-from proctor_scorer.leaderboard import score
-from proctor_scorer.report.stored import store_report
-from proctor_scorer.runs import read_run
+from proctor_scorer.job.report import store_report
+from proctor_scorer.scoring.leaderboard import score
+from proctor_scorer.sources.runs.variants import read_run
 from tests.bench.records import a_realistic_record
 from tests.support.builders import a_benchmark, a_plan
-from tests.unit.report.samples import a_trajectory
+from tests.unit.scorer.report.samples import a_trajectory
 
 VARIANTS, TASKS, STEPS = 5, 100, 100
 TRIAL = {

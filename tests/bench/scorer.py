@@ -10,10 +10,10 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from proctor_api import layout
 from proctor_api.clients.store import require
-from proctor_api.plan import RunId
-from proctor_api.results import Results
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import RunId
+from proctor_api.results.document import Results
 from proctor_cli.local import LocalCluster
 from tests.bench.records import a_realistic_record
 from tests.support.builders import a_benchmark, a_plan

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from proctor_api import layout
-from proctor_api.plan import RunId, TryId
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import RunId, TryId
 from proctor_operator.pods.common import TRY_ANNOTATION
 from proctor_operator.states import timestamp
 from tests.bench.records import a_realistic_record

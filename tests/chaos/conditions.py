@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from proctor_operator import lease
 from proctor_operator.pods.faults import RUNNER_LATE
+from proctor_operator.watching import lease
 from tests.chaos.stage import OPERATORS, container_of
 from tests.chaos.store_proxy import Harm
 from tests.chaos.strikes import Via

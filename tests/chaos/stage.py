@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from kubernetes import client, config
 
-from proctor_api.pod_layout import RUNNER
+from proctor_api.pods.pod_layout import RUNNER
 from proctor_cli.local import programs, shell
 from proctor_cli.local.instance import API_PORT
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from proctor_api.pod_layout import RUNNER
+from proctor_api.pods.pod_layout import RUNNER
 from tests.chaos.provider import BEHAVE, CUT
 from tests.chaos.store_proxy import Harm
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from proctor_api import layout
+from proctor_api.ledger import layout
 from proctor_api.resources.kinds import KINDS
 from proctor_cli.local import LocalCluster
 from scripted.listening import listener_in

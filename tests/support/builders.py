@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime
 
-from proctor_api.plan import Plan, PlannedBenchmark, RunId
-from proctor_api.prepared import Image, PreparedTask, Sandbox
-from proctor_api.records import Outcome, Record
+from proctor_api.ledger.records import Outcome, Record
+from proctor_api.plans.plan import Plan, PlannedBenchmark, RunId
+from proctor_api.plans.prepared import Image, PreparedTask, Sandbox
+from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.suite import Scoring
 from proctor_api.resources.variant import AgentVariantSpec
-from proctor_api.variants import PlannedVariant
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 RUN = RunId(namespace="evals", name="nightly", uid="11111111-2222-3333-4444-555555555555")

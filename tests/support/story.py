@@ -2,15 +2,15 @@
 
 import copy
 
-from proctor_api import layout
 from proctor_api.clients.store import read
-from proctor_api.plan import FollowUpId, TryId, parse_work
-from proctor_api.prices import ModelPrice, PriceTable, Rates
-from proctor_api.records import FollowUp, Outcome, Record
+from proctor_api.ledger import layout
+from proctor_api.ledger.records import FollowUp, Outcome, Record
+from proctor_api.plans.plan import FollowUpId, TryId, parse_work
+from proctor_api.plans.prices import ModelPrice, PriceTable, Rates
 from proctor_operator.pods.common import TRY_ANNOTATION
+from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.runs.worker import RunWorker
-from proctor_operator.worker import Context
 from tests.support.builders import NOW, RUN, a_benchmark, a_plan, a_record, a_variant
 from tests.support.cluster import SETTINGS, MemoryCluster, a_run, ended
 from tests.support.store import MemoryStore

@@ -7,17 +7,17 @@ from pathlib import Path
 import pytest
 import yaml
 
-from proctor_api import layout
 from proctor_api.clients.store import require
-from proctor_api.plan import Plan, RunId
-from proctor_api.prepared import PreparedSuite
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan, RunId
+from proctor_api.plans.prepared import PreparedSuite
+from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.kinds import KINDS
-from proctor_api.variants import PlannedVariant
 from proctor_operator.runs.loading import load_progress, next_repair
 from proctor_runner import bundles
-from proctor_scorer.job import score_run
-from proctor_scorer.report.stored import store_report
-from proctor_scorer.status import status_of
+from proctor_scorer.job.report import store_report
+from proctor_scorer.job.status import status_of
+from proctor_scorer.job.writing import score_run
 from tests.support.store import MemoryStore
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from proctor_api.base import Model, Name
 from proctor_api.resources.model import Header, SecretKeyRef
-from proctor_api.resources.rules import UNIQUE, Rule, Spec, exactly_one_of, keyed_by
+from proctor_api.resources.validation import UNIQUE, Rule, Spec, exactly_one_of, keyed_by
 
 GATE_CONDITION = "GatePassed"
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from proctor_api.resources import run, schedule, suite, variant
-from proctor_api.resources.rules import Spec
 from proctor_api.resources.status import Status
+from proctor_api.resources.validation import Spec
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 from proctor_api.base import ObjectName
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import SECRETS_FOLDER
-from proctor_api.resources.rules import Rule, Spec, exactly_one_of, keyed_by
+from proctor_api.resources.validation import Rule, Spec, exactly_one_of, keyed_by
 
 _PRICE_LIMIT = 1e6
 

@@ -17,8 +17,8 @@ from proctor_api.resources.gates import (
     Gates,
     GateStatus,
 )
-from proctor_api.resources.rules import UNIQUE, Rule, Spec, keyed_by, unchangeable
 from proctor_api.resources.status import Status
+from proctor_api.resources.validation import UNIQUE, Rule, Spec, keyed_by, unchangeable
 
 
 class Toleration(Spec):

@@ -6,13 +6,12 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from proctor_api import cron
 from proctor_api.base import NAME_LIMIT, Model, digest_of
-from proctor_api.resources import API_VERSION, GROUP
+from proctor_api.resources import API_VERSION, GROUP, cron
 from proctor_api.resources.gates import POOLING_NEEDS_SERIES, SKIPPING_NEEDS_SERIES, Verdict
-from proctor_api.resources.rules import Rule, Spec
 from proctor_api.resources.run import EvalRunSpec, Phase
 from proctor_api.resources.status import Status
+from proctor_api.resources.validation import Rule, Spec
 
 SCHEDULE_LABEL = f"{GROUP}/evalschedule"
 TICK_ANNOTATION = f"{GROUP}/scheduled-at"  # a run that was started by hand has none

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from proctor_api.base import Model
-from proctor_api.resources.rules import keyed_by
+from proctor_api.resources.validation import keyed_by
 
 
 class Condition(Model):

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from proctor_api.base import Name, ObjectName, TaskName
 from proctor_api.resources.model import ModelProtocol, ModelSpec
-from proctor_api.resources.rules import Rule, Spec, exactly_one_of, keyed_by
 from proctor_api.resources.run import SecretName
 from proctor_api.resources.status import Status
+from proctor_api.resources.validation import Rule, Spec, exactly_one_of, keyed_by
 from proctor_api.resources.variant import ConfigMapKeyRef
 
 

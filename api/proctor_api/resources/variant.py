@@ -9,9 +9,9 @@ from pydantic import AfterValidator, Field, model_validator
 
 from proctor_api.base import ObjectName
 from proctor_api.resources.model import ModelSpec, SecretKeyRef
-from proctor_api.resources.rules import UNIQUE, Rule, Spec, exactly_one_of, keyed_by
 from proctor_api.resources.run import SecretName
 from proctor_api.resources.status import Status
+from proctor_api.resources.validation import UNIQUE, Rule, Spec, exactly_one_of, keyed_by
 
 REFERENCE_AGENTS = ("oracle", "nop")
 BUILT_IN_AGENTS = (*REFERENCE_AGENTS, "command")

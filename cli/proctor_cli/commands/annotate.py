@@ -43,7 +43,7 @@ def annotate(
     wait: Annotated[bool, typer.Option(help="Wait until the operator has scored the run again.")] = True,
 ) -> None:
     """Add what only a person knows to an attempt, or overrule its judge, as a new dated entry. Then score again."""
-    from proctor_cli.score_annotations import add_annotations, drafted
+    from proctor_cli.scoring.annotations import add_annotations, drafted
 
     draft = drafted(
         by,

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli import run_options
-from proctor_cli.output import Format, FormatOption
-from proctor_cli.run_options import RunOrNewest, Tasks
+from proctor_cli.runs import options
+from proctor_cli.runs.options import RunOrNewest, Tasks
+from proctor_cli.ui.output import Format, FormatOption
 
 
 def attempts(
@@ -14,7 +14,7 @@ def attempts(
     variant: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="PATTERN", help="Only this variant, with *. May be repeated.", autocompletion=run_options.variants
+            metavar="PATTERN", help="Only this variant, with *. May be repeated.", autocompletion=options.variants
         ),
     ] = None,
     task: Tasks = None,
@@ -29,10 +29,10 @@ def attempts(
     output: FormatOption = Format.TABLE,
 ) -> None:
     """List a run's attempts, with their scores and causes."""
-    from proctor_cli import attempt_list
-    from proctor_cli.output import print_data
-    from proctor_cli.stored_runs import find_stored
-    from proctor_cli.terminal import note, say
+    from proctor_cli.runs import attempt_list
+    from proctor_cli.runs.stored_runs import find_stored
+    from proctor_cli.ui.output import print_data
+    from proctor_cli.ui.terminal import note, say
 
     found = find_stored(run or "")
     everything = attempt_list.read_rows(found, attempt_list.select(found.plan, variant or [], task or []))

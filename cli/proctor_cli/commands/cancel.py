@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.output import Format
-from proctor_cli.run_options import STALL_TIMEOUT, Run, StallTimeout, Timeout
+from proctor_cli.runs.options import STALL_TIMEOUT, Run, StallTimeout, Timeout
+from proctor_cli.ui.output import Format
 
 
 def cancel(
@@ -18,10 +18,10 @@ def cancel(
 
     The attempts under way are lost, and the result is unpublishable. `proctor suspend` loses nothing.
     """
-    from proctor_cli.evalruns import edit
-    from proctor_cli.run_names import find_live
-    from proctor_cli.terminal import say
-    from proctor_cli.waiting import Patience, print_outcome, wait_for_end
+    from proctor_cli.runs.evalruns import edit
+    from proctor_cli.runs.names import find_live
+    from proctor_cli.runs.waiting import Patience, print_outcome, wait_for_end
+    from proctor_cli.ui.terminal import say
 
     connection, found = find_live(run)
     if found.has_ended:

@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli import run_options
-from proctor_cli.output import Format, FormatOption
-from proctor_cli.run_options import Budget, Parallelism, StallTimeout, Tasks, Timeout
+from proctor_cli.runs import options
+from proctor_cli.runs.options import Budget, Parallelism, StallTimeout, Tasks, Timeout
+from proctor_cli.ui.output import Format, FormatOption
 
 
 def check(
     suite: Annotated[
         str,
         typer.Argument(
-            metavar="SUITE", help="A BenchmarkSuite's name, or a folder of tasks.", autocompletion=run_options.suites
+            metavar="SUITE", help="A BenchmarkSuite's name, or a folder of tasks.", autocompletion=options.suites
         ),
     ],
     task: Tasks = None,
@@ -29,10 +29,10 @@ def check(
 
     It runs oracle and nop on every task, and exits with 7 unless all are sound.
     """
-    from proctor_cli.checking import check_suite
-    from proctor_cli.evalruns import stated
+    from proctor_cli.authoring.suite_check import check_suite
+    from proctor_cli.runs.evalruns import stated
+    from proctor_cli.runs.waiting import Patience
     from proctor_cli.starting.submission import Request
-    from proctor_cli.waiting import Patience
 
     spec = stated(
         attemptsPerTask=attempts, tasks=stated(names=task), parallelism=parallelism, budget=stated(usd=budget)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.score_options import DatasetOption, JsonOption, Output, OutputOption, PricesOption, SuiteOption
+from proctor_cli.scoring.options import DatasetOption, JsonOption, Output, OutputOption, PricesOption, SuiteOption
 
 
 def compare(
@@ -22,12 +22,13 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Compare two variants task by task: the difference with its interval, what flipped, cost and time."""
-    from proctor_cli.score_output import printable_errors, show
-    from proctor_cli.score_sources import Rescoring, read_pair
-    from proctor_scorer import comparison, comparison_tables
+    from proctor_cli.scoring.printing import printable_errors, show
+    from proctor_cli.scoring.sources import Rescoring, read_pair
+    from proctor_scorer.scoring import comparison
+    from proctor_scorer.tables import differences
 
     with printable_errors():
         rescoring = Rescoring(suite, prices)
         result = comparison.compare(*rescoring.applied_to(read_pair(baseline, variant, dataset or ())))
-    sections, rows = comparison_tables.sections_of(result), comparison_tables.spreadsheet_rows(result)
+    sections, rows = differences.sections_of(result), differences.spreadsheet_rows(result)
     show(Output.JSON if as_json else output, result, sections, rows)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.output import Format, FormatOption, print_data
+from proctor_cli.ui.output import Format, FormatOption, print_data
 
 
 def doctor(
@@ -17,9 +17,9 @@ def doctor(
 
     It starts one small Pod and deletes it again. Exits with 1 if a check failed or could not be made.
     """
-    from proctor_cli import terminal
-    from proctor_cli.connection import connect
+    from proctor_cli.cluster.connection import connect
     from proctor_cli.doctor import checkup
+    from proctor_cli.ui import terminal
 
     connection, checks = connect(), []
     for check in checkup.examine(connection, timeout):

@@ -15,8 +15,8 @@ def export(
 ) -> None:
     """Write a run's evidence as a Harbor job folder, with its results as JSON, CSV and Markdown."""
     from proctor_api.wording import counted
-    from proctor_cli.score_sources import find_run
-    from proctor_scorer.export import export_run
+    from proctor_cli.scoring.sources import find_run
+    from proctor_scorer.export.harbor_folder import export_run
 
     store, plan = find_run(run)
     typer.echo(f"Exporting {counted(plan.attempt_count, 'attempt')}", err=True)

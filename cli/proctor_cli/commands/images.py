@@ -15,8 +15,8 @@ def images(
 ) -> None:
     """List the images that suites or tasks need, each followed by its name after the suite's imageRewrites."""
     from proctor_api.errors import noted
-    from proctor_cli.inspection import inspect
-    from proctor_runner.prepare import needed, references
+    from proctor_cli.validating.inspection import inspect
+    from proctor_runner.images import needed, references
 
     found = inspect(paths, fetch=True, secrets=secrets)
     problems = found.all_problems

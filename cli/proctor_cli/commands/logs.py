@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.run_options import Run
+from proctor_cli.runs.options import Run
 
 
 def logs(
@@ -29,10 +29,10 @@ def logs(
     """Print what an attempt's agent and verifier wrote, live or finished."""
     if review and regrade:
         raise typer.BadParameter("give one of them", param_hint="--review and --regrade")
-    from proctor_api.plan import FollowUpKind
-    from proctor_cli import attempt_logs
-    from proctor_cli.attempt_names import resolve
-    from proctor_cli.stored_runs import find_stored
+    from proctor_api.plans.plan import FollowUpKind
+    from proctor_cli.runs import attempt_logs
+    from proctor_cli.runs.attempt_names import resolve
+    from proctor_cli.runs.stored_runs import find_stored
 
     found = find_stored(run, wait=follow)
     kind = FollowUpKind.REVIEW if review else FollowUpKind.REGRADE if regrade else None

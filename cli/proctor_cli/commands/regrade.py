@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.output import Format, FormatOption
-from proctor_cli.run_options import STALL_TIMEOUT, Run, StallTimeout, Timeout, Wait
+from proctor_cli.runs.options import STALL_TIMEOUT, Run, StallTimeout, Timeout, Wait
+from proctor_cli.ui.output import Format, FormatOption
 
 
 def regrade(
@@ -25,8 +25,8 @@ def regrade(
     No agent is run again, and the earlier results stay on record.
     """
     from proctor_api.resources.run import RepairAction
-    from proctor_cli.repairing import repair
-    from proctor_cli.waiting import Patience
+    from proctor_cli.runs.repair_output import repair
+    from proctor_cli.runs.waiting import Patience
 
     chosen = {RepairAction.REGRADE: verifiers or not reviews, RepairAction.REVIEW: reviews or not verifiers}
     requests = [(action, everything) for action, is_chosen in chosen.items() if is_chosen]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.score_options import DatasetOption, MaxErrorShareOption, PricesOption, SuiteOption
+from proctor_cli.scoring.options import DatasetOption, MaxErrorShareOption, PricesOption, SuiteOption
 
 
 def report(
@@ -27,14 +27,14 @@ def report(
     """Write an HTML report that leads from each rank to its transcripts, and needs no server."""
     import sys
 
-    from proctor_cli import terminal
-    from proctor_cli.score_sources import Rescoring, find_run, is_folder, read_variants
-    from proctor_scorer import gate, leaderboard
+    from proctor_cli.scoring.sources import Rescoring, find_run, is_folder, read_variants
+    from proctor_cli.ui import terminal
     from proctor_scorer.report.addresses import FIRST_PAGE
     from proctor_scorer.report.folder import check_folder, write_report
     from proctor_scorer.report.history import read_history
     from proctor_scorer.report.pages import Report
-    from proctor_scorer.runs import read_run
+    from proctor_scorer.scoring import leaderboard, publishing
+    from proctor_scorer.sources.runs.variants import read_run
 
     check_folder(folder)
     # The stored trend and gates would contradict figures that were worked out in another way.
@@ -43,7 +43,9 @@ def report(
     else:
         store, plan = find_run(sources[0], "Name a Harbor job folder, an exported folder, or a run as")
         variants, history = read_run(store, plan), read_history(store, plan)
-    results = leaderboard.score(variants, gate.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share)
+    results = leaderboard.score(
+        variants, publishing.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share
+    )
     pages = Report(variants, results, history)
     count = sum(1 for _ in pages.paths())
     with typer.progressbar(length=count, label="Writing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:

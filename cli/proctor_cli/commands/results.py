@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.run_options import RunOrNewest
+from proctor_cli.runs.options import RunOrNewest
 
 
 class ResultsFormat(StrEnum):
@@ -21,17 +21,17 @@ def results(
     output: Annotated[ResultsFormat, typer.Option("--output", "-o", help="The format.")] = ResultsFormat.TABLE,
 ) -> None:
     """Print a run's results, even after its EvalRun is deleted."""
-    from proctor_cli.output import Format, print_data
-    from proctor_cli.score_options import Output
-    from proctor_cli.score_output import show
-    from proctor_cli.stored_results import gate_sections, require_results
-    from proctor_cli.stored_runs import find_stored
-    from proctor_scorer import tables
+    from proctor_cli.runs.stored_results import gate_sections, require_results
+    from proctor_cli.runs.stored_runs import find_stored
+    from proctor_cli.scoring.options import Output
+    from proctor_cli.scoring.printing import show
+    from proctor_cli.ui.output import Format, print_data
+    from proctor_scorer.tables import ranking
 
     found = find_stored(run or "")
     scored = require_results(found)
     if output in (ResultsFormat.JSON, ResultsFormat.YAML):
         print_data(scored.model_dump(mode="json"), Format(output))
     else:
-        sections = [*tables.sections_of(scored), *gate_sections(found)]
-        show(Output(output), scored, sections, tables.spreadsheet_rows(scored))
+        sections = [*ranking.sections_of(scored), *gate_sections(found)]
+        show(Output(output), scored, sections, ranking.spreadsheet_rows(scored))

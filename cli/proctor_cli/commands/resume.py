@@ -1,15 +1,15 @@
 """`proctor resume`"""
 
-from proctor_cli.run_options import Budget, Parallelism, Run
+from proctor_cli.runs.options import Budget, Parallelism, Run
 
 
 def resume(run: Run, budget: Budget = None, parallelism: Parallelism = None) -> None:
     """Let a suspended run go on, or give a run a new budget."""
     from proctor_api.errors import ProctorError
     from proctor_api.wording import dollars
-    from proctor_cli.evalruns import edit, stated
-    from proctor_cli.run_names import find_live
-    from proctor_cli.terminal import note, say
+    from proctor_cli.runs.evalruns import edit, stated
+    from proctor_cli.runs.names import find_live
+    from proctor_cli.ui.terminal import note, say
 
     connection, found = find_live(run)
     if found.spec.get("cancel"):

@@ -1,7 +1,7 @@
 """`proctor retry`"""
 
-from proctor_cli.output import Format, FormatOption
-from proctor_cli.run_options import STALL_TIMEOUT, Run, StallTimeout, Timeout, Wait
+from proctor_cli.runs.options import STALL_TIMEOUT, Run, StallTimeout, Timeout, Wait
+from proctor_cli.ui.output import Format, FormatOption
 
 
 def retry(
@@ -16,7 +16,7 @@ def retry(
     A graded agent is never run again, and the earlier results stay on record.
     """
     from proctor_api.resources.run import RepairAction
-    from proctor_cli.repairing import repair
-    from proctor_cli.waiting import Patience
+    from proctor_cli.runs.repair_output import repair
+    from proctor_cli.runs.waiting import Patience
 
     repair(run, [(RepairAction.RETRY, False)], Patience.of(timeout, stall_timeout) if wait else None, output)

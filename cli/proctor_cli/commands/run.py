@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli import run_options
-from proctor_cli.output import Format, FormatOption
-from proctor_cli.run_options import STALL_TIMEOUT, Budget, Parallelism, StallTimeout, Tasks, Timeout, Wait
+from proctor_cli.runs import options
+from proctor_cli.runs.options import STALL_TIMEOUT, Budget, Parallelism, StallTimeout, Tasks, Timeout, Wait
+from proctor_cli.ui.output import Format, FormatOption
 
 
 def run(
@@ -18,11 +18,11 @@ def run(
     ] = None,
     suite: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A BenchmarkSuite, in place of TASKS.", autocompletion=run_options.suites),
+        typer.Option(metavar="NAME", help="A BenchmarkSuite, in place of TASKS.", autocompletion=options.suites),
     ] = None,
     schedule: Annotated[
         str | None,
-        typer.Option("--from", metavar="NAME", help="Run an EvalSchedule now.", autocompletion=run_options.schedules),
+        typer.Option("--from", metavar="NAME", help="Run an EvalSchedule now.", autocompletion=options.schedules),
     ] = None,
     agent: Annotated[
         list[str] | None,
@@ -33,7 +33,7 @@ def run(
     ] = None,
     variant: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="An AgentVariant. May be repeated.", autocompletion=run_options.variants),
+        typer.Option(metavar="NAME", help="An AgentVariant. May be repeated.", autocompletion=options.variants),
     ] = None,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="The run's name.")] = None,
     attempts: Annotated[int | None, typer.Option(metavar="N", min=1, help="Attempts at each task.")] = None,
@@ -62,10 +62,10 @@ def run(
     """
     if pilot and not dry_run:
         raise typer.BadParameter("it only projects a cost, so give --dry-run too", param_hint="--pilot")
-    from proctor_cli.evalruns import stated
+    from proctor_cli.runs.evalruns import stated
+    from proctor_cli.runs.waiting import Patience, finish, wait_for_end
     from proctor_cli.starting import applying
     from proctor_cli.starting.submission import Request, compose
-    from proctor_cli.waiting import Patience, finish, wait_for_end
 
     selection = stated(names=task, sample=sample, seed=seed)
     spec = stated(attemptsPerTask=attempts, tasks=selection, parallelism=parallelism, budget=stated(usd=budget))

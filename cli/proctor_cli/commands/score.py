@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from proctor_cli.score_options import (
+from proctor_cli.scoring.options import (
     DatasetOption,
     JsonOption,
     MaxErrorShareOption,
@@ -34,10 +34,12 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score runs and Harbor jobs from their evidence, as one leaderboard. Needs no cluster."""
-    from proctor_cli.score_output import printable_errors, show
-    from proctor_cli.score_sources import Rescoring, read_variants
-    from proctor_scorer import gate, leaderboard, same_task_tables, tables
-    from proctor_scorer.same_task import records_of
+    from proctor_cli.scoring.printing import printable_errors, show
+    from proctor_cli.scoring.sources import Rescoring, read_variants
+    from proctor_scorer.scoring import leaderboard, publishing
+    from proctor_scorer.scoring.same_task import records_of
+    from proctor_scorer.tables import ranking
+    from proctor_scorer.tables import same_task as same_task_tables
 
     chosen = Output.JSON if as_json else output
     with printable_errors():
@@ -47,5 +49,7 @@ def score(
     if records:
         show(chosen, records, same_task_tables.sections_of(records), same_task_tables.spreadsheet_rows(records))
         return
-    results = leaderboard.score(variants, gate.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share)
-    show(chosen, results, tables.sections_of(results), tables.spreadsheet_rows(results))
+    results = leaderboard.score(
+        variants, publishing.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share
+    )
+    show(chosen, results, ranking.sections_of(results), ranking.spreadsheet_rows(results))

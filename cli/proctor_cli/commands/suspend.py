@@ -1,13 +1,13 @@
 """`proctor suspend`"""
 
-from proctor_cli.run_options import Run
+from proctor_cli.runs.options import Run
 
 
 def suspend(run: Run) -> None:
     """Start no more attempts, and let those under way finish."""
-    from proctor_cli.evalruns import edit
-    from proctor_cli.run_names import find_live
-    from proctor_cli.terminal import say
+    from proctor_cli.runs.evalruns import edit
+    from proctor_cli.runs.names import find_live
+    from proctor_cli.ui.terminal import say
 
     connection, found = find_live(run)
     if found.has_ended:

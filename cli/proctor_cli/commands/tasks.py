@@ -31,7 +31,7 @@ def init(
 ) -> None:
     """Make a task from a repository, a prompt and a test command. The agent gets no later history."""
     from proctor_api.wording import printable, some_of
-    from proctor_cli.new_task import Recipe, make_task
+    from proctor_cli.authoring.new_task import Recipe, make_task
 
     made = make_task(folder, Recipe(repo, prompt, test, image, base, solution, setup, test_files or ()))
     typer.echo(f"Made {folder}, which starts at commit {made.base[:12]}.")
@@ -56,8 +56,8 @@ def push(
     """Upload tasks to the store, in place of those pushed to the same prefix before."""
     import json
 
-    from proctor_cli.stores import open_store
-    from proctor_runner.prepare.push import push_tasks
+    from proctor_cli.cluster.stores import open_store
+    from proctor_runner.tasks import push_tasks
 
     store = open_store()
     prefix = f"sources/{folder.resolve().name}" if prefix is None else prefix.strip("/")

@@ -22,7 +22,7 @@ def validate(
     secrets: SecretsFolder = None,
 ) -> None:
     """Check manifests and tasks without a cluster. Exits with 1 on any problem."""
-    from proctor_cli.inspection import inspect
+    from proctor_cli.validating.inspection import inspect
 
     found = inspect(paths, fetch=fetch, secrets=secrets)
     found.check_agents()

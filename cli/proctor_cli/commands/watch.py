@@ -1,7 +1,7 @@
 """`proctor watch`"""
 
-from proctor_cli.output import Format, FormatOption
-from proctor_cli.run_options import RunOrNewest, StallTimeout, Timeout
+from proctor_cli.runs.options import RunOrNewest, StallTimeout, Timeout
+from proctor_cli.ui.output import Format, FormatOption
 
 
 def watch(
@@ -14,8 +14,8 @@ def watch(
 
     Ctrl-C leaves the run going. It exits as `proctor run --wait` does.
     """
-    from proctor_cli.run_names import find_live
-    from proctor_cli.waiting import Patience, finish, wait_for_end
+    from proctor_cli.runs.names import find_live
+    from proctor_cli.runs.waiting import Patience, finish, wait_for_end
 
     ended = wait_for_end(*find_live(run or ""), Patience.of(timeout, stall_timeout), output)
     finish(ended, output, has_waited=True)

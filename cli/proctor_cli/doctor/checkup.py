@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from proctor_api.clients.kube import KubeError, path_of
 from proctor_api.errors import ProctorError, describe_invalid
-from proctor_cli.connection import Connection
+from proctor_cli.cluster.connection import Connection
 from proctor_cli.doctor import definitions, rights, trial_pod
-from proctor_cli.doctor.checks import CannotCheckError, Check, Result, check
+from proctor_cli.doctor.diagnosis import CannotCheckError, Check, Result, check
 from proctor_operator.settings import Settings
 
 NAMES = ("crds", "operator", "rbac", "admission", "pod", "store", "registry", "wall")

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from proctor_api import crds
 from proctor_api.clients.kube import Json
 from proctor_api.clients.kube_blocking import ApiServer
 from proctor_api.errors import ProctorError
-from proctor_api.resources import API_VERSION
+from proctor_api.resources import API_VERSION, crds
 from proctor_api.resources.kinds import KINDS
 
 _REMEDY = "Upgrade the release that has crds.install=true, or run `kubectl apply --server-side -f crds/`"

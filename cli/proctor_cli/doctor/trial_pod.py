@@ -9,13 +9,14 @@ from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from proctor_api import builds, pod_layout
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError, shorten
+from proctor_api.plans import builds
+from proctor_api.plans.sandboxes import USUAL_CAPABILITIES
+from proctor_api.pods import pod_layout
 from proctor_api.resources.run import PodSettings
-from proctor_api.sandboxes import USUAL_CAPABILITIES
-from proctor_cli.connection import Connection
-from proctor_cli.doctor.checks import CannotCheckError, Check
+from proctor_cli.cluster.connection import Connection
+from proctor_cli.doctor.diagnosis import CannotCheckError, Check
 from proctor_operator.pods import common
 from proctor_operator.settings import Settings
 

@@ -13,7 +13,6 @@ from typing import Any, Self
 from proctor_api.errors import ProctorError
 from proctor_cli.local import (
     bucket,
-    builder,
     clients,
     host_names,
     lifecycle,
@@ -25,6 +24,7 @@ from proctor_cli.local import (
     shell,
     source,
 )
+from proctor_cli.local.images import builder
 from proctor_cli.local.instance import DEFAULT_NAME, Instance
 
 _IMAGE_NAME = re.compile(r"[a-z0-9]+([._/-][a-z0-9]+)*")

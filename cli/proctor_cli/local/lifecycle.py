@@ -7,7 +7,8 @@ from collections.abc import Callable
 import yaml
 
 from proctor_api.errors import ProctorError
-from proctor_cli.local import bucket, cgroups, clients, daemons, egress, network, node, pause, programs, shell
+from proctor_cli.local import bucket, cgroups, clients, daemons, egress, network, node, programs, shell
+from proctor_cli.local.images import pause
 from proctor_cli.local.instance import API_PORT, REGISTRY_PORT, SERVICE_RANGE, STORE_PORT, Instance
 
 NAMESPACE = "proctor"

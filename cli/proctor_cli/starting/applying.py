@@ -5,17 +5,17 @@ from itertools import count
 
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError
+from proctor_api.plans.variants import needs_job
 from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
-from proctor_api.variants import needs_job
-from proctor_cli.connection import Connection
-from proctor_cli.evalruns import STRICT, EvalRun
+from proctor_cli.cluster.connection import Connection
+from proctor_cli.runs.evalruns import STRICT, EvalRun
 from proctor_cli.starting import agents
 from proctor_cli.starting.changes import Change
 from proctor_cli.starting.objects import label_of, name_of, numbered, spec_of
 from proctor_cli.starting.submission import Submission
-from proctor_cli.terminal import note
+from proctor_cli.ui.terminal import note
 
 
 def under_new_name(submission: Submission) -> Submission:
@@ -63,7 +63,7 @@ def problems_of(submission: Submission, changes: list[Change], *, overwrite: boo
             if error.may_pass:
                 raise
             problems.append(f"{label_of(change.wanted)} is refused: {error}")
-    return problems or _agent_problems(changes)
+    return problems or agent_problems(changes)
 
 
 def start(submission: Submission, *, overwrite: bool) -> EvalRun:
@@ -149,7 +149,7 @@ def _no_key(name: str, variant: AgentVariantSpec, key: SecretKeyRef) -> str:
     )
 
 
-def _agent_problems(changes: list[Change]) -> list[str]:
+def agent_problems(changes: list[Change]) -> list[str]:
     specs = {
         label_of(change.wanted): spec
         for change in changes
@@ -159,7 +159,7 @@ def _agent_problems(changes: list[Change]) -> list[str]:
     }
     if not specs:
         return []
-    from proctor_cli import agent_checks
+    from proctor_cli.validating import variants
 
-    found = agent_checks.problems_of(list(specs.values()))
+    found = variants.problems_of(list(specs.values()))
     return [f"{label}: {problem}" for label, problems in zip(specs, found, strict=True) for problem in problems]

@@ -5,11 +5,11 @@ import sys
 import yaml
 
 from proctor_api.errors import ProctorError
-from proctor_cli.output import Format, print_data
 from proctor_cli.starting.applying import changes_of, problems_of
 from proctor_cli.starting.forecast import forecast_of, sentences
 from proctor_cli.starting.submission import Submission
-from proctor_cli.terminal import note
+from proctor_cli.ui.output import Format, print_data
+from proctor_cli.ui.terminal import note
 
 
 def rehearse(submission: Submission, pilot: str | None, output: Format, *, overwrite: bool) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_api.resources.kinds import KINDS
-from proctor_cli.manifests import read_manifests, resources_in
+from proctor_cli.validating.manifests import read_manifests, resources_in
 
 # In the order of creation: each may name those before it.
 CREATED_KINDS = ("Secret", "ConfigMap", "BenchmarkSuite", "AgentVariant", "EvalRun")

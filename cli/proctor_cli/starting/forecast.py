@@ -4,21 +4,21 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
-from proctor_api import layout
 from proctor_api.base import Model
 from proctor_api.clients.kube import Json, KubeError, path_of
 from proctor_api.clients.store import require
 from proctor_api.errors import ProctorError
+from proctor_api.ledger import layout
 from proctor_api.mount_paths import SECRETS_FOLDER
-from proctor_api.plan import AttemptId, Plan, RunId, TryId
-from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
+from proctor_api.plans.plan import AttemptId, Plan, RunId, TryId
+from proctor_api.plans.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
+from proctor_api.plans.variants import Kit, PlannedVariant
 from proctor_api.resources.kinds import RUN
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import Benchmark, BenchmarkSuiteSpec
 from proctor_api.resources.variant import AgentVariantSpec
-from proctor_api.variants import Kit, PlannedVariant
 from proctor_api.wording import counted, dollars, some_of
-from proctor_cli.connection import Connection
+from proctor_cli.cluster.connection import Connection
 from proctor_cli.starting import nodes
 from proctor_cli.starting.changes import Change
 from proctor_cli.starting.objects import name_of, spec_of
@@ -140,9 +140,9 @@ def _suite(submission: Submission, name: str) -> PreparedSuite:
 
 
 def _fetched(connection: Connection, suite: str, benchmark: Benchmark) -> list[PreparedTask]:
-    from proctor_runner.prepare import benchmarks  # loads Harbor
+    from proctor_runner.tasks import read_benchmark  # loads Harbor
 
-    read = benchmarks.read(benchmark, SECRETS_FOLDER, lambda: connection.store)
+    read = read_benchmark(benchmark, SECRETS_FOLDER, lambda: connection.store)
     where = f"BenchmarkSuite {suite}, benchmark {benchmark.name}"
     problems = [f"{where}: {problem}" for problem in read.problems]
     if problems and not read.origin:

@@ -8,7 +8,7 @@ from proctor_api.base import NAME_LIMIT, digest_of
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.resources import API_VERSION
-from proctor_api.resources.rules import Spec
+from proctor_api.resources.validation import Spec
 
 _HASH_LENGTH = 8
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from proctor_api import layout
 from proctor_api.base import Model
 from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
-from proctor_api.plan import Plan, RunId
-from proctor_api.results import Results, VariantResult
-from proctor_api.variants import PlannedVariant
-from proctor_cli.connection import Connection
-from proctor_cli.evalruns import EvalRun
-from proctor_cli.stored_runs import find_stored
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan, RunId
+from proctor_api.plans.variants import PlannedVariant
+from proctor_api.results.document import Results, VariantResult
+from proctor_cli.cluster.connection import Connection
+from proctor_cli.runs.evalruns import EvalRun
+from proctor_cli.runs.stored_runs import find_stored
 
 _RUNS_TRIED = 10
 

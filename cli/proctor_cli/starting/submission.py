@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
-from proctor_cli import target
-from proctor_cli.connection import Connection, connect
-from proctor_cli.manifests import resources_in
+from proctor_cli.cluster import target
+from proctor_cli.cluster.connection import Connection, connect
 from proctor_cli.starting import agents
 from proctor_cli.starting.files import CREATED_KINDS, read_files
 from proctor_cli.starting.objects import hashed, label_of, manifest, name_of
+from proctor_cli.validating.manifests import resources_in
 
 if TYPE_CHECKING:
     from proctor_cli.starting.task_folder import TaskFolder

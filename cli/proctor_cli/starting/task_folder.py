@@ -7,11 +7,9 @@ from typing import Self
 from proctor_api.clients.kube import Json
 from proctor_api.clients.store import Store
 from proctor_api.errors import ProctorError
-from proctor_api.prepared import PreparedTask
+from proctor_api.plans.prepared import PreparedTask
 from proctor_cli.starting.objects import hashed, manifest, slug
-from proctor_runner.prepare.benchmarks import check_tasks
-from proctor_runner.prepare.discovery import find_tasks
-from proctor_runner.prepare.push import push_tasks
+from proctor_runner.tasks import check_tasks, find_tasks, push_tasks
 
 STEM_LIMIT = 36
 

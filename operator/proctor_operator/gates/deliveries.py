@@ -3,20 +3,20 @@
 import asyncio
 from datetime import datetime, timedelta
 
-from proctor_api import layout
 from proctor_api.base import digest_of
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError, shorten
+from proctor_api.ledger import layout
 from proctor_api.mount_paths import SECRETS_FOLDER
-from proctor_api.plan import RunId
+from proctor_api.plans.plan import RunId
 from proctor_api.resources.gates import DeliveryState, DeliveryStatus, GateStatus, Webhook
 from proctor_api.resources.run import EvalRunSpec
-from proctor_api.series import Delivery
-from proctor_operator.jobs import JobDriver
+from proctor_api.results.series import Delivery
 from proctor_operator.pods.common import Mounts, child_name
 from proctor_operator.pods.job import build_job
+from proctor_operator.reconciling.jobs import JobDriver
+from proctor_operator.reconciling.worker import Worker
 from proctor_operator.states import StalledError, WaitingError
-from proctor_operator.worker import Worker
 
 PATIENCE = timedelta(hours=6)
 _ID_LENGTH = 32

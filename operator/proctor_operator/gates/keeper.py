@@ -3,17 +3,17 @@
 import asyncio
 from dataclasses import replace
 
-from proctor_api import layout
 from proctor_api.clients.kube import Json
 from proctor_api.clients.store import require
-from proctor_api.plan import RunId
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import RunId
 from proctor_api.resources.gates import GATE_CONDITION, Gates, GateStatus, Verdict
 from proctor_api.resources.run import EvalRunSpec, Phase
-from proctor_api.series import GateReport
+from proctor_api.results.series import GateReport
 from proctor_operator.gates.conditions import gate_aspect
 from proctor_operator.gates.deliveries import Deliveries
+from proctor_operator.reconciling.worker import Worker
 from proctor_operator.states import Aspect, Health, State
-from proctor_operator.worker import Worker
 
 _NEVER_BEGAN = GateStatus(verdict=Verdict.INCONCLUSIVE, message="The run was cancelled before it began.")
 

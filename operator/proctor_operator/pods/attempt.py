@@ -5,15 +5,15 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from proctor_api import pod_layout, work
 from proctor_api.clients.kube import Json
 from proctor_api.mount_paths import KIT_FOLDER, SECRETS_FOLDER, TOOLS
-from proctor_api.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId, WorkId
-from proctor_api.pod_layout import Assignment
-from proctor_api.prepared import PreparedTask
+from proctor_api.plans.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId, WorkId
+from proctor_api.plans.prepared import PreparedTask
+from proctor_api.plans.sandboxes import USUAL_CAPABILITIES
+from proctor_api.plans.variants import COPY_AGENT_COMMAND, PlannedVariant
+from proctor_api.pods import pod_layout, work
+from proctor_api.pods.pod_layout import Assignment
 from proctor_api.resources import GROUP
-from proctor_api.sandboxes import USUAL_CAPABILITIES
-from proctor_api.variants import COPY_AGENT_COMMAND, PlannedVariant
 from proctor_operator.pods import common, gpus, sizing
 from proctor_operator.pods.common import Mounts
 from proctor_operator.pods.volumes import FILES, SandboxVolumes

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from proctor_api import builds, pod_layout
-from proctor_api.builds import BuildOrder
 from proctor_api.clients.kube import Json
 from proctor_api.mount_paths import PULL_SECRETS_FOLDER
+from proctor_api.plans import builds
+from proctor_api.plans.builds import BuildOrder
+from proctor_api.pods import pod_layout
 from proctor_api.resources import GROUP
 from proctor_operator.pods import common
 from proctor_operator.pods.common import Mounts
@@ -39,7 +40,7 @@ def build_image_job(
 ) -> Json:
     mounts = Mounts()
     mounts.add_secrets(pull_secrets, PULL_SECRETS_FOLDER)
-    command = ["proctor_runner.builds", builds.FETCH, order.model_dump_json()]
+    command = ["proctor_runner.jobs.builds", builds.FETCH, order.model_dump_json()]
     fetch = common.own_container(builds.FETCH, settings.image, command, settings, mounts)
     fetch["resources"] = settings.job_resources
     build = _without_store(builds.BUILD, order, settings, mounts.volumes)
@@ -95,7 +96,7 @@ def _without_store(step: str, order: BuildOrder, settings: Settings, volumes: li
     return {
         "name": step,
         "image": settings.image,
-        "command": ["python", "-m", "proctor_runner.builds", step, common.literal(order.model_dump_json())],
+        "command": ["python", "-m", "proctor_runner.jobs.builds", step, common.literal(order.model_dump_json())],
         "env": [{"name": name, "value": common.literal(value)} for name, value in env.items()],
         "volumeMounts": mounts.mounts,
         "resources": settings.job_resources,

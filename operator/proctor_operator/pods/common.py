@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
-from proctor_api import pod_layout
 from proctor_api.base import NAME_LIMIT
 from proctor_api.clients.kube import Json
-from proctor_api.plan import FollowUpKind
+from proctor_api.plans.plan import FollowUpKind
+from proctor_api.pods import pod_layout
 from proctor_api.resources import GROUP
 from proctor_api.resources.run import PodSettings
 from proctor_operator.resource import Resource

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 
-from proctor_api import pod_layout
-from proctor_api.failures import SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
+from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
+from proctor_api.pods import pod_layout
 from proctor_operator.pods.view import START_ERRORS, PodView, Trouble
 
 UNSCHEDULABLE = "Unschedulable"

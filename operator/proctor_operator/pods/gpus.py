@@ -1,9 +1,9 @@
 """Steers a Pod to nodes with the GPUs that its task names."""
 
-from proctor_api import pod_layout
 from proctor_api.clients.kube import Json
-from proctor_api.prepared import Needs, PreparedTask
-from proctor_api.sandboxes import GpuSettings
+from proctor_api.plans.prepared import Needs, PreparedTask
+from proctor_api.plans.sandboxes import GpuSettings
+from proctor_api.pods import pod_layout
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 

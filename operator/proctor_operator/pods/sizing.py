@@ -3,7 +3,7 @@
 import math
 
 from proctor_api.clients.kube import Json
-from proctor_api.prepared import Needs
+from proctor_api.plans.prepared import Needs
 from proctor_api.resources.run import Fit
 
 # For a task that states no need. It gets no limit either, as under Docker.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from proctor_api import pod_layout
 from proctor_api.clients.kube import Json
-from proctor_api.records import PodId
+from proctor_api.ledger.records import PodId
+from proctor_api.pods import pod_layout
 
 START_ERRORS = ("StartError", "ContainerCannotRun")
 

@@ -2,10 +2,10 @@
 
 from pathlib import PurePosixPath
 
-from proctor_api import pod_layout
 from proctor_api.clients.kube import Json
 from proctor_api.mount_paths import BUSYBOX, TOOLS
-from proctor_api.prepared import Mount, PreparedTask, Sandbox
+from proctor_api.plans.prepared import Mount, PreparedTask, Sandbox
+from proctor_api.pods import pod_layout
 
 FILES = {"name": "files", "mountPath": pod_layout.FILES}
 # Docker's default.

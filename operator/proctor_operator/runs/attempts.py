@@ -6,24 +6,24 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 
-from proctor_api import layout
 from proctor_api.clients import kube
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.clients.store import read, write_once
 from proctor_api.errors import ProctorError
-from proctor_api.failures import CANCELLED, Fault, FaultKind, Findings, record_of
-from proctor_api.plan import AttemptId, Plan, WorkId, parse_work
-from proctor_api.records import Record
+from proctor_api.ledger import layout
+from proctor_api.ledger.failures import CANCELLED, Fault, FaultKind, Findings, record_of
+from proctor_api.ledger.records import Record
+from proctor_api.plans.plan import AttemptId, Plan, WorkId, parse_work
 from proctor_api.resources.run import EvalRunSpec
 from proctor_operator.pods import faults
 from proctor_operator.pods.attempt import GRACE_SECONDS, build_attempt_pod
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION, WORK_ROLES
 from proctor_operator.pods.view import PodView
+from proctor_operator.reconciling.worker import LIVE_READ_INTERVAL, Context
 from proctor_operator.resource import Resource
 from proctor_operator.runs import launches
 from proctor_operator.runs.progress import Progress
 from proctor_operator.states import Health, State
-from proctor_operator.worker import LIVE_READ_INTERVAL, Context
 
 _AT_ONCE = 16
 _CREATIONS_AT_ONCE = 64

@@ -5,22 +5,22 @@ from collections.abc import Awaitable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from proctor_api import layout
 from proctor_api.clients.store import require, write_once
-from proctor_api.plan import Plan, RunId
-from proctor_api.prepared import PreparedSuite, Reply
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan, RunId
+from proctor_api.plans.prepared import PreparedSuite, Reply
+from proctor_api.plans.variants import PlannedVariant, needs_job
 from proctor_api.resources.kinds import SUITE, VARIANT, Kind
-from proctor_api.resources.rules import Spec
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import BenchmarkSuiteSpec
+from proctor_api.resources.validation import Spec
 from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
-from proctor_api.variants import PlannedVariant, needs_job
-from proctor_operator.gates.admission import admit
-from proctor_operator.preparation import Preparations, Question, about_suite, about_variant
+from proctor_operator.preparing.preparation import Preparations, Question, about_suite, about_variant
+from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
+from proctor_operator.runs.admission import admit
 from proctor_operator.runs.planning import make_plan, unfit_judges, unpriced_models
 from proctor_operator.states import Health, NotReadyError, StalledError, WaitingError
-from proctor_operator.worker import Context
 
 
 def _created_at(run: Resource[Any]) -> datetime:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
-from proctor_api.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
-from proctor_api.records import Outcome, Record
-from proctor_api.variants import PlannedVariant
+from proctor_api.ledger.records import Outcome, Record
+from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
+from proctor_api.plans.variants import PlannedVariant
 from proctor_operator.pods.faults import IMAGE_MISSING, RUNNER_LATE, UNSCHEDULABLE
 from proctor_operator.runs.standing import counted_outcome
 from proctor_operator.states import back_off

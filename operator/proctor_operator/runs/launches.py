@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from proctor_api.plan import FollowUpKind, WorkId
-from proctor_api.records import Outcome
+from proctor_api.ledger.records import Outcome
+from proctor_api.plans.plan import FollowUpKind, WorkId
 from proctor_api.resources.run import EvalRunSpec
 from proctor_operator.pods.view import PodView
 from proctor_operator.runs.lanes import Ending, Lane

@@ -4,20 +4,20 @@ import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 
-from proctor_api import layout, ledger
 from proctor_api.clients.store import Objects, write_once
-from proctor_api.follow_ups import with_late_judges
-from proctor_api.plan import Plan
+from proctor_api.ledger import layout, reader
+from proctor_api.ledger.follow_ups import with_late_judges
+from proctor_api.plans.plan import Plan
+from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import EvalRunSpec, RepairRequest
-from proctor_api.variants import PlannedVariant
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.repairs import repair_for
 
 
 def load_progress(store: Objects, plan: Plan) -> Progress:
-    repairs = ledger.read_repairs(store, plan.run)
+    repairs = reader.read_repairs(store, plan.run)
     plan = with_late_judges(plan, repairs)
-    return Progress(plan, ledger.read_histories(store, plan, repairs), repairs)
+    return Progress(plan, reader.read_histories(store, plan, repairs), repairs)
 
 
 def next_repair(progress: Progress, spec: EvalRunSpec) -> RepairRequest | None:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from importlib.metadata import version
 
-from proctor_api import pod_layout
-from proctor_api.plan import Plan, PlannedBenchmark, RunId, task_matches
-from proctor_api.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
-from proctor_api.prices import PriceTable
+from proctor_api.plans.plan import Plan, PlannedBenchmark, RunId, task_matches
+from proctor_api.plans.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
+from proctor_api.plans.prices import PriceTable
+from proctor_api.plans.sandboxes import EXTRA_CAPABILITIES, SandboxSettings
+from proctor_api.plans.variants import PlannedVariant
+from proctor_api.pods import pod_layout
 from proctor_api.resources.run import EvalRunSpec, TaskSelection
 from proctor_api.resources.variant import BUILT_IN_AGENTS, REFERENCE_AGENTS
-from proctor_api.sandboxes import EXTRA_CAPABILITIES, SandboxSettings
-from proctor_api.variants import PlannedVariant
 from proctor_operator.pods import gpus, sizing
 from proctor_operator.settings import Settings
 from proctor_operator.states import StalledError

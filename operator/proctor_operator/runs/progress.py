@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from proctor_api.follow_ups import History, Repair
-from proctor_api.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
-from proctor_api.records import Outcome, Record
+from proctor_api.ledger.follow_ups import History, Repair
+from proctor_api.ledger.records import Outcome, Record
+from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.resources.run import AttemptCounts, VariantCounts
 from proctor_operator.pods.faults import RUNNER_LATE
 from proctor_operator.runs.lanes import Ending, Lane, LaneId, lane_of, lanes_of

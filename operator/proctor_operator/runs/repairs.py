@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from proctor_api.follow_ups import Repair
-from proctor_api.plan import Plan
-from proctor_api.records import Outcome
+from proctor_api.ledger.follow_ups import Repair
+from proctor_api.ledger.records import Outcome
+from proctor_api.plans.plan import Plan
+from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import RepairAction, RepairRequest
-from proctor_api.variants import PlannedVariant
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.standing import Standing
 

@@ -3,12 +3,12 @@
 from proctor_api.clients import kube
 from proctor_api.clients.kube import Json
 from proctor_api.resources.run import EvalRunSpec
-from proctor_operator.jobs import JobDriver
 from proctor_operator.pods.common import Mounts, child_name
 from proctor_operator.pods.job import build_job
+from proctor_operator.reconciling.jobs import JobDriver
+from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.states import StalledError
-from proctor_operator.worker import Context
 
 
 class Scoring:

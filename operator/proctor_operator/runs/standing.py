@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from proctor_api.failures import CANCELLED
-from proctor_api.follow_ups import judgement_in
-from proctor_api.grading import score_of
-from proctor_api.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
-from proctor_api.records import Outcome, Record, Ruling, is_settled
+from proctor_api.ledger.failures import CANCELLED
+from proctor_api.ledger.follow_ups import judgement_in
+from proctor_api.ledger.grading import score_of
+from proctor_api.ledger.records import Outcome, Record, Ruling, is_settled
+from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
 from proctor_api.resources.run import RepairAction
 from proctor_api.resources.suite import ScoringRule
 

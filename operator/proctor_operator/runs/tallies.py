@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from proctor_api.plan import Plan
-from proctor_api.records import Outcome, Record, Ruling
+from proctor_api.ledger.records import Outcome, Record, Ruling
+from proctor_api.plans.plan import Plan
 from proctor_api.resources.run import AttemptCounts, CauseCount, ReviewCounts, VariantCounts
 from proctor_operator.runs.standing import Standing
 

@@ -6,25 +6,26 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import override
 
-from proctor_api import layout, logs
 from proctor_api.clients.kube import Json
 from proctor_api.clients.store import read, write_once
-from proctor_api.failures import CANCELLED
-from proctor_api.follow_ups import Cancellation
-from proctor_api.plan import Plan
-from proctor_api.records import Record
+from proctor_api.ledger import layout
+from proctor_api.ledger.failures import CANCELLED
+from proctor_api.ledger.follow_ups import Cancellation
+from proctor_api.ledger.records import Record
+from proctor_api.plans.plan import Plan
+from proctor_api.pods import logs
 from proctor_api.resources.run import ENDED_PHASES, EvalRunSpec, Phase, RepairAction, RepairStatus
 from proctor_operator.gates.keeper import GateKeeper
 from proctor_operator.pods.common import ROLE_LABEL, WORK_ROLES
+from proctor_operator.reconciling.worker import Context, Worker
 from proctor_operator.resource import Resource
 from proctor_operator.runs.attempts import Attempts
+from proctor_operator.runs.ending import cancelled_state, final_state, restated
 from proctor_operator.runs.freezing import Freezer, run_id
 from proctor_operator.runs.loading import begin_repair, load_progress, next_repair
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.scoring import Scoring
-from proctor_operator.runs.verdict import cancelled_state, final_state, restated
 from proctor_operator.states import Health, StalledError, State, timestamp
-from proctor_operator.worker import Context, Worker
 
 _PHASES = {
     "Preparing": Phase.PREPARING,

@@ -6,15 +6,15 @@ from typing import override
 
 from proctor_api.clients import kube
 from proctor_api.clients.kube import Json, KubeError
-from proctor_api.cron import Cron
+from proctor_api.resources.cron import Cron
 from proctor_api.resources.kinds import RUN, SUITE, VARIANT
 from proctor_api.resources.schedule import SCHEDULE_LABEL, EvalScheduleSpec, EvalScheduleStatus, run_of_schedule
+from proctor_operator.reconciling.worker import Context, Worker
 from proctor_operator.resource import Resource
 from proctor_operator.schedules import health
 from proctor_operator.schedules.runs import RunView, beyond_history
 from proctor_operator.schedules.ticks import Decision, decide, first_open_tick
 from proctor_operator.states import StalledError, State, timestamp
-from proctor_operator.worker import Context, Worker
 
 
 class ScheduleWorker(Worker[EvalScheduleSpec]):

@@ -5,8 +5,8 @@ import sys
 
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import KIT_FOLDER
+from proctor_api.plans.variants import IMAGE_AGENT_FOLDER
 from proctor_api.resources.variant import IN_HOUSE_AGENTS, Agent
-from proctor_api.variants import IMAGE_AGENT_FOLDER
 from proctor_runner.agents.command import CommandAgent
 from proctor_runner.harbor.agents import AgentFactory, AgentName, BaseAgent, import_class
 from proctor_runner.harbor.no_litellm import stand_in_for_litellm

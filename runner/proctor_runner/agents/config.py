@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from proctor_api.errors import ProctorError
+from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.variant import LATEST, REFERENCE_AGENTS, AgentVariantSpec, McpServer, McpTransport
-from proctor_api.variants import PlannedVariant
 from proctor_runner.agents import routing
 from proctor_runner.agents.access import Access
 from proctor_runner.agents.adapters import adapter_of

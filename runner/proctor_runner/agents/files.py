@@ -7,7 +7,7 @@ from pathlib import Path
 
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import BUSYBOX
-from proctor_api.variants import FrozenFile
+from proctor_api.plans.variants import FrozenFile
 from proctor_runner.harbor.agents import BaseEnvironment
 
 # Where Harbor's adapters keep their own files too.

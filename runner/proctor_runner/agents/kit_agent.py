@@ -4,7 +4,7 @@ from typing import Any, override
 
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.mount_paths import BUSYBOX, KIT_FOLDER
-from proctor_api.variants import PlannedVariant
+from proctor_api.plans.variants import PlannedVariant
 from proctor_runner.harbor.agents import BaseEnvironment, BaseInstalledAgent
 from proctor_runner.kits.recipes import CHECK_PROGRAM, RECIPES
 

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from proctor_api.errors import ProctorError
-from proctor_api.variants import PlannedVariant
+from proctor_api.plans.variants import PlannedVariant
 from proctor_runner.harbor.agents import BaseAgent
 
 _RESERVED = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, override
 
-from proctor_api.variants import PlannedVariant
+from proctor_api.plans.variants import PlannedVariant
 from proctor_runner.agents.files import place_files
 from proctor_runner.agents.settings import refusal
 from proctor_runner.harbor.agents import (

@@ -1,6 +1,6 @@
 """Each protocol's usage fields, as five counts that do not overlap. None means absent or not believable."""
 
-from proctor_api.prices import Tokens
+from proctor_api.plans.prices import Tokens
 from proctor_api.reading.loose_json import Json, count, object_at
 
 

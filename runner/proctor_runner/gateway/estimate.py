@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from proctor_api.prices import Tokens
+from proctor_api.plans.prices import Tokens
 
 _CHARACTERS_PER_TOKEN = 4
 # An image costs a thousand tokens or so, however long its base64 is.

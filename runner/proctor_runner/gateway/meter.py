@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
-from proctor_api.metering import Exchange, Failure
-from proctor_api.prices import PriceTable
+from proctor_api.evidence.metering import Exchange, Failure
+from proctor_api.plans.prices import PriceTable
 from proctor_runner.gateway.estimate import Precedent, estimate
 
 # A client that is refused for nothing can be refused a million times.

@@ -9,7 +9,7 @@ from genai_prices import types
 from genai_prices.data import providers
 from genai_prices.data_snapshot import find_provider_by_id
 
-from proctor_api.prices import ModelPrice, PriceTable, Rates
+from proctor_api.plans.prices import ModelPrice, PriceTable, Rates
 from proctor_api.resources.model import ModelSpec
 
 _RATE_NAMES = {

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import override
 
-from proctor_api.metering import Part, total_tokens
-from proctor_api.prices import Tokens
+from proctor_api.evidence.metering import Part, total_tokens
+from proctor_api.plans.prices import Tokens
 from proctor_api.reading.loose_json import Json, label, object_at, objects
 from proctor_runner.gateway import counts
 from proctor_runner.gateway.endpoints import Dialect

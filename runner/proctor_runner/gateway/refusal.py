@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from proctor_api.metering import Failure
+from proctor_api.evidence.metering import Failure
 
 _TYPES = {
     401: ("authentication_error", "UNAUTHENTICATED"),

@@ -12,10 +12,10 @@ from typing import Literal
 import aiohttp
 from aiohttp import web
 
-from proctor_api.metering import Exchange, Failure
-from proctor_api.prices import Tokens
+from proctor_api.evidence.metering import Exchange, Failure
+from proctor_api.plans.prices import Tokens
 from proctor_api.reading.loose_json import Json, label
-from proctor_runner.gateway import failures
+from proctor_runner.gateway import provider_errors
 from proctor_runner.gateway.endpoints import Endpoint
 from proctor_runner.gateway.estimate import estimate
 from proctor_runner.gateway.meter import Meter
@@ -100,7 +100,7 @@ class Relay:
                 body += data
         body = self._channel.scrubber.data(body)
         if body:
-            self._classify(failures.error_in(body))
+            self._classify(provider_errors.error_in(body))
         return web.Response(status=answer.status, headers=self._headers_of(answer), body=body)
 
     async def _pass_reply(self, request: web.BaseRequest, answer: aiohttp.ClientResponse) -> web.StreamResponse:
@@ -155,7 +155,9 @@ class Relay:
             self._fail(Failure.UNAVAILABLE, message)
 
     def _classify(self, error: Json) -> None:
-        self._fail(failures.classify(self._status or 0, error, self._outgoing.body), failures.message_of(error))
+        self._fail(
+            provider_errors.classify(self._status or 0, error, self._outgoing.body), provider_errors.message_of(error)
+        )
 
     def _fail(self, failure: Failure, message: str) -> None:
         self._failure, self._message = failure, label(self._channel.scrubber.text(message), 500)

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 import aiohttp
 from aiohttp import web
 
-from proctor_api import metering
-from proctor_api.metering import Exchange, Failure, Verdict
+from proctor_api.evidence import metering
+from proctor_api.evidence.metering import Exchange, Failure, Verdict
+from proctor_api.ledger.records import AgentEnding, Usage
 from proctor_api.reading.loose_json import label
-from proctor_api.records import AgentEnding, Usage
 from proctor_runner.gateway.endpoints import Endpoint, endpoint_of
 from proctor_runner.gateway.meter import Meter
 from proctor_runner.gateway.outgoing import Outgoing, prepare

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from proctor_api.errors import ProctorError
 from proctor_api.mount_paths import SECRETS_FOLDER
-from proctor_api.prices import PriceTable
+from proctor_api.plans.prices import PriceTable
 from proctor_api.resources.model import ModelSpec
 from proctor_runner.gateway.meter import Meter
 from proctor_runner.gateway.refusal import error_response

@@ -11,11 +11,11 @@ from typing import IO, cast
 
 import zstandard
 
-from proctor_api import layout
 from proctor_api.clients.store import Store
 from proctor_api.errors import ProctorError, shorten
+from proctor_api.ledger import layout
 from proctor_api.mount_paths import KIT_FOLDER
-from proctor_api.variants import COPY_PROBLEM_FILE, IMAGE_AGENT_FOLDER, Kit, PlannedVariant
+from proctor_api.plans.variants import COPY_PROBLEM_FILE, IMAGE_AGENT_FOLDER, Kit, PlannedVariant
 
 # Small enough to stay in the processor's cache.
 _CHUNK = 256 << 10

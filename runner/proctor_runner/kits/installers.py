@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from proctor_api.errors import RefusedError, shorten
+from proctor_runner import programs
 from proctor_runner.kits.recipes import NODE_WHEEL
-from proctor_runner.prepare import programs
 
 INSTALL_SECONDS = 600
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")

@@ -4,12 +4,12 @@ import platform
 import re
 from pathlib import Path
 
-from proctor_api import layout
 from proctor_api.base import digest_of
 from proctor_api.clients.store import Store, read, write_once
 from proctor_api.errors import RefusedError
+from proctor_api.ledger import layout
+from proctor_api.plans.variants import Kit
 from proctor_api.resources.variant import LATEST
-from proctor_api.variants import Kit
 from proctor_runner.kits import archive, npm_kit, python_kit
 from proctor_runner.kits.installers import Installers
 from proctor_runner.kits.recipes import RECIPES, REVISION, NpmRecipe

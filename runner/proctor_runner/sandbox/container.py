@@ -9,7 +9,7 @@ from typing import IO
 
 from proctor_api.errors import shorten
 from proctor_api.mount_paths import BUSYBOX
-from proctor_api.prepared import Image
+from proctor_api.plans.prepared import Image
 from proctor_runner.sandbox.foreground import foreground_of, parse_process_table
 from proctor_runner.sandbox.output import Capture, Pipe, Sink, discard
 from proctor_runner.sandbox.supervisor import Command, Process, SandboxGoneError, Supervisor, memory_file

@@ -3,7 +3,7 @@
 import socket
 from typing import Any
 
-from proctor_runner.wall.rules import NO_WALL_REMEDY, RUNNER_MARK, WallError
+from proctor_runner.wall.nftables import NO_WALL_REMEDY, RUNNER_MARK, WallError
 
 # The C library asks for these from sockets that cannot be marked, so the DNS proxy knows them by name instead.
 names_being_resolved: list[str] = []

@@ -6,10 +6,10 @@ import threading
 from typing import Any, Literal, NamedTuple, Protocol
 
 from proctor_api.base import FORMAT_VERSION
-from proctor_api.plan import WallSettings
-from proctor_runner.wall import rules
+from proctor_api.plans.plan import WallSettings
+from proctor_runner.wall import nftables
 from proctor_runner.wall.dns_proxy import DnsProxy
-from proctor_runner.wall.rules import NO_WALL_REMEDY, Policy, WallError
+from proctor_runner.wall.nftables import NO_WALL_REMEDY, Policy, WallError
 
 _LOG_LIMIT = 10_000
 
@@ -48,7 +48,7 @@ class NftablesWall:
     def __init__(self, settings: WallSettings) -> None:
         self._settings = settings
         self._phase: str | None = None
-        self._policy = rules.CLOSED
+        self._policy = nftables.CLOSED
         self._hosts: dict[str, str] = {}  # by address
         self._opened: set[str] = set()  # the addresses of hosts on the allowlist
         self._contacts: dict[Contact, None] = {}
@@ -62,7 +62,7 @@ class NftablesWall:
             self._collect()
             # A service may still hold the answer to a name that the new phase allows as well.
             self._opened = {address for address, host in self._hosts.items() if policy.lists(host)}
-            script = rules.ruleset(policy, self._settings, self._dns_port) + rules.allow_resolved(self._opened)
+            script = nftables.ruleset(policy, self._settings, self._dns_port) + nftables.allow_resolved(self._opened)
             _nft("-f", "-", script=script)
             self._phase, self._policy = phase, policy
 
@@ -81,7 +81,7 @@ class NftablesWall:
                 self._hosts |= dict.fromkeys(addresses, host)
             new = [address for address in addresses if address not in self._opened]
             if new and self._policy.lists(host):
-                _nft("-f", "-", script=rules.allow_resolved(new))
+                _nft("-f", "-", script=nftables.allow_resolved(new))
                 self._opened.update(new)
 
     def refused(self, host: str) -> None:
@@ -95,7 +95,7 @@ class NftablesWall:
     def _collect(self) -> None:
         if self._phase is None:
             return
-        listing: list[dict[str, Any]] = json.loads(_nft("--json", "list", "table", *rules.TABLE.split()))["nftables"]
+        listing: list[dict[str, Any]] = json.loads(_nft("--json", "list", "table", *nftables.TABLE.split()))["nftables"]
         for logged in (item["set"] for item in listing if "dynamic" in item.get("set", {}).get("flags", ())):
             for element in logged.get("elem", ()):
                 address, protocol, port = element["concat"]

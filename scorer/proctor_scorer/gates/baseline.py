@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 from pydantic import Field
 
-from proctor_api import layout
 from proctor_api.base import Document, Model
 from proctor_api.clients.store import Objects, read, write_once
-from proctor_api.plan import Plan, RunId
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.gates import Regression
-from proctor_api.series import SeriesEntry, pinned_run, read_series
+from proctor_api.results.series import SeriesEntry, pinned_run, read_series
 from proctor_scorer.gates.bounds import AGENTS_OWN
-from proctor_scorer.intervals import mean
-from proctor_scorer.pairing import shared_tasks
-from proctor_scorer.runs import read_run
-from proctor_scorer.scores import Scored, TaskKey
+from proctor_scorer.scoring.intervals import mean
+from proctor_scorer.scoring.pairing import shared_tasks
+from proctor_scorer.scoring.scores import Scored, TaskKey
+from proctor_scorer.sources.runs.variants import read_run
 
 
 class Baseline(Model):

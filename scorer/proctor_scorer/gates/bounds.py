@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from proctor_api.records import Outcome
-from proctor_scorer.scores import Scored, TaskKey
+from proctor_api.ledger.records import Outcome
+from proctor_scorer.scoring.scores import Scored, TaskKey
 
 # The agent had its chance, and the score is of its own making.
 AGENTS_OWN = (Outcome.GRADED, Outcome.AGENT_ERROR)

@@ -15,13 +15,13 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
-from proctor_api import layout
 from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.errors import ProctorError
+from proctor_api.ledger import layout
 from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.networks import METADATA_NETWORKS
 from proctor_api.resources.gates import Webhook
-from proctor_api.series import Delivery
+from proctor_api.results.series import Delivery
 
 DELIVERY_HEADER = "Proctor-Delivery"
 # Before each try. The operator starts a further Job if all of them fail.

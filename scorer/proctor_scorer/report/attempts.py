@@ -5,15 +5,15 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from proctor_api.annotations import Annotation
-from proctor_api.records import Record, Usage
+from proctor_api.ledger.annotations import Annotation
+from proctor_api.ledger.records import Record, Usage
 from proctor_api.wording import dollars, percent, seconds
-from proctor_scorer.evidence import Attempt, Try, Variant
+from proctor_scorer.attempts import Attempt, Try, Variant
 from proctor_scorer.report import tokens
 from proctor_scorer.report.grid import Mark
 from proctor_scorer.report.method import Fact, fact, moment
 from proctor_scorer.report.trials import OUTPUT_LIMIT, PARSING, File, Folder, read_verifier_output
-from proctor_scorer.same_task import record_of_attempt
+from proctor_scorer.scoring.same_task import record_of_attempt
 
 _NOT_MEASURED = "not measured"
 _ANNOTATED = {

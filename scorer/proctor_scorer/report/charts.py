@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from proctor_api.results import Mean, VariantResult
+from proctor_api.results.document import Mean, VariantResult
 from proctor_api.wording import counted, dollars, percent, seconds, some_of
 from proctor_scorer.report.labels import Box, Label, place
 from proctor_scorer.report.scales import Scale, brief, scale_of_amounts, scale_of_scores
-from proctor_scorer.tables import measured
+from proctor_scorer.tables.ranking import measured
 
 WIDTH, HEIGHT = 440, 290
 PLOT = Box(44, 14, 418, 246)

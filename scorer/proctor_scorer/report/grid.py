@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from proctor_api.records import Outcome, Ruling
+from proctor_api.ledger.records import Outcome, Ruling
 from proctor_api.wording import percent
-from proctor_scorer.evidence import Attempt, Variant
+from proctor_scorer.attempts import Attempt, Variant
 from proctor_scorer.report import addresses
-from proctor_scorer.reviews import Standing
-from proctor_scorer.rules import Verdict
-from proctor_scorer.scores import Scored, TaskKey
+from proctor_scorer.scoring.reviews import Standing
+from proctor_scorer.scoring.rules import Verdict
+from proctor_scorer.scoring.scores import Scored, TaskKey
 
 ATTEMPTS_A_PAGE = 5_000
 TASKS_A_PAGE = 400

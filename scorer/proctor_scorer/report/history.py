@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from proctor_api import layout
 from proctor_api.clients.store import Objects, read
 from proctor_api.errors import ProctorError
-from proctor_api.plan import Plan
-from proctor_api.series import GateReport, read_series
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan
+from proctor_api.results.series import GateReport, read_series
 from proctor_scorer.report.trend import Observation, observations_of
 
 

@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from proctor_api.errors import shorten
-from proctor_api.records import Outcome
-from proctor_api.results import BenchmarkOrigin, Results, RunMethod, Tally, VariantResult
+from proctor_api.ledger.records import Outcome
+from proctor_api.results.document import BenchmarkOrigin, Results, RunMethod, Tally, VariantResult
 from proctor_api.wording import counted, some_of, span
-from proctor_scorer.evidence import Variant
-from proctor_scorer.tables import grouped
+from proctor_scorer.attempts import Variant
+from proctor_scorer.tables.ranking import grouped
 
 _LINE_LIMIT = 100
 _TEXT_LIMIT = 600

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
-from proctor_api.results import Results, Source, VariantResult
+from proctor_api.results.document import Results, Source, VariantResult
 from proctor_api.wording import counted, percent, some_of
-from proctor_scorer import tables, trust_tables
-from proctor_scorer.evidence import Variant
-from proctor_scorer.render import Table
+from proctor_scorer.attempts import Variant
 from proctor_scorer.report import addresses, attempts, charts, grid, method, tokens, trend
 from proctor_scorer.report.history import History
 from proctor_scorer.report.rendering import render, renderer_digest
 from proctor_scorer.report.trials import Folder, read_trial
-from proctor_scorer.scores import Scored
+from proctor_scorer.scoring.scores import Scored
+from proctor_scorer.tables import ranking, trust
+from proctor_scorer.tables.formats import Table
 
 _TITLE_LIMIT = 120
 _NAMES_IN_A_TITLE = 3
@@ -56,8 +56,8 @@ class Report:
             charts.TIME: {row.name: row.efficiency.agent_seconds for row in rows},
             charts.TOKENS: {name: mix.total for name, mix in mixes.items()},
         }
-        reviews = trust_tables.review_sections(results)
-        calibration = [*trust_tables.calibration_sections(results), *trust_tables.suite_check_sections(results)]
+        reviews = trust.review_sections(results)
+        calibration = [*trust.calibration_sections(results), *trust.suite_check_sections(results)]
         shown = {*_SHOWN_OTHERWISE, *(section.title for section in (*reviews, *calibration))}
         runs = [source.run for source in results.sources if source.run]
         return render(
@@ -65,7 +65,7 @@ class Report:
             **self._grid_values(1),
             runs=[(run, method.facts_of_run(run)) for run in runs],
             headline=_headline(rows),
-            reasons=tables.grouped(rows, lambda row: row.unpublishable_reasons),
+            reasons=ranking.grouped(rows, lambda row: row.unpublishable_reasons),
             attempt_count=self.attempt_count,
             unwritten=unwritten,
             history=self._history,
@@ -76,7 +76,7 @@ class Report:
             trends=trend.trends_of(self._history.observations or trend.observations_in(results)),
             reviews=reviews,
             calibration=calibration,
-            figures=[section for section in tables.sections_of(results) if section.title not in shown],
+            figures=[section for section in ranking.sections_of(results) if section.title not in shown],
             method=method.facts_of_results(results, list(self._variants.values())),
         )
 
@@ -150,7 +150,7 @@ def _differences(name: str, results: Results) -> Table:
             pair.variant,
             pair.baseline,
             f"{pair.tasks:,}",
-            *tables.difference_cells(pair.index),
+            *ranking.difference_cells(pair.index),
             "no" if pair.distinguishable else "yes",
         )
         for pair in results.differences

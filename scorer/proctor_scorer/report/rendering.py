@@ -11,8 +11,8 @@ from markupsafe import Markup
 from proctor_api import wording
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
-from proctor_scorer.render import Table
 from proctor_scorer.report import addresses, charts, grid, method, texts, tokens, trend
+from proctor_scorer.tables.formats import Table
 
 _PACKAGE = Path(__file__).parent
 _TEMPLATES = _PACKAGE / "templates"

@@ -3,8 +3,8 @@
 from itertools import accumulate
 from typing import NamedTuple
 
-from proctor_api.results import Mean
-from proctor_scorer.evidence import Variant
+from proctor_api.results.document import Mean
+from proctor_scorer.attempts import Variant
 
 KINDS = {
     "input_tokens": "Input",

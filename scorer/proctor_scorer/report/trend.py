@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from proctor_api.base import digest_of
-from proctor_api.plan import RunId
-from proctor_api.results import Estimate, Results
-from proctor_api.series import SeriesEntry
+from proctor_api.plans.plan import RunId
+from proctor_api.results.document import Estimate, Results
+from proctor_api.results.series import SeriesEntry
 from proctor_scorer.report.labels import Box
 from proctor_scorer.report.scales import Scale, scale_of_scores
 

@@ -6,14 +6,14 @@ import threading
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from proctor_api.atif import TRAJECTORY
 from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError, shorten
+from proctor_api.evidence.atif import TRAJECTORY
 from proctor_api.reading.loose_json import Json, object_at, objects_at, parse, parse_object, text_at, value_at
-from proctor_scorer.evidence import Variant
+from proctor_scorer.attempts import Variant
 from proctor_scorer.report.texts import Excerpt, excerpt
 from proctor_scorer.report.transcript import CHARACTER_LIMIT, Transcript, transcript_of
-from proctor_scorer.same_task import DIFFS
+from proctor_scorer.scoring.same_task import DIFFS
 
 FILE_LIMIT_MIB = 32
 DIFF_LIMIT = 200_000

@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from proctor_cli.local import builder
+from proctor_cli.local.images import builder
 from proctor_cli.local.instance import Instance
 
 parser = argparse.ArgumentParser()

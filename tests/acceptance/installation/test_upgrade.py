@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from proctor_cli.local import builder, release, source
+from proctor_cli.local import release, source
+from proctor_cli.local.images import builder
 from tests.e2e.support.lab import Lab, command_agent, until
 from tests.e2e.support.listeners import web_server
 from tests.e2e.support.tasks import build_image, write_task

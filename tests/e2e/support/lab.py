@@ -11,7 +11,7 @@ from kubernetes import client, config
 
 from proctor_api.resources import API_VERSION, GROUP, VERSION
 from proctor_api.resources.kinds import KINDS
-from proctor_runner.prepare.push import push_tasks
+from proctor_runner.tasks import push_tasks
 
 PATIENCE_SECONDS = 900
 SHARED_NAMESPACE = "proctor"

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 from harbor.verifier.verifier import RewardFileEmptyError, VerifierOutputParseError
 
-from proctor_api.records import Outcome, valid_reward
+from proctor_api.ledger.records import Outcome, valid_reward
 from proctor_api.resources.run import Fit
-from proctor_runner.attempt.verifier import PodVerifier
+from proctor_runner.trial.verifier import PodVerifier
 from tests.support.builders import RUN, a_plan, a_record, a_variant
 from tests.unit.scorer.samples import at, stored, write_results
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from proctor_cli import commands
-from proctor_cli.attempt_logs import as_text, readable
-from proctor_cli.exit_codes import ExitCode
 from proctor_cli.main import COMMANDS, app
-from proctor_cli.run_options import seconds_of
-from proctor_cli.terminal import plain
+from proctor_cli.runs.attempt_logs import as_text, readable
+from proctor_cli.runs.options import seconds_of
+from proctor_cli.ui.exit_codes import ExitCode
+from proctor_cli.ui.terminal import plain
 from tests.support.paths import ROOT
 
 MANUAL = ROOT / "docs/cli.md"

@@ -17,8 +17,8 @@ from proctor_api.resources.kinds import RUN, SCHEDULE, SUITE, VARIANT
 from proctor_api.resources.model import ModelSpec
 from proctor_api.resources.suite import Benchmark
 from proctor_cli.local.release import merged
-from proctor_cli.manifests import resources_in
-from proctor_scorer.user_files import PriceFile
+from proctor_cli.validating.manifests import resources_in
+from proctor_scorer.sources.user_files import PriceFile
 from tests.unit.docs.pages import ROOT
 
 CHART = ROOT / "charts/proctor"

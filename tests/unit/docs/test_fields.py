@@ -2,7 +2,7 @@
 
 import pytest
 
-from proctor_api.crds import schema_of
+from proctor_api.resources.crds import schema_of
 from proctor_api.resources.kinds import KINDS
 from scripts import field_reference
 

@@ -4,8 +4,8 @@ import ast
 import functools
 import re
 
-from proctor_api import metering
-from proctor_api.records import Outcome
+from proctor_api.evidence import metering
+from proctor_api.ledger.records import Outcome
 from proctor_api.resources.gates import DeliveryState, Verdict
 from proctor_api.resources.kinds import SUITE, VARIANT
 from proctor_operator.pods import faults
@@ -81,7 +81,7 @@ def stalling_causes():
 
 def reasons():
     """Not those that the operator reads from Pods and statuses, or puts into metrics."""
-    nodes = nodes_of("operator", but=("pods/view.py", "schedules/runs.py", "monitoring/statuses.py"))
+    nodes = nodes_of("operator", but=("pods/view.py", "schedules/runs.py", "watching/status_metrics.py"))
     found = set()
     for node in (*given(nodes, REASON_TAKERS, "reason"), *stalling_causes()):
         found.update([node.value] if isinstance(node, ast.Constant) else COMPUTED[ast.unparse(node)])

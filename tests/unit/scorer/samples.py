@@ -5,18 +5,18 @@ from itertools import count
 
 from typer.testing import CliRunner
 
-from proctor_api import layout
 from proctor_api.errors import ProctorError
-from proctor_api.follow_ups import History, Repair
-from proctor_api.metering import Exchange
-from proctor_api.plan import AttemptId
-from proctor_api.prices import Tokens
-from proctor_api.records import FollowUp, Judgement, Outcome, Usage
+from proctor_api.evidence.metering import Exchange
+from proctor_api.ledger import layout
+from proctor_api.ledger.follow_ups import History, Repair
+from proctor_api.ledger.records import FollowUp, Judgement, Outcome, Usage
+from proctor_api.plans.plan import AttemptId
+from proctor_api.plans.prices import Tokens
 from proctor_api.resources.suite import Review
 from proctor_cli.main import app
-from proctor_scorer.job import score_run
-from proctor_scorer.run_ledger import RunLedger
-from proctor_scorer.runs import variants_of_ledger
+from proctor_scorer.job.writing import score_run
+from proctor_scorer.sources.runs.ledger import RunLedger
+from proctor_scorer.sources.runs.variants import variants_of_ledger
 from tests.support.builders import NOW, RUN, a_benchmark, a_plan, a_record, a_variant
 from tests.support.store import MemoryStore
 

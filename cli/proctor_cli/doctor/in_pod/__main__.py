@@ -4,10 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from proctor_api import builds, pod_layout
 from proctor_api.clients.store import Store, StoreSettings
 from proctor_api.errors import shorten
-from proctor_cli.doctor.checks import Check, Result, check
+from proctor_api.plans import builds
+from proctor_api.pods import pod_layout
+from proctor_cli.doctor.diagnosis import Check, Result, check
 from proctor_cli.doctor.in_pod import registry, store, wall
 from proctor_operator.settings import Settings
 

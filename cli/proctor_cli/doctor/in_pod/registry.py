@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from proctor_api.errors import ProctorError, RefusedError
-from proctor_runner.prepare import built, references
-from proctor_runner.prepare.registries import Registries, read_pull_secret
+from proctor_runner.images import built, references
+from proctor_runner.images.registries import Registries, read_pull_secret
 
 _TYPES = "application/vnd.oci.image"
 _EMPTY_TAR = bytes(1024)

@@ -5,8 +5,8 @@ import socket
 import subprocess
 
 from proctor_api.errors import ProctorError
-from proctor_api.plan import WallSettings
-from proctor_runner.wall import rules
+from proctor_api.plans.plan import WallSettings
+from proctor_runner.wall import nftables
 from proctor_runner.wall.wall import NftablesWall
 
 
@@ -14,19 +14,21 @@ def examine(settings: WallSettings) -> str:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
         wall = NftablesWall(settings)
-        wall.apply("doctor", rules.CLOSED)
+        wall.apply("doctor", nftables.CLOSED)
         was_open = _connects(port)
         # All of a Pod's own addresses are open to it, so one rule sends this port the way of outside traffic.
-        detour = f"insert rule {rules.TABLE} outgoing tcp dport {port} meta mark != {rules.RUNNER_MARK} goto phase"
+        detour = (
+            f"insert rule {nftables.TABLE} outgoing tcp dport {port} meta mark != {nftables.RUNNER_MARK} goto phase"
+        )
         subprocess.run(["/usr/sbin/nft", detour], check=True)
         faults = {
             "loopback is closed, where the gateway would be": not was_open,
             "a sandbox's connection got through": _connects(port),
-            "the runner's own connection was refused": not _connects(port, mark=rules.RUNNER_MARK),
+            "the runner's own connection was refused": not _connects(port, mark=nftables.RUNNER_MARK),
             "the refusal was not logged": port not in (json.loads(line)["port"] for line in wall.log().splitlines()),
         }
     if found := [fault for fault, holds in faults.items() if holds]:
-        raise ProctorError(f"The wall's rules were accepted, but {' and '.join(found)}. {rules.NO_WALL_REMEDY}")
+        raise ProctorError(f"The wall's rules were accepted, but {' and '.join(found)}. {nftables.NO_WALL_REMEDY}")
     return "Its rules refused and logged a sandbox's connection, and let the runner's through."
 
 

@@ -1,0 +1,64 @@
+"""What may come after an attempt's tries: regrades, reviews, and the repairs and cancellations that people ask for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import Field
+
+from proctor_api.base import Document
+from proctor_api.ledger.records import Judgement, Outcome, Record
+from proctor_api.plans.plan import Plan
+from proctor_api.plans.variants import PlannedVariant
+from proctor_api.resources.run import RepairAction
+
+
+class Repair(Document):
+    """A request from spec.repairs, with the attempts that it took up."""
+
+    name: str
+    action: RepairAction
+    all: bool = False
+    begun_at: datetime
+    # By attempt, how many tries, regrades or reviews it had by then. It may lose maxTries more from there.
+    after: dict[str, int] = Field(default_factory=dict)
+    skipped: int = 0
+    judges: list[PlannedVariant] = Field(default_factory=list)  # those that the plan lacks, or that replace its own
+
+
+def with_late_judges(plan: Plan, repairs: Sequence[Repair]) -> Plan:
+    late = [judge for repair in repairs for judge in repair.judges]
+    latest = {judge.name: judge for judge in (*plan.judges, *late)}
+    return plan.model_copy(update={"judges": list(latest.values())}) if late else plan
+
+
+class Cancellation(Document):
+    cancelled_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """An attempt's records, each kind in its order. The follow-ups are all of the last try."""
+
+    tries: Sequence[Record] = ()
+    regrades: Sequence[Record] = ()
+    reviews: Sequence[Record] = ()
+
+    @property
+    def records(self) -> list[Record]:
+        return [*self.tries, *self.regrades, *self.reviews]
+
+    @property
+    def grading(self) -> Record | None:
+        """The record whose reward counts: the latest regrade that gave one, however low, or else the last try."""
+        regraded = (record for record in reversed(self.regrades) if record.outcome == Outcome.GRADED)
+        return next(regraded, self.tries[-1] if self.tries else None)
+
+    @property
+    def judgement(self) -> Judgement | None:
+        """The latest."""
+        return next((judgement for record in reversed(self.reviews) if (judgement := judgement_in(record))), None)
+
+
+def judgement_in(review: Record) -> Judgement | None:
+    return review.judgement if review.outcome == Outcome.GRADED else None

@@ -1,0 +1,154 @@
+"""The ledger's entries: the claim on a try or a follow-up, and the one record that ends it."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from proctor_api.base import Document, Model
+from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
+
+
+class Outcome(StrEnum):
+    GRADED = "Graded"
+    AGENT_ERROR = "AgentError"
+    VERIFIER_ERROR = "VerifierError"
+    INFRASTRUCTURE_ERROR = "InfrastructureError"
+    CONFIGURATION_ERROR = "ConfigurationError"
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the agent has had its chance, and so is never run again."""
+        return self not in (Outcome.INFRASTRUCTURE_ERROR, Outcome.CONFIGURATION_ERROR)
+
+
+class Usage(Model):
+    """None means not measured, never zero. The five token counts do not overlap."""
+
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Timing(Model):
+    setup_seconds: float | None = None  # from the Pod's creation to the agent's start
+    agent_seconds: float | None = None
+    task_seconds: float | None = None  # from the agent's start to the verifier's end
+
+
+class PodId(Model):
+    name: str
+    uid: str
+    node: str | None = None
+
+
+class Claim(Document):
+    pod: PodId
+    claimed_at: datetime
+
+
+class Rubric(Model):
+    items: int
+    met: int
+    unscored: int
+
+
+class Ruling(StrEnum):
+    CLEARED = "Cleared"
+    FLAGGED = "Flagged"
+    NOT_APPLICABLE = "NotApplicable"
+
+
+class Judgement(Model):
+    """What a review found."""
+
+    ruling: Ruling
+    explanation: str
+    rubric_digest: str
+    judge: str
+    judge_digest: str
+
+
+class Conduct(Model):
+    """What the agent was given and what it did. None means that it cannot be told."""
+
+    prompt_digest: str | None = None
+    tool_version: str | None = None
+    read_relevant_files: bool | None = None
+    produced_reviewable_diff: bool | None = None
+    ran_tests: bool | None = None
+
+
+type AgentEnding = Literal["Finished", "TimedOut", "Crashed"]
+
+
+class Measurements(Model):
+    """What was seen of a try, whatever its outcome."""
+
+    agent_ending: AgentEnding | None = None
+    rewards: dict[str, float] = Field(default_factory=dict)  # all that the verifier reported; not all are scores
+    rubric: Rubric | None = None
+    tracked_files_changed: bool | None = None
+    usage: Usage = Field(default_factory=Usage)
+    usage_source: Literal["Gateway", "Trajectory"] | None = None
+    verifier_usage: Usage | None = None  # of a verifier that calls a model
+    spend_usd: float | None = None  # what a budget counts, even where a total above is missing
+    stand_in_usd: float | None = None  # the part of spend_usd that is a guess, for requests with no known cost
+    timing: Timing = Field(default_factory=Timing)
+    warnings: list[str] = Field(default_factory=list)
+    has_trajectory: bool | None = None
+    conduct: Conduct | None = None
+    judgement: Judgement | None = None  # only in a review
+
+
+class FollowUp(Model):
+    kind: FollowUpKind
+    number: int
+
+
+class Record(Measurements, Document):
+    variant: str
+    benchmark: str
+    task: str
+    attempt: int
+    try_: int = Field(alias="try")
+    follow_up: FollowUp | None = None  # set in the record of a review or a regrade of that try
+    outcome: Outcome
+    cause: str | None = None  # CamelCase, and None when graded
+    message: str = ""
+    reward: float | None = None  # only when graded
+    task_digest: str
+    variant_digest: str
+    pod: PodId | None = None
+    evidence_complete: bool = True  # False when the runner never finished uploading the trial folder
+    written_by: Literal["Runner", "Operator"]
+    finished_at: datetime
+
+    @property
+    def try_id(self) -> TryId:
+        return TryId(AttemptId(self.variant, self.benchmark, self.task, self.attempt), self.try_)
+
+    @property
+    def work_id(self) -> WorkId:
+        return FollowUpId(self.try_id, self.follow_up.kind, self.follow_up.number) if self.follow_up else self.try_id
+
+
+def valid_reward(rewards: object) -> float | None:
+    """The score among a verifier's rewards: the one named `reward`, or else the only one. It lies from 0 to 1."""
+    if not isinstance(rewards, dict):
+        return None
+    value = next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward")
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 <= value <= 1 and math.isfinite(value) else None
+
+
+def is_settled(outcomes: Sequence[Outcome], max_tries: int) -> bool:
+    """Whether an attempt whose tries ended so needs no further one. A configuration error uses no try."""
+    return any(outcome.is_final for outcome in outcomes) or outcomes.count(Outcome.INFRASTRUCTURE_ERROR) >= max_tries

@@ -1,0 +1,173 @@
+"""A run's frozen plan: all that defines the experiment, written once when the run starts."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from pydantic import Field
+
+from proctor_api.base import Document, Model
+from proctor_api.plans.prepared import PreparedBenchmark, PreparedTask
+from proctor_api.plans.prices import PriceTable
+from proctor_api.plans.sandboxes import SandboxSettings
+from proctor_api.plans.variants import PlannedVariant
+from proctor_api.resources.gates import GateChecks
+from proctor_api.resources.model import SecretKeyRef
+from proctor_api.resources.run import Fit, PodSettings, TaskSelection
+
+# Harbor lets such an agent run for ever, but every Pod needs a deadline.
+DEFAULT_AGENT_TIMEOUT_SECONDS = 8 * 3600
+
+
+class RunId(Model):
+    namespace: str
+    name: str
+    uid: str
+
+
+class AttemptId(NamedTuple):
+    variant: str
+    benchmark: str
+    task: str
+    number: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.variant}/{self.benchmark}/{self.task}/{self.number}"
+
+
+class TryId(NamedTuple):
+    attempt: AttemptId
+    number: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.attempt}/{self.number}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        variant, benchmark, task, attempt, number = text.split("/")
+        return cls(AttemptId(variant, benchmark, task, int(attempt)), int(number))
+
+
+class FollowUpKind(StrEnum):
+    REVIEW = "review"
+    REGRADE = "regrade"
+
+
+class FollowUpId(NamedTuple):
+    """One Pod's go at reviewing or regrading a try that has ended."""
+
+    try_id: TryId
+    kind: FollowUpKind
+    number: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.try_id}/{self.kind}/{self.number}"
+
+    @property
+    def attempt(self) -> AttemptId:
+        return self.try_id.attempt
+
+
+# What one Pod does, and one record ends.
+type WorkId = TryId | FollowUpId
+
+
+def parse_work(text: str) -> WorkId:
+    if text.count("/") == 4:
+        return TryId.parse(text)
+    try_path, kind, number = text.rsplit("/", 2)
+    return FollowUpId(TryId.parse(try_path), FollowUpKind(kind), int(number))
+
+
+def task_matches(pattern: str, benchmark: str, task: str) -> bool:
+    """A pattern is `task` or `benchmark/task`, in which * matches anything."""
+    return fnmatchcase(f"{benchmark}/{task}" if "/" in pattern else task, pattern)
+
+
+class PlannedBenchmark(PreparedBenchmark):
+    """`tasks` holds only those chosen for the run, and may be empty."""
+
+    suite_tasks: int
+    skipped_as_oversized: list[str] = Field(default_factory=list)
+
+
+class WallSettings(Model):
+    enabled: bool = True
+    denied_cidrs: list[str] = Field(default_factory=list)
+    allowed_cidrs: list[str] = Field(default_factory=list)
+
+
+class Plan(Document):
+    run: RunId
+    created_at: datetime
+    proctor_version: str
+    runner_image: str
+    suite: str
+    suite_digest: str
+    suite_attempts_per_task: int
+    attempts_per_task: int
+    benchmarks: list[PlannedBenchmark]
+    variants: list[PlannedVariant]
+    max_tries: int
+    judges: list[PlannedVariant] = Field(default_factory=list)  # those that the benchmarks' reviews name
+    selection: TaskSelection = Field(default_factory=TaskSelection)
+    fit: Fit = Field(default_factory=Fit)
+    pod: PodSettings = Field(default_factory=PodSettings)
+    series: str | None = None
+    gates: GateChecks | None = None
+    verifier_prices: dict[str, PriceTable] = Field(default_factory=dict)  # by benchmark
+    image_pull_secrets: list[str] = Field(default_factory=list)  # the suite's
+    wall: WallSettings = Field(default_factory=WallSettings)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+
+    @cached_property
+    def _tasks(self) -> dict[tuple[str, str], PreparedTask]:
+        return {(benchmark.name, task.name): task for benchmark in self.benchmarks for task in benchmark.tasks}
+
+    @property
+    def attempt_count(self) -> int:
+        return len(self._tasks) * len(self.variants) * self.attempts_per_task
+
+    def task_of(self, attempt: AttemptId) -> PreparedTask:
+        return self._tasks[attempt.benchmark, attempt.task]
+
+    def variant_of(self, attempt: AttemptId) -> PlannedVariant:
+        return next(variant for variant in self.variants if variant.name == attempt.variant)
+
+    def benchmark_of(self, attempt: AttemptId) -> PlannedBenchmark:
+        return next(benchmark for benchmark in self.benchmarks if benchmark.name == attempt.benchmark)
+
+    def judge_of(self, attempt: AttemptId) -> PlannedVariant | None:
+        review = self.benchmark_of(attempt).review
+        return next((judge for judge in self.judges if review and judge.name == review.agent_variant), None)
+
+    def agent_of(self, work: WorkId) -> PlannedVariant | None:
+        """The variant that runs in this work's Pod. A regrade has none."""
+        if isinstance(work, TryId):
+            return self.variant_of(work.attempt)
+        return self.judge_of(work.attempt) if work.kind == FollowUpKind.REVIEW else None
+
+    def secret_keys_of(self, attempt: AttemptId) -> list[SecretKeyRef]:
+        """What the attempt's runner needs, for the agent's model and for the verifier's."""
+        verifier = self.benchmark_of(attempt).verifier
+        judge_keys = verifier.model.secret_keys() if verifier and verifier.model else []
+        return [*self.variant_of(attempt).spec.secret_keys(), *judge_keys]
+
+    def attempts(self) -> Iterator[AttemptId]:
+        """Every attempt, in launch order.
+
+        Variants alternate and each benchmark is spread over the whole run, so that all meet the same conditions.
+        Every task gets its first attempt before any gets a second.
+        """
+        spread = sorted(
+            ((position + 0.5) / len(benchmark.tasks), benchmark.name, task.name)
+            for benchmark in self.benchmarks
+            for position, task in enumerate(benchmark.tasks)
+        )
+        for number in range(1, self.attempts_per_task + 1):
+            for _, benchmark_name, task_name in spread:
+                for variant in self.variants:
+                    yield AttemptId(variant.name, benchmark_name, task_name, number)

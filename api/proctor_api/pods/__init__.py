@@ -1,0 +1,1 @@
+"""What the operator and the programs in its Pods agree on."""

@@ -1,0 +1,139 @@
+"""What the store keeps of a series of runs and of their gates. It outlives the EvalRuns."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+from pydantic import Field
+
+from proctor_api.base import Document, Model, digest_of
+from proctor_api.clients.store import Objects, read, require
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan, RunId
+from proctor_api.resources.gates import CheckResult, GateStatus, Verdict, Webhook
+from proctor_api.resources.run import TaskSelection
+from proctor_api.resources.variant import LATEST
+from proctor_api.results.document import Estimate
+
+_READERS = 16
+_CHECKS_IN_STATUS = 50
+
+
+class SeriesVariant(Model):
+    name: str
+    digest: str
+    index: Estimate
+    cost_usd: float | None  # the mean of an attempt
+    verdict: Verdict | None  # None if it had no gates
+    is_sound: bool  # the run was not cancelled, and nearly all of this variant's attempts have a trustworthy score
+    starts_baseline: bool = False  # it is Inconclusive only because there was nothing to compare it with
+
+    @property
+    def is_good(self) -> bool:
+        """Whether it may be part of a baseline."""
+        return self.is_sound and (self.starts_baseline or self.verdict in (None, Verdict.PASSED))
+
+
+class SeriesEntry(Document):
+    """One scoring of one run. A run that is scored again to another result gets a further entry."""
+
+    run: RunId
+    started_at: datetime
+    experiment_digest: str | None
+    tasks_digest: str  # indexes with different ones do not measure the same thing
+    verdict: Verdict | None
+    variants: list[SeriesVariant]
+    selection: TaskSelection = Field(default_factory=TaskSelection)
+    task_count: int = 0
+
+    def is_narrower_than(self, plan: Plan) -> bool:
+        """By its choice of tasks, as a pilot is. A suite that has grown since does not make it so."""
+        is_chosen = self.selection not in (plan.selection, TaskSelection())
+        return is_chosen and self.task_count < sum(len(benchmark.tasks) for benchmark in plan.benchmarks)
+
+
+class GateReport(Document):
+    """gate.json."""
+
+    verdict: Verdict
+    message: str
+    checks: list[CheckResult]  # the worst first
+    baselines: dict[str, list[RunId]] = Field(default_factory=dict)  # by variant
+
+    @property
+    def status(self) -> GateStatus:
+        return GateStatus(verdict=self.verdict, message=self.message, checks=self.checks[:_CHECKS_IN_STATUS])
+
+
+class Delivery(Document):
+    """What the operator asks of a webhook's Job."""
+
+    id: str
+    webhook: Webhook
+    run: RunId
+    series: str | None
+    evidence: str | None
+    index_summary: str | None
+    gate: GateStatus
+
+
+def pinned_run(evidence: str) -> RunId:
+    namespace, name, uid = evidence.rstrip("/").split("/")[-3:]
+    return RunId(namespace=namespace, name=name, uid=uid)
+
+
+def experiment_digest(plan: Plan) -> str | None:
+    """The same for two plans that would measure the same. None if an agent's version is not known until it runs."""
+    agents = [*plan.variants, *plan.judges]
+    if any(agent.version == LATEST for agent in agents):
+        return None
+    # A commit that leaves the tasks alone changes the origin, and nothing that an attempt meets.
+    benchmarks = [item.model_dump(mode="json", exclude_defaults=True, exclude={"origin"}) for item in plan.benchmarks]
+    conditions = {"attempts_per_task", "fit", "wall", "sandbox", "gates"}
+    # A corrected price may change a cost gate's verdict.
+    is_costed = plan.gates is not None and plan.gates.max_cost_per_attempt_usd is not None
+    models = {agent.name: agent.spec.model for agent in plan.variants if is_costed}
+    return digest_of(
+        {
+            "agents": sorted((agent.name, agent.digest) for agent in agents),
+            "benchmarks": benchmarks,
+            "prices": {name: model.price.to_json_data() for name, model in models.items() if model and model.price},
+            "conditions": plan.model_dump(mode="json", exclude_defaults=True, include=conditions),
+        }
+    )
+
+
+def _length(store: Objects, namespace: str, series: str) -> int:
+    """Entries are numbered without gaps, so a few reads find the end where a listing would walk them all."""
+
+    def is_there(number: int) -> bool:
+        return store.get(layout.series_entry(namespace, series, number)) is not None
+
+    there, missing = 0, 1
+    while is_there(missing):
+        there, missing = missing, missing * 2
+    while missing - there > 1:
+        middle = (there + missing) // 2
+        there, missing = (middle, missing) if is_there(middle) else (there, middle)
+    return there
+
+
+def read_series(store: Objects, namespace: str, series: str, last: int | None = None) -> list[SeriesEntry]:
+    """Each run's newest entry, in the order in which the runs began. `last` reads only so many entries."""
+    length = _length(store, namespace, series)
+    first = 1 if last is None else max(1, length - last + 1)
+    keys = [layout.series_entry(namespace, series, number) for number in range(first, length + 1)]
+    with ThreadPoolExecutor(_READERS) as pool:
+        newest = {entry.run.uid: entry for entry in pool.map(lambda key: read(store, key, SeriesEntry), keys) if entry}
+    return sorted(newest.values(), key=lambda entry: entry.started_at)
+
+
+def append_to_series(store: Objects, series: str, entry: SeriesEntry) -> None:
+    """Does nothing if the series says the same of this run already."""
+    namespace = entry.run.namespace
+    if entry in read_series(store, namespace, series):
+        return
+    number = _length(store, namespace, series) + 1
+    while not store.create(key := layout.series_entry(namespace, series, number), entry.encode()):
+        if require(store, key, SeriesEntry) == entry:
+            return
+        number += 1

@@ -1,0 +1,1 @@
+"""Making tasks, and checking that they can tell a solution from none."""

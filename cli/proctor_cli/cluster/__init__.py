@@ -1,0 +1,1 @@
+"""Finds the cluster, the namespace, the release and the store that a command works with."""

@@ -1,0 +1,1 @@
+"""The images that the local cluster builds for itself."""

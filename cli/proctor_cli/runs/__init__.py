@@ -1,0 +1,1 @@
+"""Finds, follows, lists and repairs runs."""

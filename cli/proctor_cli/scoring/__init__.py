@@ -1,0 +1,1 @@
+"""What `proctor score`, `compare` and `annotate` share."""

@@ -1,0 +1,1 @@
+"""Reads manifests and tasks, and finds their problems without a cluster."""

@@ -1,0 +1,118 @@
+"""Reading Proctor's resources from files, and checking them as the API server would."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from proctor_api.base import Name
+from proctor_api.errors import field_path, noted
+from proctor_api.reading.documents import read_documents
+from proctor_api.reading.loose_json import objects, objects_at, value_at
+from proctor_api.resources import API_VERSION, GROUP
+from proctor_api.resources.kinds import KINDS
+from proctor_api.resources.validation import Spec
+
+_KINDS = {kind.name: kind for kind in KINDS}
+
+
+@dataclass(frozen=True)
+class Resource:
+    label: str  # the file, the kind and the name
+    spec: Spec
+
+
+class _Metadata(BaseModel):
+    name: Name | None = None
+    generate_name: str | None = Field(default=None, alias="generateName")
+
+
+def read_resources(file: Path, problems: list[str]) -> list[Resource]:
+    """The valid ones. Other kinds, such as Secrets, are passed over."""
+    return resources_in(read_manifests(file, problems), str(file), problems)
+
+
+def resources_in(documents: list[dict[str, Any]], file: str, problems: list[str]) -> list[Resource]:
+    resources = []
+    for document in documents:
+        kind, version = str(document.get("kind", "resource")), str(document.get("apiVersion"))
+        if kind not in _KINDS and not version.startswith(GROUP):
+            continue
+        name = value_at(document, "metadata", "name")
+        label = f"{file}: {kind}" + (f' "{name}"' if name else "")
+        wrong = _envelope_problems(document)
+        if kind in _KINDS and (spec := _spec(_KINDS[kind].spec, document.get("spec"), wrong)):
+            resources.append(Resource(label, spec))
+        problems += [f"{label}: {problem}" for problem in wrong]
+    return resources
+
+
+def read_manifests(file: Path, problems: list[str]) -> list[dict[str, Any]]:
+    """Of every kind, with Lists unpacked."""
+    documents: list[Any] = []
+    with noted(problems):
+        loaded = read_documents(Path(), str(file))
+        try:
+            documents = json.loads(json.dumps(loaded), object_hook=_without_nulls)
+        except (TypeError, ValueError, RecursionError) as error:
+            problems.append(f"{file}: {error}. Correct the file.")
+    items = [item for each in objects(documents) if each.get("kind") == "List" for item in objects_at(each, "items")]
+    return [document for document in objects(documents) if document.get("kind") != "List"] + items
+
+
+def _without_nulls(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value is not None}
+
+
+def _envelope_problems(document: dict[str, Any]) -> list[str]:
+    known = ("apiVersion", "kind", "metadata", "spec", "status")
+    problems = [f"{key}: is not a field. Move it under spec, or remove it." for key in document if key not in known]
+    if document.get("apiVersion") != API_VERSION:
+        problems.append(f"apiVersion: is not Proctor's. Write {API_VERSION}.")
+    if str(document.get("kind")) not in _KINDS:
+        problems.append(f"kind: is not one of Proctor's. Write one of {', '.join(_KINDS)}.")
+    try:
+        metadata = _Metadata.model_validate(document.get("metadata", {}))
+        if not metadata.name and not metadata.generate_name:
+            problems.append("metadata.name: is missing. Add it.")
+    except ValidationError:
+        problems.append("metadata.name: is not a legal name. Use up to 63 small letters, digits, dashes and dots.")
+    return problems
+
+
+def _spec(model: type[Spec], data: object, problems: list[str]) -> Spec | None:
+    try:
+        # The API server takes neither "3" for 3 nor a field's name in snake case.
+        spec = model.model_validate_json(json.dumps({} if data is None else data), strict=True, by_name=False)
+    except ValidationError as error:
+        for item in error.errors():
+            cause = {
+                "extra_forbidden": "is not a field. Check its spelling and its indentation",
+                "missing": "is missing. Add it",
+                "string_type": "is not text. Put it in quotes",
+            }.get(item["type"], item["msg"].removeprefix("Value error, ").rstrip("."))
+            problems.append(f"{field_path(('spec', *item['loc']))}: {cause}.")
+        return None
+    problems += _repeats(spec, ("spec",))
+    return spec
+
+
+def _repeats(value: object, place: tuple[str | int, ...]) -> Iterator[str]:
+    """Entries of the lists that the API server keeps unique."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _repeats(item, (*place, index))
+    elif isinstance(value, BaseModel):
+        for name, field in type(value).model_fields.items():
+            inner, path = getattr(value, name), (*place, field.alias or name)
+            schema: Any = field.json_schema_extra
+            if inner and isinstance(schema, dict) and schema.get("x-kubernetes-list-type") in ("map", "set"):
+                keys = schema.get("x-kubernetes-list-map-keys")
+                names = ["/".join(str(item.model_dump()[key]) for key in keys) if keys else item for item in inner]
+                repeated = [name for name, count in Counter(names).items() if count > 1]
+                yield from (f'{field_path(path)}: "{name}" is there twice. Remove or rename one.' for name in repeated)
+            yield from _repeats(inner, path)

@@ -1,0 +1,1 @@
+"""Has suites and variants checked, pinned and built by Jobs."""

@@ -1,0 +1,1 @@
+"""Holds each namespace's Lease, watches its objects, and wakes the workers that they concern."""

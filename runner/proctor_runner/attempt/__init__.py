@@ -1,1 +1,0 @@
-"""One try of one attempt, from its claim to its record."""

@@ -1,0 +1,1 @@
+"""What is kept of a try, and its way into the ledger."""

@@ -1,1 +1,0 @@
-"""Reviews and regrades, which work from the evidence of a try that has ended."""

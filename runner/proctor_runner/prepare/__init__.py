@@ -1,1 +1,0 @@
-"""The prepare Job: from a suite's sources to checked tasks and images, named by digest."""

@@ -1,0 +1,1 @@
+"""Runs Harbor's Trial in the Pod: its phases, its models and its verifier."""

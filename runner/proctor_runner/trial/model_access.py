@@ -1,0 +1,168 @@
+"""Gives the agent and the verifier each its model, only while it works, and accounts for what they used."""
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from proctor_api.evidence import metering
+from proctor_api.ledger.failures import Fault, FaultKind, Findings
+from proctor_api.ledger.records import AgentEnding, Measurements
+from proctor_api.plans.plan import Plan, PlannedBenchmark
+from proctor_api.plans.prices import PriceTable
+from proctor_api.plans.variants import PlannedVariant
+from proctor_api.resources.model import ModelProtocol, ModelSpec
+from proctor_runner.agents import Access
+from proctor_runner.grading.rubrics import judge_error
+from proctor_runner.trial.reported_usage import with_reported_usage
+
+if TYPE_CHECKING:
+    from proctor_runner.gateway.route import Route
+
+_FAULT_KINDS = {"Configuration": FaultKind.MISCONFIGURED, "Provider": FaultKind.WORK_LOST}
+_JUDGE_CHECK_SECONDS = 30
+
+
+class Judge(NamedTuple):
+    """The model that a verifier calls."""
+
+    model: ModelSpec
+    prices: PriceTable | None
+    field: str  # where it is set
+
+    @classmethod
+    def of(cls, plan: Plan, benchmark: PlannedBenchmark) -> Self | None:
+        if benchmark.verifier is None or benchmark.verifier.model is None:
+            return None
+        field = f"BenchmarkSuite {plan.suite}: spec.benchmarks[{plan.benchmarks.index(benchmark)}].verifier.model"
+        return cls(benchmark.verifier.model, plan.verifier_prices.get(benchmark.name), field)
+
+
+class ModelAccess:
+    def __init__(self, variant: PlannedVariant, trial_folder: Path, judge: Judge | None = None) -> None:
+        self._variant = variant
+        self._folder = trial_folder
+        self._route: Route | None = None
+        self._judge = judge
+        self._judge_route: Route | None = None
+        self._gateway = AsyncExitStack()
+        self.for_agent = Access(direct_env=variant.spec.model.direct_env() if variant.spec.model else {})
+
+    async def start(self, env: Mapping[str, str], on_first_answer: Callable[[], object]) -> None:
+        model = self._variant.spec.model
+        if (model is None or model.direct) and self._judge is None:
+            return
+        # Imported late, since an attempt with no model need not pay for an HTTP server.
+        from proctor_runner.gateway.server import Gateway
+        from proctor_runner.gateway.upstream import Network
+
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._network = Network.from_env(env)
+        gateway = Gateway(self._folder / metering.LOG_NAME, self._network)
+        await self._gateway.enter_async_context(gateway)
+        if self._judge:
+            self._judge_route = gateway.add_route(metering.VERIFIER_ROUTE, self._judge.model, self._judge.prices)
+        if model is None or model.direct:
+            return
+        self._route = gateway.add_route(
+            metering.AGENT_ROUTE,
+            model,
+            self._variant.prices,
+            cap_usd=self._variant.spec.max_cost_usd,
+            on_first_success=on_first_answer,
+        )
+        self.for_agent = Access(base_url=self._route.base_url, api_key=self._route.api_key)
+
+    @property
+    def secrets(self) -> list[str]:
+        routes = filter(None, (self._route, self._judge_route))
+        return [*self.for_agent.direct_env.values(), *(secret for route in routes for secret in route.secrets)]
+
+    def open_for_agent(self, *, web_access: bool) -> None:
+        if self._route:
+            self._route.open(web_access=web_access)
+
+    async def close_for_agent(self) -> None:
+        if self._route:
+            await self._route.close()
+
+    def provider_ended(self, ending: AgentEnding) -> bool:
+        verdict = self._route.verdict(ending) if self._route else None
+        return verdict is not None and verdict.kind in _FAULT_KINDS
+
+    async def check_judge(self) -> list[Fault]:
+        """A key can expire during a run, and then no agent should be paid for work that cannot be graded."""
+        if self._judge is None:
+            return []
+        from proctor_runner.gateway.probe import check_model
+
+        verdict = await check_model(self._judge.model, self._network, timeout_seconds=_JUDGE_CHECK_SECONDS)
+        # An outage may well be over by the time that the agent is done.
+        if verdict is None or verdict.kind != "Configuration":
+            return []
+        message = f"{self._judge.field}: {verdict.message}"
+        return [Fault(kind=FaultKind.MISCONFIGURED, cause=verdict.cause, message=message)]
+
+    @asynccontextmanager
+    async def judge_opened(self, *, web_access: bool) -> AsyncIterator[Access]:
+        route = self._judge_route
+        if route is None or self._judge is None:
+            yield Access()
+            return
+        # OpenAI's SDKs alone expect the version in the address.
+        version = "/v1" if self._judge.model.effective_protocol == ModelProtocol.OPENAI else ""
+        route.open(web_access=web_access)
+        try:
+            yield Access(base_url=route.base_url + version, api_key=route.api_key)
+        finally:
+            await route.close()
+
+    @property
+    def judge_requests(self) -> list[metering.Exchange]:
+        return self._judge_route.log if self._judge_route else []
+
+    def spend_so_far(self) -> Measurements:
+        seen = Measurements(warnings=["The runner ended abruptly, so its last requests may be missing from the spend."])
+        for route in filter(None, (self._route, self._judge_route)):
+            seen = _with_spend(seen, route)
+        return seen
+
+    async def finish(self, findings: Findings) -> Findings:
+        """Shuts the gateway, and adds the usage and what the provider's answers say of the agent's end."""
+        await self._gateway.aclose()
+        seen, route = findings.measurements, self._route
+        faults = findings.faults
+        if route is None:
+            seen = with_reported_usage(seen, self._folder, self._variant.spec.model)
+        else:
+            warnings = [*seen.warnings, *route.warnings()]
+            # Requests that we cut off ourselves say nothing about the provider.
+            verdict = route.verdict(seen.agent_ending) if seen.agent_ending else None
+            if verdict and verdict.kind in _FAULT_KINDS:
+                faults = [Fault(kind=_FAULT_KINDS[verdict.kind], cause=verdict.cause, message=verdict.message), *faults]
+            elif verdict:
+                warnings.append(verdict.message)
+            measured = {"usage": route.usage(), "usage_source": "Gateway", "warnings": warnings}
+            seen = _with_spend(seen.model_copy(update=measured), route)
+        seen = self._with_judge(seen)
+        return findings.model_copy(update={"faults": faults, "measurements": seen})
+
+    def _with_judge(self, seen: Measurements) -> Measurements:
+        """Its errors never become faults here, since those would run the agent again."""
+        route = self._judge_route
+        if route is None:
+            return seen
+        warnings = [*seen.warnings, *route.warnings()]
+        if error := judge_error(route.log):
+            warnings.append(f"The judge's last request failed. {error}")
+        seen = seen.model_copy(update={"verifier_usage": route.usage(), "warnings": warnings})
+        # The judge's spend alone would pass for the attempt's, and the budget would miss the agent's.
+        is_unknown = self._variant.spec.model is not None and seen.spend_usd is None
+        return seen if is_unknown else _with_spend(seen, route)
+
+
+def _with_spend(seen: Measurements, route: "Route") -> Measurements:
+    if route.spend_usd is None:
+        return seen
+    spend, stand_in = (seen.spend_usd or 0) + route.spend_usd, (seen.stand_in_usd or 0) + route.stand_in_usd
+    return seen.model_copy(update={"spend_usd": spend, "stand_in_usd": stand_in or None})

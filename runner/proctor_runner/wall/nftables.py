@@ -1,0 +1,126 @@
+"""The nftables rules for one phase, as a pure function of its policy."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from ipaddress import ip_network
+from typing import Literal
+
+from proctor_api.errors import ProctorError
+from proctor_api.networks import METADATA_NETWORKS
+from proctor_api.plans.plan import WallSettings
+
+TABLE = "inet proctor"
+# Setting a mark takes NET_ADMIN or NET_RAW, which no sandbox has. CNI plugins and kube-proxy use the higher bits.
+RUNNER_MARK = 0x50
+LOGGED_DESTINATIONS = 2048
+
+# Where clusters put their Pods, Services and nodes.
+_PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "240.0.0.0/4", "fc00::/7")
+_FAMILIES = ((4, "ip"), (6, "ip6"))
+NO_WALL_REMEDY = (
+    "The runner needs NET_ADMIN and a kernel with nftables. Where that cannot be had, set wall.enabled=false in "
+    "the chart and create a new EvalRun: tasks that restrict the network are then refused."
+)
+
+
+class WallError(ProctorError):
+    pass
+
+
+@dataclass(frozen=True)
+class Policy:
+    mode: Literal["public", "no-network", "allowlist"]
+    allowed: tuple[str, ...] = ()  # hosts, *.wildcards, addresses and CIDRs
+
+    @property
+    def networks(self) -> list[str]:
+        return [entry for entry in self.allowed if _is_network(entry)]
+
+    def lists(self, host: str) -> bool:
+        return any(host == entry or (entry.startswith("*.") and host.endswith(entry[1:])) for entry in self.allowed)
+
+
+CLOSED = Policy("no-network")
+
+
+def _is_network(entry: str) -> bool:
+    try:
+        ip_network(entry)
+    except ValueError:
+        return False
+    return True
+
+
+def _to(networks: Iterable[str], verdict: str) -> list[str]:
+    parsed = [ip_network(network) for network in networks]
+    return [f"{dict(_FAMILIES)[network.version]} daddr {network} {verdict}" for network in parsed]
+
+
+def _noted_in(name: str) -> list[str]:
+    return [f"add @{name}{version} {{ {ip} daddr . meta l4proto . th dport }}" for version, ip in _FAMILIES]
+
+
+def _chain(name: str, *rules: str) -> str:
+    return "\n    ".join([f"  chain {name} {{", *rules]) + "\n  }"
+
+
+def _opened_by(policy: Policy) -> list[str]:
+    if policy.mode == "public":
+        return ["goto reach"]
+    resolved = [f"{ip} daddr @resolved{version} goto reach" for version, ip in _FAMILIES]
+    return [*_to(policy.networks, "goto reach"), *resolved] if policy.mode == "allowlist" else []
+
+
+def ruleset(policy: Policy, settings: WallSettings, dns_port: int) -> str:
+    """Replaces the whole table in one transaction. No rule spares established connections, so narrowing cuts them."""
+    neighbours = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert, nd-router-solicit, nd-router-advert } accept"
+    parts = []
+    for version, _ in _FAMILIES:
+        address = f"ipv{version}_addr"
+        parts.append(f"  set resolved{version} {{ type {address}; }}")
+        parts += [
+            f"  set {name}{version} {{ type {address} . inet_proto . inet_service; flags dynamic; "
+            f"size {LOGGED_DESTINATIONS}; }}"
+            for name in ("reached", "refused")
+        ]
+    parts += [
+        _chain("reach", *_noted_in("reached"), "accept"),
+        _chain("refuse", *_noted_in("refused"), "meta l4proto tcp reject with tcp reset", "reject"),
+        _chain("phase", *_opened_by(policy), "goto refuse"),
+        _chain(
+            "names",
+            "type nat hook output priority -100;",
+            f"meta mark {RUNNER_MARK} accept",
+            'oifname "lo" accept',
+            f"meta l4proto {{ tcp, udp }} th dport 53 redirect to :{dns_port}",
+        ),
+        _chain(
+            "outgoing",
+            "type filter hook output priority 0; policy drop;",
+            f"meta mark {RUNNER_MARK} ct mark set {RUNNER_MARK} accept",
+            'oifname "lo" accept',
+            # A redirected packet still shows the interface that it was first routed to.
+            *_to(["127.0.0.1", "::1"], "accept"),
+            neighbours,
+            # The kernel ends the runner's closed connections without their mark. That is not the sandbox's doing.
+            f"tcp flags & syn == 0 ct mark {RUNNER_MARK} accept",
+            # No setting opens these.
+            *_to(METADATA_NETWORKS, "goto refuse"),
+            *_to(settings.allowed_cidrs, "goto phase"),
+            *_to([*_PRIVATE, *settings.denied_cidrs], "goto refuse"),
+            "goto phase",
+        ),
+        _chain(
+            "incoming",
+            "type filter hook input priority 0; policy drop;",
+            'iifname "lo" accept',
+            "ct state established,related accept",
+            neighbours,
+        ),
+    ]
+    return "\n".join([f"table {TABLE}", f"delete table {TABLE}", f"table {TABLE} {{", *parts, "}", ""])
+
+
+def allow_resolved(addresses: Iterable[str]) -> str:
+    parsed = [ip_network(address) for address in addresses]
+    return "".join(f"add element {TABLE} resolved{item.version} {{ {item.network_address} }}\n" for item in parsed)

@@ -1,0 +1,89 @@
+"""A try: the agent works on the task, and the verifier grades it."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from typing import Self
+
+from proctor_api.base import FORMAT_VERSION
+from proctor_api.ledger.failures import Findings
+from proctor_runner.agents import harbor_agent
+from proctor_runner.evidence import conduct, graded_files
+from proctor_runner.evidence.repository_watch import DIFF_FILE, DiffWatch, RepositoryWatch
+from proctor_runner.harbor.trial import TrialHookEvent
+from proctor_runner.pod.attempt_pod import AttemptPod
+from proctor_runner.trial.model_access import Judge, ModelAccess
+from proctor_runner.trial.phases import PodTrial
+from proctor_runner.trial.verifier import Grading
+from proctor_runner.work.workplace import Workplace, measured
+
+WAITING_FILE = "waiting.json"
+
+
+@dataclass
+class AgentTry:
+    place: Workplace
+    pod: AttemptPod
+    models: ModelAccess
+    trial: PodTrial
+    grading: Grading
+    repository: RepositoryWatch
+    changes: DiffWatch
+    inventory: graded_files.Inventory | None = None
+
+    @classmethod
+    async def prepare(cls, place: Workplace) -> Self:
+        plan, attempt = place.plan, place.work_id.attempt
+        variant, benchmark = plan.variant_of(attempt), plan.benchmark_of(attempt)
+        task_folder = await place.fetch_task()
+        models = await place.open_models(variant, Judge.of(plan, benchmark))
+        config = place.config(harbor_agent(variant, models.for_agent), task_folder)
+        pod = await place.connect(task_folder, models)
+        trial = await PodTrial.create(config, pod, models)
+        await trial.check_users()
+        trial.check_agent()
+        grading = await place.set_up_grading(pod, models, task_folder)
+        repository = RepositoryWatch(pod, benchmark.scoring.rule, trial.workdir)
+        changes = DiffWatch(pod, trial.workdir, trial.agent_user)
+        trial.watch_agent(repository.before_agent, repository.after_agent)
+        trial.watch_agent(changes.before_agent, changes.after_agent)
+        self = cls(place, pod, models, trial, grading, repository, changes)
+        if pod.task.is_regradable(benchmark.scoring.rule):
+            trial.watch_verifier(self._take_inventory)
+        return self
+
+    async def _take_inventory(self, _: TrialHookEvent) -> None:
+        is_shared = self.pod.task.verifier is None
+        try:
+            self.inventory = await asyncio.to_thread(graded_files.take, self.place.trial_folder, with_answer=is_shared)
+        except OSError as error:
+            self.pod.warn(f"The graded files could not be listed: {error}")
+
+    async def run(self) -> Findings:
+        result = await self.trial.run()
+        self._write_evidence()
+        files = conduct.trajectory_files(self.place.trial_folder, self.pod.task.step_names)
+        has_trajectory, seen = conduct.conduct_of(files, self.changes.diff, self.trial.prompts, self.trial.version)
+        findings = measured(
+            self.place.findings(result, self.trial, self.pod),
+            rubric=self.grading.rubric,
+            tracked_files_changed=self.repository.changed,
+            has_trajectory=has_trajectory,
+            conduct=seen,
+        )
+        return await self.models.finish(findings)
+
+    def _write_evidence(self) -> None:
+        """Only now, because Harbor blanks out of its folder whatever looks like a secret, however short."""
+        folder = self.place.trial_folder
+        try:
+            if self.changes.diff is not None:
+                (folder / DIFF_FILE).write_bytes(self.changes.diff)
+            if self.inventory is not None:
+                graded_files.write(self.inventory, folder)
+            if self.pod.waiting:
+                (folder / WAITING_FILE).write_text(
+                    json.dumps({"formatVersion": FORMAT_VERSION, "paths": self.pod.waiting})
+                )
+        except OSError as error:
+            self.pod.warn(f"Some evidence could not be written: {error}")

@@ -1,0 +1,89 @@
+"""A regrade: the task's verifier grades a try's saved artifacts or answer again. No agent runs."""
+
+import asyncio
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, override
+
+from proctor_api.clients.store import require
+from proctor_api.ledger import layout
+from proctor_api.ledger.failures import Findings
+from proctor_api.ledger.records import Record, Timing
+from proctor_api.plans.variants import PlannedVariant
+from proctor_api.resources.variant import Agent, AgentVariantSpec
+from proctor_runner.agents import harbor_agent
+from proctor_runner.evidence.graded_files import ARTIFACTS, INVENTORY_FILE
+from proctor_runner.harbor.regrade import SavedWorkTrial
+from proctor_runner.pod.attempt_pod import AttemptPod, Stage
+from proctor_runner.pod.environment import PodEnvironment
+from proctor_runner.trial.model_access import Judge, ModelAccess
+from proctor_runner.trial.phases import PodTrial
+from proctor_runner.trial.verifier import Grading
+from proctor_runner.work import saved_trial, saved_work
+from proctor_runner.work.workplace import CannotFollowUpError, Workplace, measured
+
+_NOT_REGRADABLE = "NotRegradable"
+
+
+class _RegradeTrial(SavedWorkTrial):
+    @override
+    def work_is_in_place(self) -> None:
+        PodEnvironment.pod.stage = Stage.COLLECTION
+
+
+@dataclass
+class Regrade:
+    place: Workplace
+    pod: AttemptPod
+    models: ModelAccess
+    trial: PodTrial
+    grading: Grading
+    first: Record
+
+    @classmethod
+    async def prepare(cls, place: Workplace) -> Self:
+        plan, try_id = place.plan, place.assignment.try_id
+        first = await place.fetch(lambda: require(place.store, layout.record(plan.run, try_id), Record))
+        task_folder = await place.fetch_task()
+        if problem := saved_work.record_problem(first) or await _bring_back(place, task_folder):
+            _remove_copies(place.trial_folder)
+            raise CannotFollowUpError(_NOT_REGRADABLE, f"{problem} The try's own grading stands.")
+        nobody = PlannedVariant.of("nop", AgentVariantSpec(agent=Agent(name="nop")))
+        models = await place.open_models(nobody, Judge.of(plan, plan.benchmark_of(try_id.attempt)))
+        config = place.config(harbor_agent(nobody, models.for_agent), task_folder)
+        pod = await place.connect(task_folder, models)
+        trial = await PodTrial.create(config, pod, models, _RegradeTrial)
+        return cls(place, pod, models, trial, await place.set_up_grading(pod, models, task_folder), first)
+
+    async def run(self) -> Findings:
+        result = await self.trial.run()
+        # Before usage is counted, which would take the saved trajectory's for this Pod's.
+        await asyncio.to_thread(_remove_copies, self.place.trial_folder)
+        findings = await self.models.finish(self.place.findings(result, self.trial, self.pod))
+        return measured(
+            findings,
+            rubric=self.grading.rubric,
+            timing=Timing(),
+            agent_ending=self.first.agent_ending,
+            tracked_files_changed=self.first.tracked_files_changed,
+        )
+
+
+async def _bring_back(place: Workplace, task_folder: Path) -> str | None:
+    """Puts the try's work into this trial's folder. Returns why it cannot be graded again, if it cannot."""
+    plan, try_id, folder = place.plan, place.assignment.try_id, place.trial_folder
+    task = plan.task_of(try_id.attempt)
+    if not task.is_regradable(plan.benchmark_of(try_id.attempt).scoring.rule):
+        return "The task's verifier needs the sandbox as the agent left it, which is gone."
+    is_shared = task.verifier is None
+    only = (INVENTORY_FILE, f"{ARTIFACTS}/", *(["agent/"] if is_shared else []))
+    await place.fetch(lambda: saved_trial.download(place.store, plan.run, try_id, folder, only))
+    problem = saved_work.answer_problem(task_folder, folder) if is_shared else None
+    return problem or saved_work.restore(folder, with_answer=is_shared)
+
+
+def _remove_copies(trial_folder: Path) -> None:
+    for name in (ARTIFACTS, "agent"):
+        shutil.rmtree(trial_folder / name, ignore_errors=True)
+    (trial_folder / INVENTORY_FILE).unlink(missing_ok=True)

@@ -1,0 +1,62 @@
+"""Decides whether a try's saved work is what its verifier saw. A regrade of anything else would be a wrong number."""
+
+from pathlib import Path
+
+from proctor_api.ledger.records import Outcome, Record
+from proctor_api.wording import some_of
+from proctor_runner.evidence import graded_files
+from proctor_runner.evidence.graded_files import ANSWER
+from proctor_runner.harbor.regrade import RegradeError, read_artifact_manifest
+from proctor_runner.scrub import REDACTED
+
+# No verifier runs these, so their lost modes cannot matter.
+_DATA_SUFFIXES = (".diff", ".json", ".md", ".patch", ".txt")
+
+
+def record_problem(record: Record) -> str | None:
+    if record.outcome not in (Outcome.GRADED, Outcome.VERIFIER_ERROR):
+        return f"The try ended as {record.outcome}, so no work reached its verifier."
+    if record.cause == "CollectionFailed":
+        return "The agent's work was never collected."
+    return None if record.evidence_complete else "The try's evidence was not uploaded whole."
+
+
+def answer_problem(task_folder: Path, trial_folder: Path) -> str | None:
+    """For a shared verifier, whose sandbox is gone."""
+    tests = (path for path in (task_folder / "tests").rglob("*") if path.is_file())
+    if not any(f"/logs/{ANSWER}".encode() in path.read_bytes() for path in tests):
+        return f"The task's tests do not name /logs/{ANSWER}, so they need the sandbox as the agent left it."
+    answer = trial_folder / ANSWER
+    return None if answer.is_file() and not answer.is_symlink() else f"The agent left no /logs/{ANSWER}."
+
+
+def restore(trial_folder: Path, *, with_answer: bool) -> str | None:
+    """Returns why it cannot be done, if it cannot."""
+    try:
+        if not (trial_folder / graded_files.INVENTORY_FILE).exists():
+            return _restore_unlisted(trial_folder, with_answer=with_answer)
+        spoilt = graded_files.restore(trial_folder)
+    except (RegradeError, ValueError, KeyError):
+        return "The list of the try's artifacts is missing or damaged."
+    return _not_as_graded(spoilt)
+
+
+def _not_as_graded(names: list[str]) -> str | None:
+    return f"Missing from the evidence, or changed by the scrubbing of keys: {some_of(names)}." if names else None
+
+
+def _restore_unlisted(trial_folder: Path, *, with_answer: bool) -> str | None:
+    """Earlier runners kept no inventory."""
+    missing = []
+    for entry in read_artifact_manifest(trial_folder):
+        path = trial_folder / entry.destination
+        if entry.status in ("ok", "empty") and entry.type == "directory":
+            path.mkdir(parents=True, exist_ok=True)
+        elif entry.status == "ok" and not path.is_file():
+            missing.append(entry.destination)
+    paths = graded_files.paths_in(trial_folder, with_answer=with_answer)
+    files = {path.relative_to(trial_folder).as_posix(): path for path in paths if path.is_file()}
+    if others := sorted(name for name in files if not name.endswith(_DATA_SUFFIXES)):
+        return f"The runner of this try kept no file modes, which may matter for {some_of(others)}."
+    # Harbor's own mark differs only in case.
+    return _not_as_graded(missing + [name for name, path in files.items() if REDACTED in path.read_bytes().lower()])

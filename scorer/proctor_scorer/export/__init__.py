@@ -1,0 +1,1 @@
+"""Writes a run in the shape of a Harbor job."""

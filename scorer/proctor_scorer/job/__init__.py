@@ -1,0 +1,1 @@
+"""The scorer Job: it writes a run's results, status and report."""

@@ -1,0 +1,1 @@
+"""From attempts to scores, intervals and ranks. Nothing here knows where the attempts came from."""

@@ -1,0 +1,1 @@
+"""Reads attempts from runs and from Harbor jobs, and what users add to them."""

@@ -1,0 +1,1 @@
+"""A run of Proctor's, in the store or on disk."""

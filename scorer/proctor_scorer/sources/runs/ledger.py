@@ -1,0 +1,32 @@
+"""All that a run's folder says of its attempts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from proctor_api.clients.store import Objects, read
+from proctor_api.ledger import layout
+from proctor_api.ledger.annotations import Annotation
+from proctor_api.ledger.follow_ups import Cancellation, History, Repair
+from proctor_api.ledger.reader import read_histories, read_history, read_numbered, read_repairs
+from proctor_api.plans.plan import AttemptId, Plan
+
+
+@dataclass(frozen=True)
+class RunLedger:
+    histories: Mapping[AttemptId, History]  # a planned attempt that it lacks has no record
+    repairs: Sequence[Repair] = ()
+    annotations: Sequence[Annotation] = ()
+    cancellation: Cancellation | None = None
+
+
+def read_ledger(store: Objects, plan: Plan, only: AttemptId | None = None) -> RunLedger:
+    repairs = read_repairs(store, plan.run)
+    return RunLedger(
+        histories={only: read_history(store, plan, only, repairs)}
+        if only
+        else dict(read_histories(store, plan, repairs)),
+        repairs=repairs,
+        annotations=list(read_numbered(store, partial(layout.annotation, plan.run), Annotation)),
+        cancellation=read(store, layout.cancellation(plan.run), Cancellation),
+    )

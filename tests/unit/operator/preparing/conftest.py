@@ -1,0 +1,3 @@
+from tests.support.preparing import order
+
+__all__ = ["order"]

@@ -1,0 +1,93 @@
+"""From an applied run to its plan: what it waits for, and when it has its suite prepared again."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from proctor_api.ledger import layout
+from proctor_api.plans.prepared import PreparedSuite, SuiteReply
+from proctor_api.resources.kinds import SUITE, VARIANT
+from proctor_operator.preparing.preparation import about_suite
+from proctor_operator.reconciling.worker import Context
+from proctor_operator.resource import Resource
+from proctor_operator.runs.freezing import Freezer
+from proctor_operator.states import StalledError, WaitingError, timestamp
+from tests.support.builders import NOW, RUN, a_benchmark
+from tests.support.cluster import SETTINGS, MemoryCluster, a_run
+from tests.support.store import MemoryStore
+
+PREPARED = PreparedSuite(attempts_per_task=1, benchmarks=[a_benchmark()])
+SUITE_SPEC = {"benchmarks": [{"name": "bench", "source": {"s3": {"prefix": "tasks"}}}]}
+REVIEWED_SPEC = {"benchmarks": [SUITE_SPEC["benchmarks"][0] | {"review": {"agentVariant": "judge"}}]}
+RUN_NOW = a_run()
+RUN_NOW.body["metadata"]["creationTimestamp"] = timestamp(NOW)
+
+
+def resource(kind, name, spec, condition="Ready"):
+    metadata = {"name": name, "namespace": RUN.namespace, "uid": f"uid-of-{name}", "generation": 1}
+    said = {"type": condition, "status": "True", "observedGeneration": 1, "reason": "Said", "message": "Said."}
+    return Resource(kind, {"metadata": metadata, "spec": spec, "status": {"conditions": [said]}})
+
+
+def world(*, condition="Ready", variant=True, spec=SUITE_SPEC, **reply):
+    context = Context(SETTINGS, MemoryCluster(RUN_NOW), MemoryStore(), now=lambda: NOW)
+    suite = resource(SUITE, "suite", spec, condition)
+    context.directory.see(suite)
+    if variant:
+        context.directory.see(resource(VARIANT, "agent", {"agent": {"name": "nop"}}))
+    context.store.put(layout.prepared_suite("digest"), PREPARED.encode())
+    key = about_suite(suite, SETTINGS).key_for(suite)
+    context.store.put(layout.job_reply(key), SuiteReply(suite_digest="digest", **reply).encode())
+    return context
+
+
+@pytest.mark.parametrize("reply", [{"reproducible": True}, {"begun_at": NOW + timedelta(seconds=2)}])
+async def test_a_pinned_or_newly_prepared_suite_is_not_prepared_again(reply):
+    context = world(**reply)
+    plan = await Freezer(context).freeze(RUN_NOW)
+    assert context.store.get(layout.plan(RUN)) == plan.encode()
+    assert not context.cluster.objects["jobs"]
+
+
+async def test_a_source_that_may_have_moved_since_is_resolved_afresh():
+    context = world(begun_at=NOW - timedelta(seconds=1))
+    with pytest.raises(WaitingError, match="Preparing BenchmarkSuite suite in Job"):
+        await Freezer(context).freeze(RUN_NOW)
+    assert len(context.cluster.objects["jobs"]) == 1
+
+
+async def test_a_stalled_suite_stalls_the_run_and_is_tried_again_at_once():
+    context = world(condition="Stalled", problems=["Broken."])
+    with pytest.raises(StalledError, match="Said"):
+        await Freezer(context).freeze(RUN_NOW)
+    assert len(context.cluster.objects["jobs"]) == 1
+
+
+async def test_oracle_and_nop_wait_for_no_judge():
+    assert (await Freezer(world(spec=REVIEWED_SPEC, reproducible=True)).freeze(RUN_NOW)).judges == []
+
+
+@pytest.mark.parametrize(
+    ("name", "error", "reason", "problem"),
+    [
+        ("other", WaitingError, "JudgeNotFound", "no such AgentVariant"),
+        ("judge", StalledError, "InvalidRun", "cannot read"),
+    ],
+)
+async def test_a_missing_or_unfit_judge_holds_a_run_back_until_a_fit_one_is_applied(name, error, reason, problem):
+    context = replace(world(spec=REVIEWED_SPEC, reproducible=True, variant=False), now=lambda: NOW + timedelta(days=9))
+    fit = {"agent": {"name": "command", "command": "true"}}
+    context.directory.see(resource(VARIANT, "agent", fit))
+    context.directory.see(resource(VARIANT, name, {"agent": {"name": "oracle"}}))
+    with pytest.raises(error, match=problem) as raised:
+        await Freezer(context).freeze(RUN_NOW)
+    assert (raised.value.state.reason, context.store.get(layout.plan(RUN))) == (reason, None)
+
+    context.directory.see(resource(VARIANT, "judge", fit))
+    assert [judge.name for judge in (await Freezer(context).freeze(RUN_NOW)).judges] == ["judge"]
+
+
+async def test_a_missing_variant_is_a_wait_that_names_the_field():
+    with pytest.raises(WaitingError, match=r"EvalRun nightly: spec\.variants\[0\] names AgentVariant agent.*Apply it"):
+        await Freezer(world(variant=False)).freeze(RUN_NOW)

@@ -1,0 +1,100 @@
+"""A regrade gets through the store the very files that were graded, or is refused."""
+
+import json
+import os
+
+import pytest
+
+from proctor_api.ledger import layout
+from proctor_api.ledger.records import Outcome
+from proctor_api.plans.plan import AttemptId, TryId
+from proctor_runner.evidence import graded_files, uploads
+from proctor_runner.scrub import Scrubber
+from proctor_runner.work import saved_trial, saved_work
+from tests.support.builders import RUN, a_record
+from tests.support.sources import write
+from tests.support.store import MemoryStore
+
+TRY = TryId(AttemptId("agent", "bench", "task", 1), 1)
+KEY = "placeholder-key"
+MANIFEST = [
+    {"source": "/logs/artifacts", "destination": "artifacts/logs/artifacts", "type": "directory", "status": "ok"},
+    {"source": "/fix.patch", "destination": "artifacts/fix.patch", "type": "file", "status": "ok"},
+    {"source": "/never", "destination": "artifacts/never", "type": "file", "status": "failed"},
+]
+
+
+@pytest.fixture
+def trial(tmp_path):
+    return write(tmp_path / "trial", {"artifacts/fix.patch": "+fix", "artifacts/manifest.json": json.dumps(MANIFEST)})
+
+
+def through_the_store(trial, *, has_inventory=True, lost=None):
+    """Why the copy cannot be graded, and the copy."""
+    store, remainder, copy = MemoryStore(), trial.with_name("remainder"), trial.with_name("copy")
+    if has_inventory:
+        graded_files.write(graded_files.take(trial, with_answer=True), trial)
+    Scrubber([KEY]).folder(trial)
+    for key, path in uploads.split(trial, layout.trial_folder(RUN, TRY), remainder).items():
+        if path.name != lost:
+            store.upload(key, path)
+    if remainder.exists():
+        store.upload(layout.trial_remainder(RUN, TRY), remainder)
+    saved_trial.download(store, RUN, TRY, copy)
+    return saved_work.restore(copy, with_answer=True), copy
+
+
+def test_modes_times_links_odd_names_and_empty_folders_come_back(trial):
+    write(trial, {"artifacts/app/run": "true", "artifacts/app/odd\n*": "", "agent/answer.txt": "42", "agent/log": KEY})
+    (trial / "artifacts/app/run").chmod(0o750)
+    (trial / "artifacts/app/link").symlink_to("./run")
+    os.utime(trial / "artifacts/app/link", (1000, 1000), follow_symlinks=False)
+    (trial / "artifacts/app/empty").mkdir()
+    problem, copy = through_the_store(trial)
+    assert problem is None
+    assert graded_files.take(copy, with_answer=True) == graded_files.take(trial, with_answer=True)
+
+
+@pytest.mark.parametrize("has_inventory", [True, False])
+@pytest.mark.parametrize(
+    ("files", "lost", "named"),
+    [
+        ({"artifacts/fix.patch": f"+{KEY}"}, None, "artifacts/fix.patch"),
+        ({"agent/answer.txt": KEY}, None, "agent/answer.txt"),
+        ({}, "fix.patch", "artifacts/fix.patch"),
+    ],
+)
+def test_work_that_was_scrubbed_or_lost_is_refused_by_name(trial, has_inventory, files, lost, named):
+    assert named in through_the_store(write(trial, files), has_inventory=has_inventory, lost=lost)[0]
+
+
+def test_an_earlier_runners_patch_is_graded_again(trial):
+    problem, copy = through_the_store(trial, has_inventory=False)
+    assert problem is None
+    assert (copy / "artifacts/logs/artifacts").is_dir()
+
+
+def test_an_earlier_runners_program_is_not_since_its_mode_is_lost(trial):
+    assert "no file modes" in through_the_store(write(trial, {"artifacts/run": "true"}), has_inventory=False)[0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_refused"),
+    [
+        ({}, False),
+        ({"outcome": Outcome.VERIFIER_ERROR}, False),
+        ({"outcome": Outcome.VERIFIER_ERROR, "cause": "CollectionFailed"}, True),
+        ({"outcome": Outcome.AGENT_ERROR}, True),
+        ({"evidence_complete": False}, True),
+    ],
+)
+def test_only_work_that_reached_its_verifier_and_the_store_is_graded_again(fields, is_refused):
+    assert bool(saved_work.record_problem(a_record(TRY.attempt, **fields))) == is_refused
+
+
+def test_a_shared_verifier_must_read_the_answer_and_the_answer_must_be_there(trial, tmp_path):
+    task = write(tmp_path / "task", {"tests/test.sh": "cat /app/answer.txt"})
+    assert "do not name" in saved_work.answer_problem(task, trial)
+    write(task, {"tests/judge.py": "open('/logs/agent/answer.txt')"})
+    assert "left no" in saved_work.answer_problem(task, trial)
+    assert saved_work.answer_problem(task, write(trial, {"agent/answer.txt": "42"})) is None
