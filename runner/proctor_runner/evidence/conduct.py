@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from proctor_api.evidence.atif import TRAJECTORY, has_agent_step
 from proctor_api.evidence.behaviours import Behaviours, behaviours_of
+from proctor_api.evidence.trajectories import TRAJECTORY, has_agent_step
 from proctor_api.ledger.records import Conduct
 from proctor_api.reading.loose_json import object_at, parse, text_at
 from proctor_api.resources.variant import LATEST

@@ -6,11 +6,13 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from proctor_api.errors import RefusedError
 from proctor_api.evidence import atif
-from proctor_api.evidence.atif import TRAJECTORY
+from proctor_api.evidence.trajectories import Trajectory, TrajectoryReader
 from proctor_api.ledger.records import Measurements, Usage
 from proctor_api.plans.prices import ModelPrice, PriceTable, Tokens
-from proctor_api.reading.loose_json import objects_at, parse, value_at
+from proctor_api.reading.files import read_file
+from proctor_api.reading.loose_json import text_at
 from proctor_api.resources.model import ModelSpec, Price
 from proctor_runner.pod.log_parsing import bounded_memory
 
@@ -20,8 +22,10 @@ _SPLIT_OUT = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 
 def with_reported_usage(seen: Measurements, trial_folder: Path, model: ModelSpec | None) -> Measurements:
     steps = sorted(trial_folder.glob("steps/*/"))
+    reader = TrajectoryReader(lambda name: read_file(trial_folder / name))
     # Harbor moves the logs to a step's folder when the step ends, so those of one that was cut short are at the top.
-    read = [found for folder in (*steps, trial_folder) if (found := _read(folder / TRAJECTORY, model))]
+    folders = [*(f"steps/{step.name}" for step in steps), ""]
+    read = [found for folder in folders if (found := _read(reader, folder, model))]
     if not read:
         return seen
     usages = [usage for usage, _ in read]
@@ -46,20 +50,20 @@ def _sum(usages: Sequence[Usage], name: str) -> Any:
     return sum(known) if known and (name in _SPLIT_OUT or len(known) == len(usages)) else None
 
 
-def _read(path: Path, model: ModelSpec | None) -> tuple[Usage, str | None] | None:
+def _read(reader: TrajectoryReader, folder: str, model: ModelSpec | None) -> tuple[Usage, str | None] | None:
     """The usage, and a warning about its cost."""
     try:
         with bounded_memory():
-            trajectory = parse(path.read_bytes())
+            trajectory = reader.read(folder)
             usage = atif.usage_of(trajectory)
             if usage == Usage():
                 return None
             return _priced(usage, trajectory, model, model.price) if model and model.price else (usage, None)
-    except (OSError, ValueError, RecursionError, MemoryError):
+    except (RefusedError, ValueError, RecursionError, MemoryError):
         return None
 
 
-def _priced(usage: Usage, trajectory: object, model: ModelSpec, price: Price) -> tuple[Usage, str | None]:
+def _priced(usage: Usage, trajectory: Trajectory, model: ModelSpec, price: Price) -> tuple[Usage, str | None]:
     def unused(reason: str) -> tuple[Usage, str]:
         return usage, f"model.price was not used, and any cost is the trajectory's own: {reason}."
 
@@ -72,17 +76,14 @@ def _priced(usage: Usage, trajectory: object, model: ModelSpec, price: Price) ->
     table = PriceTable(source="model.price", as_of=date.min, overrides=[ModelPrice.override(n, price) for n in names])
     if other := next((name for name in _models_in(trajectory) if not table.has_price(name)), None):
         return unused(f"the trajectory also names the model {other[:100]!a}")
-    long_writes = [
-        value_at(step, "metrics", "extra", "cache_creation", "ephemeral_1h_input_tokens")
-        for step in _own_steps(trajectory)
-    ]
+    long_writes = sum(request.long_cache_writes for request in atif.requests_of(trajectory))
     tokens = Tokens(
         input=usage.input_tokens,
         cache_read=usage.cache_read_tokens,
         cache_write=usage.cache_write_tokens,
         reasoning=usage.reasoning_tokens,
         output=usage.output_tokens,
-        long_cache_write=min(sum(n for n in long_writes if type(n) is int and n > 0), usage.cache_write_tokens or 0),
+        long_cache_write=min(long_writes, usage.cache_write_tokens or 0),
     )
     if (cost := table.cost_of(tokens, model.name)) is None:
         return unused("it has no longCacheWrite, and the agent made such writes")
@@ -93,16 +94,10 @@ def _priced(usage: Usage, trajectory: object, model: ModelSpec, price: Price) ->
     return usage.model_copy(update={"cost_usd": cost}), warning
 
 
-def _models_in(trajectory: object) -> Iterator[str]:
-    names = [value_at(trajectory, "agent", "model_name")]
-    for step in _own_steps(trajectory):
-        # Claude Code writes its own notices as steps of a made-up model, with counts of 0.
-        if not value_at(step, "metrics") or atif.usage_of({"steps": [step]}) != Usage():
-            names.append(value_at(step, "model_name"))
-    yield from (name for name in names if name and isinstance(name, str))
-    for subagent in objects_at(trajectory, "subagent_trajectories"):
-        yield from _models_in(subagent)
-
-
-def _own_steps(trajectory: object) -> list[object]:
-    return [step for step in objects_at(trajectory, "steps") if not value_at(step, "is_copied_context")]
+def _models_in(trajectory: Trajectory) -> Iterator[str]:
+    names = [request.model for request in atif.requests_of(trajectory)]
+    for part in trajectory.parts():
+        names.append(text_at(part.document, "agent", "model_name"))
+        # Not the steps with counts of 0, as which Claude Code writes its own notices, under a made-up model.
+        names += [text_at(step, "model_name") for step in part.steps if not step.get("metrics")]
+    return filter(None, names)

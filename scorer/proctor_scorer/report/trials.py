@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError, shorten
-from proctor_api.evidence.atif import TRAJECTORY
+from proctor_api.evidence.trajectories import TRAJECTORY
 from proctor_api.reading.loose_json import Json, object_at, objects_at, parse, parse_object, text_at, value_at
 from proctor_scorer.attempts import Variant
 from proctor_scorer.report.texts import Excerpt, excerpt

@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 
 from proctor_api.errors import ProctorError
 from proctor_api.evidence import atif, metering
-from proctor_api.evidence.atif import TRAJECTORY
+from proctor_api.evidence.trajectories import Trajectory, TrajectoryReader
 from proctor_api.ledger.records import Usage
 from proctor_api.plans.prices import ModelPrice, PriceTable, Rates, Tokens
-from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, value_at
+from proctor_api.reading.loose_json import text_at
 from proctor_api.resources.model import HelperPrice
 from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import Attempt, Benchmark, Try, Variant
@@ -147,8 +147,8 @@ def _from_log(try_: Try, log: Sequence[metering.Exchange], given: PriceTable, fr
 
 
 def _from_trajectory(variant: Variant, try_: Try, given: PriceTable) -> _Priced:
-    trajectory = parse_object(variant.read(f"{try_.location}/{TRAJECTORY}"))
-    main = variant.model or text_at(trajectory, "agent", "model_name")
+    trajectory = TrajectoryReader(lambda name: variant.read(f"{try_.location}/{name}")).read()
+    main = variant.model or text_at(trajectory.document, "agent", "model_name")
     requests = [*_requests(trajectory, main)]
     models = {model for model, _ in requests if model} or {main} - {""}
     if not any(map(given.has_price, models)):
@@ -172,12 +172,11 @@ def _hides_cache(rates: Rates, total: Tokens) -> bool:
     return any(count is None and rate not in (None, rates.input) for count, rate in pairs)
 
 
-def _requests(trajectory: Json, main: str) -> Iterator[tuple[str, Tokens]]:
-    for step in objects_at(trajectory, "steps"):
-        usage = atif.usage_of({"agent": object_at(trajectory, "agent"), "steps": [step]})
-        long_writes = value_at(step, "metrics", "extra", "cache_creation", "ephemeral_1h_input_tokens")
-        if tokens := _tokens(usage, long_writes if isinstance(long_writes, int) else 0):
-            yield text_at(step, "model_name") or main, tokens
+def _requests(trajectory: Trajectory, main: str) -> Iterator[tuple[str, Tokens]]:
+    default = text_at(trajectory.document, "agent", "model_name")
+    for request in atif.requests_of(trajectory):
+        if tokens := _tokens(request.usage, request.long_cache_writes):
+            yield main if request.model == default else request.model or main, tokens
 
 
 def _tokens(usage: Usage, long_writes: int) -> Tokens | None:

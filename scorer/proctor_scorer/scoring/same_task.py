@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from proctor_api.evidence.atif import TRAJECTORY, has_agent_step
 from proctor_api.evidence.behaviours import behaviours_of
+from proctor_api.evidence.trajectories import TRAJECTORY, has_agent_step
 from proctor_api.ledger.records import Conduct, Outcome
 from proctor_api.reading.loose_json import parse_object
 from proctor_api.resources.variant import LATEST

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from proctor_api.evidence.atif import TRAJECTORY, has_agent_step
+from proctor_api.evidence.trajectories import TRAJECTORY, has_agent_step
 from proctor_api.ledger.records import Judgement, Ruling
 from proctor_api.reading.files import read_file, valid_text
 from proctor_api.reading.loose_json import parse_object, text_at

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from proctor_api.evidence.atif import TRAJECTORY, Totals, usage_of
+from proctor_api.evidence.atif import Totals, usage_of
+from proctor_api.evidence.trajectories import Trajectory, TrajectoryReader
 from proctor_api.ledger.records import AgentEnding, Measurements, Rubric, Timing, Usage
-from proctor_api.reading.files import read_file
+from proctor_api.reading.files import read_file, valid_text
 from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, time_at
 from proctor_api.wording import some_of
 
@@ -16,7 +17,8 @@ _TOTALS = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
 
 
 def exception_of(result: Json) -> str:
-    parts = [result, *objects_at(result, "step_results")]
+    """That of the trial, or else of the step at which it ended."""
+    parts = [result, *objects_at(result, "step_results")[-1:]]
     return next(filter(None, (text_at(part, "exception_info", "exception_type") for part in parts)), "")
 
 
@@ -24,12 +26,12 @@ def measurements_of(folder: Path, result: Json) -> Measurements:
     # A task of several steps has these for each step, and not for the whole.
     steps = objects_at(result, "step_results")
     if steps and not object_at(result, "agent_result"):
-        usages = [_usage(_trajectory(folder / "steps" / Path(text_at(step, "step_name")).name), step) for step in steps]
+        usages = [*map(_usage, trajectories_of(folder, steps), steps)]
         usage = Usage(**{name: _sum([getattr(part, name) for part in usages]) for name in Usage.model_fields})
         warnings = []
     else:
-        trajectory = _trajectory(folder)
-        usage, warnings = _usage(trajectory, result), _other_model(trajectory, result)
+        (trajectory,) = trajectories_of(folder, [])
+        usage, warnings = _usage(trajectory, result), _other_model(trajectory.document, result)
     return Measurements(
         agent_ending=ENDINGS.get(exception_of(result)),
         rubric=_rubric(parse_object(read_file(folder / _RUBRIC_FILE))),
@@ -47,8 +49,10 @@ def _rubric(counts: Json) -> Rubric | None:
     return None
 
 
-def _trajectory(folder: Path) -> Json:
-    return parse_object(read_file(folder / TRAJECTORY))
+def trajectories_of(folder: Path, steps: Sequence[Json]) -> list[Trajectory]:
+    """One for each of a task's steps, or the trial's own."""
+    reader = TrajectoryReader(lambda name: read_file(folder / name))
+    return [reader.read(f"steps/{Path(text_at(step, 'step_name')).name}") for step in steps] or [reader.read()]
 
 
 def _other_model(trajectory: Json, result: Json) -> list[str]:
@@ -58,10 +62,10 @@ def _other_model(trajectory: Json, result: Json) -> list[str]:
     used = {text_at(step, "model_name").rpartition("/")[2].lower() or configured for step in requests}
     if not used or any(configured in name or name in configured for name in used):
         return []
-    return [f"The model was set to {configured}, but the trajectory names only {some_of(used)}."]
+    return [valid_text(f"The model was set to {configured}, but the trajectory names only {some_of(used)}.")]
 
 
-def _usage(trajectory: Json, part: Json) -> Usage:
+def _usage(trajectory: Trajectory, part: Json) -> Usage:
     prompt, cached, completion, cost_usd = map(object_at(part, "agent_result").get, _TOTALS)
     return usage_of(trajectory, Totals.of(prompt, cached, completion, cost_usd))
 
