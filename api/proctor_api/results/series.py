@@ -29,8 +29,9 @@ class SeriesVariant(Model):
 
     @property
     def is_good(self) -> bool:
-        """Whether it may be part of a baseline."""
-        return self.is_sound and (self.starts_baseline or self.verdict in (None, Verdict.PASSED))
+        """Whether it may be part of a baseline. A run that passed nothing would only lower the bar."""
+        has_passed = self.starts_baseline or self.verdict in (None, Verdict.PASSED)
+        return self.is_sound and has_passed and self.index.value != 0
 
 
 class SeriesEntry(Document):

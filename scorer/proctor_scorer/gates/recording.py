@@ -11,7 +11,7 @@ from proctor_api.results.document import Results
 from proctor_api.results.series import GateReport, SeriesEntry, SeriesVariant, append_to_series, experiment_digest
 from proctor_scorer.attempts import Variant
 from proctor_scorer.gates.baseline import Baseline, baselines_of
-from proctor_scorer.gates.verdicts import NO_BASELINE, Checks
+from proctor_scorer.gates.verdicts import NO_BASELINE, WEAK_BASELINE, Checks
 from proctor_scorer.scoring.scores import Scored
 
 _WORST_FIRST = (Verdict.REGRESSED, Verdict.INCONCLUSIVE, Verdict.PASSED)
@@ -54,7 +54,8 @@ def _worst(checks: Iterable[CheckResult]) -> Verdict | None:
 
 def _starts_baseline(report: GateReport | None, variant: str) -> bool:
     checks = report.checks if report else []
-    return [c.message for c in checks if c.variant == variant and c.verdict != Verdict.PASSED] == [NO_BASELINE]
+    doubts = [c.message for c in checks if c.variant == variant and c.verdict != Verdict.PASSED]
+    return doubts in ([NO_BASELINE], [WEAK_BASELINE])
 
 
 def _entry(plan: Plan, scored: Mapping[str, Scored], results: Results, report: GateReport | None) -> SeriesEntry:

@@ -23,6 +23,11 @@ NO_BASELINE = (
     "set gates.regression.pinned."
 )
 
+WEAK_BASELINE = (
+    "The baseline scores so little that no drop from it could be told from chance. "
+    "This run joins it, if its other checks passed."
+)
+
 
 class Checks:
     def __init__(self, scored: Scored) -> None:
@@ -68,6 +73,9 @@ class Checks:
         if empty := [name for name, benchmark in self._scored.benchmarks.items() if not benchmark.tasks]:
             message = f"There is no index, because no task ran of {some_of(empty)}. Select tasks of every benchmark."
             return self._result("MinScore", Verdict.INCONCLUSIVE, message, limit=limit)
+        if limit <= _SLACK:
+            message = "No index is below a minimum of 0%, so this check cannot fail. Raise minScore, or remove it."
+            return self._result("MinScore", Verdict.INCONCLUSIVE, message, limit=limit)
         lowest, highest = self._index(self._lowest), self._index(self._highest)
         verdict = _verdict(fails_at_best=highest < limit - _SLACK, fails_at_worst=lowest < limit - _SLACK)
         index = percent(lowest) if lowest == highest else f"{percent(lowest)} to {percent(highest)}, given the {_DOUBT}"
@@ -105,11 +113,13 @@ class Checks:
         before = {task: score for task in self._bounds if (score := baseline.score_of(task)) is not None}
         compared = before if baseline.runs else self._bounds
         renew = "pin a newer run" if regression.pinned else "set gates.regression.since to start a new baseline"
-        if compared and not _is_below(self._change(dict.fromkeys(compared, 0), dict.fromkeys(compared, 1)), limit):
+        if compared and not self._could_drop_from(dict.fromkeys(compared, 1), limit):
             is_all = len(compared) == len(self._bounds)
             remedy = "Run more tasks" if is_all else f"The baseline lacks the others: {renew}"
             message = f"No drop could be told from chance on {counted(len(compared), 'task')}. {remedy}."
             return self._result("Regression", Verdict.INCONCLUSIVE, message, limit=limit)
+        if not baseline.runs and not self._could_drop_from(self._lowest, limit):
+            return self._too_low(limit)
         # Or giving a worse agent a new name would pass it.
         if not baseline.runs and baseline.has_other_runs:
             return self._result("Regression", Verdict.INCONCLUSIVE, NO_BASELINE, limit=limit)
@@ -121,6 +131,10 @@ class Checks:
         changed = self._index({task: float(task not in before) for task in self._bounds})
         is_stale = not before or changed > regression.max_changed_tasks + _SLACK
         verdict = _verdict(fails_at_best=_is_below(best, limit), fails_at_worst=_is_below(worst, limit) or is_stale)
+        if verdict == Verdict.PASSED and not self._could_drop_from(before, limit):
+            if not self._could_drop_from(self._lowest, limit):
+                return self._too_low(limit)
+            return self._result("Regression", Verdict.INCONCLUSIVE, WEAK_BASELINE, limit=limit)
         sentences = [self._comparison(worst, before, baseline, regression)] if before else []
         if _is_below(worst, limit) and not _is_below(best, limit):
             sentences.append(f"The {_DOUBT} could explain that.")
@@ -131,6 +145,17 @@ class Checks:
         if baseline.differences:
             sentences.append(f"The runs also differ in: {some_of(baseline.differences)}.")
         return self._result("Regression", verdict, " ".join(sentences), limit=limit, **dict(worst))
+
+    def _could_drop_from(self, before: Mapping[TaskKey, float], limit: float) -> bool:
+        """Whether a run that failed every task would be called Regressed."""
+        return _is_below(self._change(dict.fromkeys(before, 0), before), limit)
+
+    def _too_low(self, limit: float) -> CheckResult:
+        message = (
+            f"The index is {percent(self._index(self._lowest))}, and no drop from so little could be told from chance. "
+            "Check that the agent works, or add tasks that it passes."
+        )
+        return self._result("Regression", Verdict.INCONCLUSIVE, message, limit=limit)
 
     def _comparison(
         self, change: Estimate, before: Mapping[TaskKey, float], baseline: Baseline, regression: Regression

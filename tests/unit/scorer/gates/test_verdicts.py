@@ -14,7 +14,7 @@ from tests.support.builders import NOW, a_benchmark, a_task
 from tests.unit.scorer.gates.nights import Nights
 from tests.unit.scorer.gates.simulation import share_regressed
 
-GOOD, BAD = "1" * 10, "0" * 6 + "1" * 4
+GOOD, FAIR, BAD, NONE = ("0" * failed + "1" * (10 - failed) for failed in (0, 4, 6, 10))
 
 
 def verdicts(nights, *scores):
@@ -38,9 +38,9 @@ def test_the_first_run_says_that_nothing_was_compared():
 def test_a_new_name_does_not_pass_uncompared_and_starts_its_own_baseline():
     nights = Nights(regression={})
     nights.run(GOOD)
-    assert nights.run(BAD, variants=["renamed"]).verdict == "Inconclusive"
+    assert nights.run(FAIR, variants=["renamed"]).verdict == "Inconclusive"
     assert "Nothing was compared" in nights.report.message
-    assert nights.run(BAD, variants=["renamed"]).verdict == "Passed"
+    assert nights.run(FAIR, variants=["renamed"]).verdict == "Passed"
     assert "in night-2" in nights.report.message
 
 
@@ -73,6 +73,26 @@ def test_a_test_that_could_not_fail_does_not_pass():
     nights = Nights(regression={})
     assert (nights.run("111").verdict, "Run more tasks" in nights.report.message) == ("Inconclusive", True)
     assert verdicts(nights, "1111", "1111", "0000") == ["Inconclusive", "Passed", "Regressed"]
+
+
+def test_an_agent_that_passes_nothing_never_passes_and_sets_no_bar():
+    nights = Nights(regression={})
+    assert verdicts(nights, NONE, NONE, NONE) == ["Inconclusive"] * 3
+    assert "Check that the agent works" in nights.report.message
+    assert verdicts(nights, GOOD, GOOD, NONE) == ["Inconclusive", "Passed", "Regressed"]
+    assert [run.name for run in nights.report.baselines["agent"]] == ["night-4", "night-5"]
+
+
+@pytest.mark.parametrize("ungated", [NONE, "1" + "0" * 9])
+def test_a_baseline_from_which_nothing_could_drop_passes_no_run_and_is_outgrown(ungated):
+    nights = Nights(regression={"lastRuns": 1})
+    nights.run(ungated, gates=None)
+    assert verdicts(nights, NONE, ungated, GOOD, GOOD, NONE) == ["Inconclusive"] * 3 + ["Passed", "Regressed"]
+
+
+def test_a_tolerance_as_large_as_the_score_or_a_minimum_of_nothing_cannot_fail():
+    assert verdicts(Nights(regression={"tolerance": 0.6}), FAIR, FAIR) == ["Inconclusive"] * 2
+    assert verdicts(Nights(minScore=0), NONE, GOOD) == ["Inconclusive"] * 2
 
 
 def test_lost_attempts_make_no_regression_hide_none_and_join_no_baseline():
