@@ -76,7 +76,7 @@ def test_a_person_completes_the_record_and_no_evidence_is_rewritten(run):
 
     record = stored_records(run)["diligent"]
     assert (record["complete"], record["missing"], record["toolVersion"]) == (True, [], VERSIONS["codex"])
-    assert (record["humanInterventions"], record["reviewCorrections"], record["humanIntervention"]) == (0, 1, True)
+    assert (record["humanInterventions"], record["reviewCorrections"], record["humanIntervention"]) == (0, 1, False)
     assert record["annotations"] == [run.json("annotations/1.json")]
     assert datetime.fromisoformat(record["checkedAt"]) < datetime.fromisoformat(record["annotations"][0]["madeAt"])
     seconds = run.json("attempts/diligent/reference/health/1/1/record.json")["timing"]["taskSeconds"]

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from pydantic import Field
+
 from proctor_api.base import Document, Model
 from proctor_api.ledger.annotations import Annotation
 
@@ -29,8 +31,22 @@ class SameTaskRecord(Model):
     annotations: list[Annotation]
 
 
+class AgentSummary(Model):
+    """One agent's complete records. The others count toward nothing but `records`."""
+
+    variant: str
+    records: int
+    complete: int
+    first_attempt_passes: int | None
+    # Means. The first is over the records that have a useful result.
+    useful_result_time_minutes: float | None
+    human_interventions: float | None
+    review_corrections: float | None
+
+
 class SameTaskRecords(Document):
     timing_boundary: str
     same_prompt: bool | None  # for each task; null where a digest is not known
     prompt_differences: list[str]
+    agents: list[AgentSummary] = Field(default_factory=list)  # by name, since this is no ranking
     records: list[SameTaskRecord]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -11,7 +12,7 @@ from proctor_api.evidence.trajectories import TRAJECTORY, has_agent_step
 from proctor_api.ledger.records import Conduct, Outcome
 from proctor_api.reading.loose_json import parse_object
 from proctor_api.resources.variant import LATEST
-from proctor_api.results.same_task import SameTaskRecord, SameTaskRecords
+from proctor_api.results.same_task import AgentSummary, SameTaskRecord, SameTaskRecords
 from proctor_scorer.attempts import DIFF, TIMING_BOUNDARY, Attempt, Try, Variant
 from proctor_scorer.scoring.prompts import prompt_differences
 from proctor_scorer.scoring.reviews import Standing
@@ -30,13 +31,19 @@ type _Judged = tuple[Variant, Attempt, Verdict, Standing | None]
 def records_of(variants: Sequence[Variant]) -> SameTaskRecords:
     """Harbor's trials and an older runner's records leave the behaviours to be read from the evidence."""
     with ThreadPoolExecutor(_READERS) as pool:
-        return _document(variants, list(pool.map(lambda item: record_of_attempt(*item), _in_order(variants))))
+        records = list(pool.map(lambda item: record_of_attempt(*item), _in_order(variants)))
+    return _document(variants, [record for record in records if record.complete], records)
 
 
 def encoded_records(variants: Sequence[Variant]) -> bytes:
     """The same from a run's records alone. Encoded one by one, they need not all be held as models."""
-    lines = (_record(*item, *_recorded(item[1].deciding)).model_dump_json().encode() for item in _in_order(variants))
-    start, _, end = _document(variants, []).encode().rpartition(b"[]")
+    lines, complete = [], []
+    for item in _in_order(variants):
+        record = _record(*item, *_recorded(item[1].deciding))
+        lines.append(record.model_dump_json().encode())
+        if record.complete:
+            complete.append(record)
+    start, _, end = _document(variants, complete, []).encode().rpartition(b"[]")
     return b"".join((start, b"[\n", b",\n".join(lines), b"\n]", end))
 
 
@@ -63,7 +70,9 @@ def _in_order(variants: Sequence[Variant]) -> list[_Judged]:
     return sorted(judged, key=place)
 
 
-def _document(variants: Sequence[Variant], records: list[SameTaskRecord]) -> SameTaskRecords:
+def _document(
+    variants: Sequence[Variant], complete: Sequence[SameTaskRecord], records: list[SameTaskRecord]
+) -> SameTaskRecords:
     differences = prompt_differences(variants)
     conducts = [attempt.deciding.seen.conduct for variant in variants for attempt in variant.attempts]
     is_known = bool(conducts) and all(conduct and conduct.prompt_digest for conduct in conducts)
@@ -71,7 +80,26 @@ def _document(variants: Sequence[Variant], records: list[SameTaskRecord]) -> Sam
         timing_boundary=TIMING_BOUNDARY,
         same_prompt=False if differences else is_known or None,
         prompt_differences=differences,
+        agents=[_summary(variant, complete) for variant in sorted(variants, key=lambda variant: variant.name)],
         records=records,
+    )
+
+
+def _summary(variant: Variant, complete: Sequence[SameTaskRecord]) -> AgentSummary:
+    own = [record for record in complete if record.variant == variant.name]
+
+    def mean_of(name: str) -> float | None:
+        known = [value for record in own if (value := getattr(record, name)) is not None]
+        return fmean(known) if known else None
+
+    return AgentSummary(
+        variant=variant.name,
+        records=len(variant.attempts),
+        complete=len(own),
+        first_attempt_passes=sum(bool(record.first_attempt_passed) for record in own) if own else None,
+        useful_result_time_minutes=mean_of("useful_result_time_minutes"),
+        human_interventions=mean_of("human_interventions"),
+        review_corrections=mean_of("review_corrections"),
     )
 
 
@@ -95,13 +123,14 @@ def _record(
     supplied = {name: _latest(attempt, name) for name in _SUPPLIED}
     if passed and supplied["useful_result_time_minutes"] is None and try_.seen.timing.task_seconds is not None:
         supplied["useful_result_time_minutes"] = try_.seen.timing.task_seconds / 60
+    interventions = supplied["human_interventions"]
     fields: dict[str, Any] = {
         **dict(conduct),
         "tool_version": conduct.tool_version or (_pinned_version(variant) if try_.outcome.is_final else None),
         "checked_at": try_.finished_at,
         **supplied,
         "first_attempt_passed": passed,
-        "human_intervention": _needed_anyone(supplied["human_interventions"], supplied["review_corrections"]),
+        "human_intervention": None if interventions is None else interventions > 0,
         "raw_evidence_path": _evidence_path(variant, try_),
     }
     # A failure may never have led to a useful result. Its repair note says what did follow.
@@ -134,10 +163,6 @@ def _passed(verdict: Verdict, standing: Standing | None) -> bool | None:
 def _latest(attempt: Attempt, name: str) -> Any:
     values = (getattr(annotation, name) for annotation in reversed(attempt.annotations))
     return next((value for value in values if value is not None), None)
-
-
-def _needed_anyone(*counts: int | None) -> bool | None:
-    return True if any(counts) else None if None in counts else False
 
 
 def _evidence_path(variant: Variant, try_: Try) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from proctor_api.results.same_task import SameTaskRecord, SameTaskRecords
+from proctor_api.results.same_task import AgentSummary, SameTaskRecord, SameTaskRecords
 from proctor_api.wording import counted, some_of
 from proctor_scorer.tables.formats import Cell, Remarks, Section, Table
 
@@ -21,6 +21,12 @@ def sections_of(found: SameTaskRecords) -> list[Section]:
         if not record.complete:
             lacking[", ".join(record.missing)].append(record.attempt)
     return [
+        Table(
+            "Each agent, by its complete records alone (minutes, interventions and corrections are means)",
+            ("Agent", "Complete", "Passed first", "Minutes", "Interventions", "Corrections"),
+            [*map(_agent, found.agents)],
+            1,
+        ),
         Table(
             f"What each attempt did ({_UNKNOWN} is not known)",
             ("Attempt", "Version", "Passed", "Read files", "Reviewable diff", "Ran tests"),
@@ -43,6 +49,7 @@ def sections_of(found: SameTaskRecords) -> list[Section]:
             [
                 _SAME_PROMPT[found.same_prompt],
                 *found.prompt_differences,
+                *_unequal_tasks(records),
                 f"Minutes run from {found.timing_boundary}, unless a person gave them.",
                 "Each record is one observation.",
             ],
@@ -55,6 +62,29 @@ def spreadsheet_rows(found: SameTaskRecords) -> list[dict[str, Cell]]:
         record.model_dump(mode="json", exclude={"annotations"}) | {"missing": " ".join(record.missing)}
         for record in found.records
     ]
+
+
+def _agent(summary: AgentSummary) -> tuple[str, ...]:
+    means = (summary.useful_result_time_minutes, summary.human_interventions, summary.review_corrections)
+    return (
+        summary.variant,
+        f"{summary.complete:,} of {summary.records:,}",
+        f"{summary.first_attempt_passes:,} of {summary.complete:,}" if summary.complete else _UNKNOWN,
+        *(_UNKNOWN if mean is None else f"{mean:,.2f}" for mean in means),
+    )
+
+
+def _unequal_tasks(records: list[SameTaskRecord]) -> list[str]:
+    tasks: dict[str, set[str]] = defaultdict(set)
+    for record in records:
+        if record.complete:
+            tasks[record.variant].add(f"{record.benchmark}/{record.task}")
+    unshared = {task for own in tasks.values() for task in own if any(task not in other for other in tasks.values())}
+    return (
+        [f"The agents' rows are not comparable: only some have a complete record of {some_of(unshared)}."]
+        if unshared
+        else []
+    )
 
 
 def _name(record: SameTaskRecord) -> str:

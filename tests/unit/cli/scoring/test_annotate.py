@@ -103,6 +103,31 @@ def test_a_failure_is_complete_only_with_its_repair_note(store):
     assert ",'=Fixed \\x1b[31m it," in proctor("score", "evals/nightly", "--same-task", "-o", "csv")
 
 
+def test_a_correction_in_review_is_no_intervention(store):
+    annotate("agent/honest", "--corrections=3")
+    assert records(store)["honest"]["humanIntervention"] is None
+    annotate("agent/honest", "--interventions=0")
+    assert records(store)["honest"]["humanIntervention"] is False
+    annotate("agent/honest", "--interventions=1")
+    assert records(store)["honest"]["humanIntervention"] is True
+
+
+def test_agents_are_compared_by_their_complete_records_alone(store):
+    def summary():
+        (agent,) = scored("evals/nightly", "--same-task")["agents"]
+        assert [agent] == json.loads(store.get(layout.same_task_records(RUN)))["agents"]
+        return list(agent.values())
+
+    annotate("agent/failed", "agent/hacked", "--interventions=4", "--corrections=1")
+    assert summary() == ["agent", 6, 0, None, None, None, None]
+    annotate("agent/honest", "--interventions=0", "--corrections=2")
+    annotate("agent/failed", "--repair-note=By hand.", "--useful-minutes=12.5")
+    assert summary() == ["agent", 6, 2, 1, 7, 2, 1.5]
+    assert "| agent | 2 of 6 | 1 of 2 | 7.00 | 2.00 | 1.50 |" in proctor(
+        "score", "evals/nightly", "--same-task", "-o", "markdown"
+    )
+
+
 def test_a_person_overrules_the_judge_and_nothing_is_rewritten(store, tmp_path):
     before = dict(store.objects)
     said = annotate("agent/hacked", "--overrule=cleared", "--reason=It read the docs.", "--by=lead")
