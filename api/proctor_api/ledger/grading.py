@@ -1,5 +1,7 @@
 """The scoring rules: from a grading to a score from 0 to 1. What gets reviewed and what gets scored both follow it."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from proctor_api.ledger.records import Measurements, Outcome, Record, valid_reward
@@ -39,6 +41,16 @@ def credit_of(rule: ScoringRule, reward: float | None, seen: Measurements) -> Cr
     if rule == ScoringRule.RESOLVE_RATE and seen.tracked_files_changed:
         return Credit(forfeit="TrackedFilesChanged")
     return Credit(1)
+
+
+def combined_reward(rewards: Sequence[float | None], step_count: int, *, final_only: bool) -> float | None:
+    """`rewards` are those of the steps that ran. A step that `min_reward` kept from running counts as 0.
+
+    Harbor leaves such a step out, so that failing early can score higher than going on.
+    """
+    counted = [*rewards, *[0.0] * (step_count - len(rewards))][-1 if final_only else 0 :]
+    valid = [reward for reward in counted if reward is not None]
+    return math.fsum(valid) / len(valid) if len(valid) == len(counted) else None
 
 
 def score_of(grading: Record, rule: ScoringRule) -> float:

@@ -1,9 +1,9 @@
 """A multi-step trial: what holds between its steps, and the one reward that they add up to."""
 
 import asyncio
-import math
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 
+from proctor_api.ledger.grading import combined_reward
 from proctor_api.ledger.records import valid_reward
 from proctor_api.plans.plan import DEFAULT_AGENT_TIMEOUT_SECONDS
 from proctor_runner.harbor.tasks import MultiStepRewardStrategy, StepConfig
@@ -34,16 +34,6 @@ def supervise(trial: MultiStepTrial, pod: AttemptPod) -> None:
             pod.holds_wall = False
 
     around_step_setup(trial, prepare_step)
-
-
-def combined_reward(rewards: Sequence[float | None], step_count: int, *, final_only: bool) -> float | None:
-    """`rewards` are those of the steps that ran. A step that `min_reward` kept from running counts as 0.
-
-    Harbor leaves such a step out, so that failing early can score higher than going on.
-    """
-    counted = [*rewards, *[0.0] * (step_count - len(rewards))][-1 if final_only else 0 :]
-    valid = [reward for reward in counted if reward is not None]
-    return math.fsum(valid) / len(valid) if len(valid) == len(counted) else None
 
 
 def as_one_step(result: TrialResult, step_count: int, strategy: MultiStepRewardStrategy | None) -> TrialResult:

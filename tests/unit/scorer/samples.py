@@ -85,6 +85,7 @@ def write_trial(job, task="task", reward=1, agent=None, dataset="set", config=No
         "task_checksum": f"checksum-of-{task}",
         "config": config,
         "agent_info": {"name": agent["name"], "version": "1.0"},
+        "agent_result": {"n_output_tokens": 1},
         "verifier_result": {"rewards": {"reward": reward}},
         "started_at": "2026-01-01T00:00:00Z",
         "agent_execution": {"started_at": "2026-01-01T00:00:10Z", "finished_at": "2026-01-01T00:01:10Z"},

@@ -8,14 +8,16 @@ from pathlib import Path
 
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
+from proctor_api.evidence.trajectories import has_agent_step
 from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.records import Conduct, Outcome, valid_reward
+from proctor_api.ledger.records import Conduct, Outcome, Usage, valid_reward
 from proctor_api.reading.files import read_file, valid_text
-from proctor_api.reading.loose_json import Json, object_at, parse_object, text_at, time_at, value_at
+from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, time_at, value_at
 from proctor_scorer.attempts import Review, Try, prompt_of
 from proctor_scorer.sources.harbor_jobs.analysis import review_of
 from proctor_scorer.sources.harbor_jobs.config import Identity, identity_of, resource_policy_of
-from proctor_scorer.sources.harbor_jobs.measurements import ENDINGS, exception_of, measurements_of
+from proctor_scorer.sources.harbor_jobs.measurements import ENDINGS, exception_of, measurements_of, trajectories_of
+from proctor_scorer.sources.harbor_jobs.steps import StepRewards, deciding_part, failed_in_setup
 
 # Harbor's own name for the data set of tasks that were given one by one.
 NO_DATASET = "adhoc"
@@ -51,6 +53,9 @@ class Trial:
     is_dated: bool
     fingerprint: str  # equal for copies of one trial
     review: Review
+    step_count: int  # of those that began
+    step_rewards: StepRewards | None
+    is_idle_pass: bool  # it passed with no sign that an agent did any work
     annotations: Sequence[Annotation] = ()
 
 
@@ -68,12 +73,13 @@ def read_trial(folder: Path) -> Trial:
     config = object_at(result, "config") or parse_object(read_file(folder / "config.json"))
     task = object_at(config, "task")
     name = valid_text(folder.name)
+    steps = objects_at(result, "step_results")
     identity = identity_of(config, result)
     seen = measurements_of(folder, result).model_copy(update={"conduct": _conduct(result, identity)})
     if fault := _fault(data, result):
         try_, problem = Try(Outcome.INFRASTRUCTURE_ERROR, fault[0], None, seen, str(folder)), fault[1]
     else:
-        disrupted = bool(_PROVIDER_FAULT.fullmatch(exception_of(result)))
+        disrupted = any(_PROVIDER_FAULT.fullmatch(exception_of(part)) for part in (result, *steps))
         try_ = Try(*_ending(result), seen, str(folder), disrupted=disrupted, unanswered=_is_unanswered(folder))
         problem = None
     path_name = re.split(r"[/\\]", text_at(task, "path").rstrip("/\\"))[-1]
@@ -93,6 +99,9 @@ def read_trial(folder: Path) -> Trial:
         is_dated=time_at(result, "finished_at") is not None,
         fingerprint=_fingerprint(folder, data, result, config),
         review=review_of(folder, text_at(result, "trial_name")),
+        step_count=len(steps),
+        step_rewards=StepRewards.of(result),
+        is_idle_pass=bool(try_.reward) and seen.usage == Usage() and not _has_agent_step(folder, steps),
     )
 
 
@@ -107,6 +116,10 @@ def _conduct(result: Json, identity: Identity | None) -> Conduct:
         prompt_digest=digest_of([checksum, prompt_condition(identity)]) if checksum and identity else None,
         tool_version=None if version in ("", "unknown") else version,
     )
+
+
+def _has_agent_step(folder: Path, steps: Sequence[Json]) -> bool:
+    return any(has_agent_step(part.document) for each in trajectories_of(folder, steps) for part in each.parts())
 
 
 def _is_unanswered(folder: Path) -> bool:
@@ -136,7 +149,9 @@ def _fault(data: bytes | None, result: Json) -> tuple[str, str] | None:
 
 
 def _ending(result: Json) -> tuple[Outcome, str | None, float | None]:
-    rewards = value_at(result, "verifier_result", "rewards")
+    if failed_in_setup(result):
+        return Outcome.AGENT_ERROR, "StepSetupFailed", None
+    rewards = value_at(deciding_part(result), "verifier_result", "rewards")
     exception = shorten(exception_of(result), _CAUSE_LIMIT)
     # The verifier decides, whatever befell the agent.
     if (reward := valid_reward(rewards)) is not None:

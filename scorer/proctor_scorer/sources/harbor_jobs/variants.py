@@ -8,6 +8,7 @@ from pathlib import Path
 from proctor_api.base import digest_of
 from proctor_api.ledger.records import Outcome, Ruling
 from proctor_api.reading.files import read_file, valid_text
+from proctor_api.resources.variant import REFERENCE_AGENTS
 from proctor_api.results.document import Source
 from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import TIMING_BOUNDARY, Attempt, Benchmark, Variant
@@ -41,7 +42,7 @@ def variants_of_jobs(jobs: Sequence[Job], benchmark_names: Mapping[str, str]) ->
     copies: dict[str, list[Trial]] = defaultdict(list)
     for trial in (trial for job in jobs for trial in job.trials):
         copies[trial.fingerprint].append(trial)
-    for job in _distinctly_named([placed(job, benchmark_names) for job in jobs]):
+    for job in _distinctly_named([placed(job, benchmark_names) for job in _with_all_steps(jobs)]):
         by_digest: dict[str, list[Trial]] = defaultdict(list)
         for trial in job.trials:
             if trial.fingerprint not in seen:
@@ -54,6 +55,23 @@ def variants_of_jobs(jobs: Sequence[Job], benchmark_names: Mapping[str, str]) ->
             row.jobs.append(job)
             row.trials += trials
     return [_variant(row) for row in rows]
+
+
+def _with_all_steps(jobs: Sequence[Job]) -> list[Job]:
+    """A job does not say how many steps a task has, so the task's longest trial does."""
+    of_task: dict[tuple[str, str], list[Trial]] = defaultdict(list)
+    for trial in (trial for job in jobs for trial in job.trials):
+        of_task[trial.task, trial.task_digest].append(trial)
+
+    def rescored(trial: Trial) -> Trial:
+        if not trial.step_rewards or trial.try_.outcome != Outcome.GRADED:
+            return trial
+        others = of_task[trial.task, trial.task_digest]
+        graded = [other.step_rewards for other in others if other.step_rewards]
+        reward = trial.step_rewards.combined(graded, max(other.step_count for other in others))
+        return replace(trial, try_=replace(trial.try_, reward=reward))
+
+    return [replace(job, trials=[*map(rescored, job.trials)]) for job in jobs]
 
 
 def _with_all_said(trial: Trial, copies: Sequence[Trial]) -> Trial:
@@ -145,6 +163,10 @@ def _objections(row: _Row, policies: set[str]) -> Iterator[str]:
         yield f"{counted(len(mixed), 'task')} ran in more than one version: {some_of(mixed)}."
     if undated := [trial.name for trial in row.trials if not trial.is_dated and not trial.problem]:
         yield f"There is no date on {counted(len(undated), 'trial')}: {some_of(undated)}."
+    idle = [trial.name for trial in row.trials if trial.is_idle_pass]
+    if idle and row.identity.agent not in REFERENCE_AGENTS:
+        passes = counted(len(idle), "pass", "passes")
+        yield f"There is no sign of work (no trajectory, tokens or tool call) in {passes}: {some_of(idle)}."
     for job in row.jobs:
         if job.planned_trials > len(job.trials):
             yield f"{job.name} planned {job.planned_trials:,} trials and holds {len(job.trials):,}. Only those count."

@@ -101,7 +101,7 @@ def test_a_harbor_trial_is_priced_only_where_its_tokens_settle_the_cost(tmp_path
 def test_cache_writes_of_the_long_lifetime_have_their_own_price(tmp_path):
     extra = {"cache_creation_input_tokens": 1_000_000, "cache_creation": {"ephemeral_1h_input_tokens": 400_000}}
     step = {"metrics": {"prompt_tokens": 1_000_000, "completion_tokens": 0, "extra": extra}}
-    write_trial(tmp_path / "job", files={"agent/trajectory.json": {"steps": [step]}})
+    write_trial(tmp_path / "job", agent_result=None, files={"agent/trajectory.json": {"steps": [step]}})
     (tmp_path / "prices.yaml").write_text(yaml.safe_dump({"prices": [FLAT | {"cacheWrite": 5, "longCacheWrite": 20}]}))
     (row,) = scored(tmp_path / "job", "--prices", tmp_path / "prices.yaml")["variants"]
     assert row["efficiency"]["costUsd"]["mean"] == 3 + 8

@@ -114,7 +114,13 @@ def test_the_steps_of_a_task_are_summed(tmp_path):
         usage = {"n_input_tokens": 10, "n_output_tokens": 1, "cost_usd": cost}
         return {"step_name": name, "agent_result": usage, "agent_execution": times, "verifier": times}
 
-    write_trial(tmp_path, agent_execution=None, verifier=None, step_results=[step("a", 1, 2), step("b", 3, None)])
+    write_trial(
+        tmp_path,
+        agent_result=None,
+        agent_execution=None,
+        verifier=None,
+        step_results=[step("a", 1, 2), step("b", 3, None)],
+    )
     assert means(only(tmp_path), "inputTokens", "costUsd", "agentSeconds", "taskSeconds") == [20, None, 40, 140]
 
 
