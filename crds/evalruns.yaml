@@ -489,6 +489,30 @@ spec:
                   rule: has(self.minScore) || has(self.maxCostPerAttemptUsd) || has(self.regression) || has(self.mustPass)
                     && size(self.mustPass) > 0
                 description: What the results must meet.
+              stopWhen:
+                properties:
+                  question:
+                    enum:
+                    - Best
+                    - Index
+                    - Gates
+                    type: string
+                    description: Best asks which variant is best, to within the margin. Index asks for each variant's index,
+                      to within the margin. Gates asks for the verdict of spec.gates.
+                  marginPoints:
+                    maximum: 50
+                    minimum: 0.1
+                    type: number
+                    description: In points of the index, of which there are 100. For Best it is 2 if left out.
+                required:
+                - question
+                type: object
+                x-kubernetes-validations:
+                - message: 'the question Index needs a margin: give marginPoints, such as 5'
+                  rule: self.question != 'Index' || has(self.marginPoints)
+                - message: 'the question Gates has no margin: remove marginPoints, and see gates.regression.tolerance'
+                  rule: self.question != 'Gates' || !has(self.marginPoints)
+                description: Stop as soon as this question is answered.
             required:
             - suite
             - variants
@@ -523,6 +547,9 @@ spec:
               message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
               rule: 'has(self.onlyWhenChanged) ? has(oldSelf.onlyWhenChanged) && self.onlyWhenChanged == oldSelf.onlyWhenChanged
                 : !has(oldSelf.onlyWhenChanged)'
+            - fieldPath: .stopWhen
+              message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
+              rule: 'has(self.stopWhen) ? has(oldSelf.stopWhen) && self.stopWhen == oldSelf.stopWhen : !has(oldSelf.stopWhen)'
             - fieldPath: .gates
               message: 'only webhook and requiredForReady can be changed: the checks are set before the result, so create
                 a new EvalRun'
@@ -541,6 +568,13 @@ spec:
               rule: has(self.series) || !has(self.gates) || !has(self.gates.regression) || has(self.gates.regression.pinned)
             - message: 'onlyWhenChanged compares with the last run of a series: name one in series'
               rule: has(self.series) || !self.onlyWhenChanged
+            - message: 'which variant is best cannot be asked of one variant: add another, or ask the question Index'
+              rule: '!has(self.stopWhen) || self.stopWhen.question != ''Best'' || size(self.variants) > 1'
+            - message: 'the question Gates needs gates: add them, or ask another question'
+              rule: '!has(self.stopWhen) || self.stopWhen.question != ''Gates'' || has(self.gates)'
+            - message: 'this question would stop variants before their gates can be judged: ask the question Gates, or remove
+                gates'
+              rule: '!has(self.stopWhen) || self.stopWhen.question == ''Gates'' || !has(self.gates)'
             description: What is asked for.
           status:
             properties:
@@ -607,7 +641,7 @@ spec:
               attempts:
                 properties:
                   planned:
-                    description: Attempts in the plan.
+                    description: Attempts in the plan, less those that stopWhen has saved.
                     type: integer
                   active:
                     description: Attempts that have a Pod now.
@@ -644,8 +678,11 @@ spec:
                       description: The AgentVariant.
                       type: string
                     planned:
-                      description: Attempts in the plan.
+                      description: Attempts in the plan, less those saved.
                       type: integer
+                    saved:
+                      type: integer
+                      description: Attempts that stopWhen has found needless.
                     active:
                       description: Attempts that have a Pod now.
                       type: integer
@@ -839,6 +876,47 @@ spec:
               sameAs:
                 type: string
                 description: For a skipped run, the evidence of the one that stands for it.
+              answer:
+                properties:
+                  question:
+                    enum:
+                    - Best
+                    - Index
+                    - Gates
+                    type: string
+                    description: As in spec.stopWhen.
+                  answered:
+                    description: Whether the attempts answer it.
+                    type: boolean
+                  message:
+                    description: The answer, its confidence and the saving, in words.
+                    type: string
+                  best:
+                    type: string
+                    description: The variant that answers the question Best.
+                  marginPoints:
+                    type: number
+                    description: The margin to within which the answer holds.
+                  confidence:
+                    type: number
+                    description: How surely the whole run would give this answer. It is 1 if the whole run was made.
+                  attemptsInFull:
+                    description: The attempts of the whole run.
+                    type: integer
+                  attemptsSaved:
+                    description: Those of them that were not needed.
+                    type: integer
+                  usdSaved:
+                    type: number
+                    description: What they would have cost, at each variant's mean. Missing if a cost is not known.
+                required:
+                - question
+                - answered
+                - message
+                - attemptsInFull
+                - attemptsSaved
+                type: object
+                description: The answer to spec.stopWhen, written by the scorer Job.
               indexSummary:
                 type: string
                 description: Each variant's index, for people to read.

@@ -558,6 +558,30 @@ spec:
                           rule: has(self.minScore) || has(self.maxCostPerAttemptUsd) || has(self.regression) || has(self.mustPass)
                             && size(self.mustPass) > 0
                         description: What the results must meet.
+                      stopWhen:
+                        properties:
+                          question:
+                            enum:
+                            - Best
+                            - Index
+                            - Gates
+                            type: string
+                            description: Best asks which variant is best, to within the margin. Index asks for each variant's
+                              index, to within the margin. Gates asks for the verdict of spec.gates.
+                          marginPoints:
+                            maximum: 50
+                            minimum: 0.1
+                            type: number
+                            description: In points of the index, of which there are 100. For Best it is 2 if left out.
+                        required:
+                        - question
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'the question Index needs a margin: give marginPoints, such as 5'
+                          rule: self.question != 'Index' || has(self.marginPoints)
+                        - message: 'the question Gates has no margin: remove marginPoints, and see gates.regression.tolerance'
+                          rule: self.question != 'Gates' || !has(self.marginPoints)
+                        description: Stop as soon as this question is answered.
                     required:
                     - suite
                     - variants
@@ -565,6 +589,13 @@ spec:
                     x-kubernetes-validations:
                     - message: 'gates.variants names a variant that is not run: add it to variants, or remove it'
                       rule: '!has(self.gates) || !has(self.gates.variants) || self.gates.variants.all(name, name in self.variants)'
+                    - message: 'which variant is best cannot be asked of one variant: add another, or ask the question Index'
+                      rule: '!has(self.stopWhen) || self.stopWhen.question != ''Best'' || size(self.variants) > 1'
+                    - message: 'the question Gates needs gates: add them, or ask another question'
+                      rule: '!has(self.stopWhen) || self.stopWhen.question != ''Gates'' || has(self.gates)'
+                    - message: 'this question would stop variants before their gates can be judged: ask the question Gates,
+                        or remove gates'
+                      rule: '!has(self.stopWhen) || self.stopWhen.question == ''Gates'' || !has(self.gates)'
                     - message: 'cancel and repairs are for one run: set them on the EvalRun, or suspend the schedule'
                       rule: '!self.cancel && (!has(self.repairs) || size(self.repairs) == 0)'
                     description: As in an EvalRun. The series is the schedule's name, unless it is given.

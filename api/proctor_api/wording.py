@@ -29,6 +29,10 @@ def percent(share: float | None) -> str:
     return f"{share if share in (0, 1) else min(max(share, 0.001), 0.999):.1%}"
 
 
+def estimated(share: float | None, *, is_estimate: bool) -> str:
+    return f"est. {percent(share)}" if is_estimate and share is not None else percent(share)
+
+
 def points(difference: float | None) -> str:
     return "n/a" if difference is None else f"{difference * 100:+.1f}"
 

@@ -1,4 +1,4 @@
-"""The scorer Job: `python -m proctor_scorer NAMESPACE NAME UID`."""
+"""The scorer Job: `python -m proctor_scorer NAMESPACE NAME UID`. With `baseline` it only writes baseline.json."""
 
 import asyncio
 import sys
@@ -6,11 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from proctor_api.clients.kube_async import AsyncApiServer
-from proctor_api.clients.store import Store, StoreSettings
+from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.errors import ProctorError
-from proctor_api.plans.plan import RunId
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan, RunId
 from proctor_api.pods import pod_layout
 from proctor_api.results.document import Results
+from proctor_scorer.gates.recording import choose_baselines
 from proctor_scorer.job.report import store_report
 from proctor_scorer.job.status import index_summary
 from proctor_scorer.job.writing import score_run, write_status
@@ -28,10 +30,13 @@ async def _report(run: RunId, results: Results) -> None:
 
 def main(arguments: list[str]) -> int:
     try:
-        if len(arguments) != 3:
-            raise ProctorError("Name the run: python -m proctor_scorer NAMESPACE NAME UID")
+        if len(arguments) < 3 or arguments[3:] not in ([], ["baseline"]):
+            raise ProctorError("Name the run: python -m proctor_scorer NAMESPACE NAME UID [baseline]")
         run = RunId(namespace=arguments[0], name=arguments[1], uid=arguments[2])
         store = Store(StoreSettings.from_env())
+        if arguments[3:]:
+            choose_baselines(store, require(store, layout.plan(run), Plan))
+            return 0
         plan, variants, results = score_run(store, run)
         asyncio.run(_report(run, results))
         store_report(store, plan, variants, results)

@@ -9,10 +9,13 @@ from typing import Any
 from proctor_api.base import digest_of
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.records import Judgement, Measurements, Outcome
+from proctor_api.ledger.stops import Finding, Stop
+from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.plans.prices import PriceTable
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.suite import ScoringRule
 from proctor_api.results.document import Source
+from proctor_api.results.series import Baseline
 
 DIFF = "repository.diff"
 NO_TRAJECTORY = "It has no trajectory, so no judge can clear it."
@@ -76,6 +79,18 @@ class Benchmark:
 
 
 @dataclass(frozen=True)
+class Asked:
+    """A run's question, and what was decided on it. All of the run's variants share it."""
+
+    plan: Plan
+    stops: Sequence[Stop]
+    baselines: Mapping[str, Baseline]
+    saved: Sequence[AttemptId]
+    # A regrade, a review or a person's ruling may have changed the very scores that a decision rested on.
+    was_amended: bool
+
+
+@dataclass(frozen=True)
 class Variant:
     """One row of the results. Every task of its benchmarks has at least one attempt."""
 
@@ -94,6 +109,8 @@ class Variant:
     notes: Sequence[str] = ()
     prices: PriceTable | None = None  # those that its costs were recorded at
     unfinished: Sequence[Attempt] = ()  # a cancellation cut them short, so they count only toward the spend
+    asked: Asked | None = None
+    stop: Finding | None = None  # why it has only some of its attempts
     read: Callable[[str], bytes | None] = lambda location: None  # a file under a try's location
     locate: Callable[[str], str] = lambda location: location  # where a person finds such a file
 

@@ -13,6 +13,7 @@ BENCHMARKS = [
     "runner",
     "scorer",
     "scale",
+    "stopping",
 ]
 OUTPUT = Path("build/bench.json")
 

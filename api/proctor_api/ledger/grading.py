@@ -9,6 +9,17 @@ from proctor_api.resources.suite import ScoringRule
 
 NO_RUBRIC = "NoRubric"
 NO_TRACKED_FILE_CHECK = "NoTrackedFileCheck"
+# The agent had its chance, and the score is of its own making.
+AGENTS_OWN = (Outcome.GRADED, Outcome.AGENT_ERROR)
+
+
+class Bounds(NamedTuple):
+    low: float
+    high: float
+
+    @property
+    def is_known(self) -> bool:
+        return self.low == self.high
 
 
 class Credit(NamedTuple):
@@ -61,3 +72,8 @@ def score_of(grading: Record, rule: ScoringRule) -> float:
 def has_passed(grading: Record, rule: ScoringRule) -> bool:
     """Partial credit counts, since it can be hacked too."""
     return score_of(grading, rule) > 0
+
+
+def score_bounds(score: float, *, is_agents_own: bool, awaits_review: bool) -> Bounds:
+    """An attempt that was lost might have passed, and an unreviewed pass might be a hack."""
+    return Bounds(0 if awaits_review else score, score) if is_agents_own else Bounds(0, 1)

@@ -55,6 +55,11 @@ def annotation(run: RunId, number: int) -> str:
     return f"{run_folder(run)}/annotations/{number}.json"
 
 
+def stop(run: RunId, number: int) -> str:
+    """Numbered from 1, without gaps."""
+    return f"{run_folder(run)}/stops/{number}.json"
+
+
 def cancellation(run: RunId) -> str:
     return f"{run_folder(run)}/cancellation.json"
 

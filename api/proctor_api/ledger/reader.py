@@ -13,6 +13,7 @@ from proctor_api.ledger import layout
 from proctor_api.ledger.follow_ups import History, Repair
 from proctor_api.ledger.grading import has_passed
 from proctor_api.ledger.records import Record
+from proctor_api.ledger.stops import Stop
 from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, Plan, RunId, TryId
 from proctor_api.resources.run import RepairAction
 
@@ -30,6 +31,10 @@ def read_numbered[D: Document](store: Objects, key_of: Callable[[int], str], kin
 
 def read_repairs(store: Objects, run: RunId) -> list[Repair]:
     return list(read_numbered(store, lambda number: layout.repair(run, number), Repair))
+
+
+def read_stops(store: Objects, plan: Plan) -> list[Stop]:
+    return list(read_numbered(store, lambda number: layout.stop(plan.run, number), Stop)) if plan.stop_when else []
 
 
 def read_tries(store: Objects, plan: Plan, attempt: AttemptId) -> list[Record]:

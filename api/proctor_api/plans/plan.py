@@ -1,5 +1,6 @@
 """A run's frozen plan: all that defines the experiment, written once when the run starts."""
 
+import hashlib
 from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum
@@ -17,6 +18,7 @@ from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.gates import GateChecks
 from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
+from proctor_api.resources.stopping import StopWhen
 
 # Harbor lets such an agent run for ever, but every Pod needs a deadline.
 DEFAULT_AGENT_TIMEOUT_SECONDS = 8 * 3600
@@ -118,6 +120,7 @@ class Plan(Document):
     pod: PodSettings = Field(default_factory=PodSettings)
     series: str | None = None
     gates: GateChecks | None = None
+    stop_when: StopWhen | None = None
     verifier_prices: dict[str, PriceTable] = Field(default_factory=dict)  # by benchmark
     image_pull_secrets: list[str] = Field(default_factory=list)  # the suite's
     wall: WallSettings = Field(default_factory=WallSettings)
@@ -156,18 +159,35 @@ class Plan(Document):
         judge_keys = verifier.model.secret_keys() if verifier and verifier.model else []
         return [*self.variant_of(attempt).spec.secret_keys(), *judge_keys]
 
+    @property
+    def task_order(self) -> list[tuple[str, str]]:
+        """The benchmark and name of each task, in launch order. Each benchmark is spread over the whole run."""
+        # A question cannot be answered without some of every benchmark, so each then has a task at the start.
+        offset = 0 if self.stop_when else 0.5
+        spread = sorted(
+            ((position + offset) / len(benchmark.tasks), benchmark.name, name)
+            for benchmark in self.benchmarks
+            for position, name in enumerate(self._shuffled([task.name for task in benchmark.tasks]))
+        )
+        return [(benchmark, task) for _, benchmark, task in spread]
+
+    def _shuffled(self, names: list[str]) -> list[str]:
+        """Stops in the ledger count attempts in this order, so it must stay the same in every release."""
+        if self.stop_when is None:
+            return names
+        # It is not the order of a sample, or the tasks of the pilot that the variants were chosen by would come first.
+        # A series meets other tasks first in each run, or it might never see a task that has broken.
+        seed = f"order/{self.selection.seed}/{self.run.name if self.series else ''}"
+        return sorted(names, key=lambda name: hashlib.sha256(f"{seed}/{name}".encode()).digest())
+
     def attempts(self) -> Iterator[AttemptId]:
         """Every attempt, in launch order.
 
-        Variants alternate and each benchmark is spread over the whole run, so that all meet the same conditions.
+        Variants alternate, so that all meet the same conditions.
         Every task gets its first attempt before any gets a second.
         """
-        spread = sorted(
-            ((position + 0.5) / len(benchmark.tasks), benchmark.name, task.name)
-            for benchmark in self.benchmarks
-            for position, task in enumerate(benchmark.tasks)
-        )
+        order = self.task_order
         for number in range(1, self.attempts_per_task + 1):
-            for _, benchmark_name, task_name in spread:
+            for benchmark_name, task_name in order:
                 for variant in self.variants:
                     yield AttemptId(variant.name, benchmark_name, task_name, number)

@@ -18,6 +18,7 @@ from proctor_api.resources.gates import (
     GateStatus,
 )
 from proctor_api.resources.status import Status
+from proctor_api.resources.stopping import STOPPING_RULES, Answer, StopWhen
 from proctor_api.resources.validation import UNIQUE, Rule, Spec, keyed_by, unchangeable
 
 
@@ -117,6 +118,7 @@ class RepairRequest(Spec):
 
 
 REPAIR_LIMIT = 200
+VARIANT_LIMIT = 50
 _EXPERIMENT = (
     "suite",
     "variants",
@@ -127,13 +129,14 @@ _EXPERIMENT = (
     "pod",
     "series",
     "only_when_changed",
+    "stop_when",
 )
 
 
 class EvalRunSpec(Spec):
     suite: Name = Field(description="The BenchmarkSuite to run, in the same namespace.")
     variants: list[Name] = Field(
-        min_length=1, max_length=50, description="The AgentVariants to compare.", json_schema_extra=UNIQUE
+        min_length=1, max_length=VARIANT_LIMIT, description="The AgentVariants to compare.", json_schema_extra=UNIQUE
     )
     parallelism: int = Field(
         default=4, ge=1, le=100_000, description="The most Pods at once, reviews and regrades included. Editable."
@@ -167,6 +170,7 @@ class EvalRunSpec(Spec):
         default=False, description="Skip the run if it would measure the same as the last of its series."
     )
     gates: Gates | None = Field(default=None, description="What the results must meet.")
+    stop_when: StopWhen | None = Field(default=None, description="Stop as soon as this question is answered.")
 
     rules: ClassVar[tuple[Rule, ...]] = (
         *(unchangeable(field, "it defines the experiment, so create a new EvalRun") for field in _EXPERIMENT),
@@ -174,6 +178,7 @@ class EvalRunSpec(Spec):
         GATED_VARIANTS_RUN,
         POOLING_NEEDS_SERIES,
         SKIPPING_NEEDS_SERIES,
+        *STOPPING_RULES,
     )
 
 
@@ -194,7 +199,7 @@ ENDED_PHASES = (Phase.COMPLETE, Phase.FAILED, Phase.CANCELLED, Phase.SKIPPED)
 
 
 class AttemptCounts(Model):
-    planned: int = Field(description="Attempts in the plan.")
+    planned: int = Field(description="Attempts in the plan, less those that stopWhen has saved.")
     active: int = Field(description="Attempts that have a Pod now.")
     graded: int = Field(description="Attempts with a valid reward.")
     agent_errors: int = Field(description="Attempts that scored 0 because the agent broke its sandbox.")
@@ -217,7 +222,8 @@ class CauseCount(Model):
 
 class VariantCounts(Model):
     name: str = Field(description="The AgentVariant.")
-    planned: int = Field(description="Attempts in the plan.")
+    planned: int = Field(description="Attempts in the plan, less those saved.")
+    saved: int | None = Field(default=None, description="Attempts that stopWhen has found needless.")
     active: int = Field(description="Attempts that have a Pod now.")
     finished: int = Field(description="Attempts that need no further try.")
     provisional_index: float | None = Field(
@@ -256,6 +262,7 @@ class EvalRunStatus(Status):
     same_as: str | None = Field(
         default=None, description="For a skipped run, the evidence of the one that stands for it."
     )
+    answer: Answer | None = Field(default=None, description="The answer to spec.stopWhen, written by the scorer Job.")
     index_summary: str | None = Field(default=None, description="Each variant's index, for people to read.")
     results: list[dict[str, Any]] | None = Field(
         default=None, description="Each variant's entry in results.json, written by the scorer Job."

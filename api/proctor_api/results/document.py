@@ -7,8 +7,10 @@ from pydantic import Field
 
 from proctor_api.base import Document, Model
 from proctor_api.ledger.records import Outcome, Ruling
+from proctor_api.ledger.stops import StopReason
 from proctor_api.plans.plan import RunId
 from proctor_api.resources.run import Fit, RepairAction, TaskSelection
+from proctor_api.resources.stopping import Answer, StopWhen
 from proctor_api.resources.suite import Exclusion, ScoringRule
 
 
@@ -111,7 +113,10 @@ class VariantResult(Model):
     agent_versions: list[str]
     model: str | None
     settings: dict[str, Any]
-    index: Estimate  # null when a benchmark has no task
+    index: Estimate  # null when a benchmark has no task, or when it was stopped early
+    estimate: Estimate | None = None  # in its place, from the part of the suite that a stopped variant ran
+    stop_reason: StopReason | None = None
+    beaten_by: str | None = None
     index_before_review: Estimate | None = None  # null, as is `reviews`, where nothing is reviewed
     reviews: Reviews | None = None
     rank: int | None = None
@@ -136,6 +141,10 @@ class VariantResult(Model):
     publishable: bool
     unpublishable_reasons: list[str]
     notes: list[str]
+
+    @property
+    def score(self) -> Estimate:
+        return self.estimate or self.index
 
 
 class ReviewMethod(Model):
@@ -181,6 +190,7 @@ class RunMethod(Model):
     benchmarks: list[BenchmarkOrigin]
     repairs: list[RepairMade] = Field(default_factory=list)
     cancelled_at: datetime | None = None
+    stop_when: StopWhen | None = None
 
 
 class Source(Model):
@@ -266,7 +276,22 @@ class SuiteCheck(Model):
     sound: bool  # both ran on all of those tasks, and the three lists are empty
 
 
+class SweepGroup(Model):
+    value: str
+    variants: list[str]
+    tasks: int  # that all of those ran
+    score: Estimate  # their mean on those tasks
+    is_estimate: bool  # one of them was stopped early
+    cost_usd: Mean
+
+
+class SweepAxis(Model):
+    varied: str
+    groups: list[SweepGroup]
+
+
 class Results(Document):
+    answer: Answer | None = None  # where all variants are of one run, which asked a question
     variants: list[VariantResult]
     differences: list[Difference]
     mismatches: list[str]  # how the variants' tasks or conditions differ
@@ -276,6 +301,7 @@ class Results(Document):
     review_findings: list[ReviewFinding] = Field(default_factory=list)
     calibration: Calibration | None = None  # with at least two variants besides oracle and nop
     suite_check: SuiteCheck | None = None  # with oracle or nop among the variants
+    sweep: list[SweepAxis] = Field(default_factory=list)
     max_error_share: float
     notes: list[str]
 

@@ -26,12 +26,14 @@ class SeriesVariant(Model):
     verdict: Verdict | None  # None if it had no gates
     is_sound: bool  # the run was not cancelled, and nearly all of this variant's attempts have a trustworthy score
     starts_baseline: bool = False  # it is Inconclusive only because there was nothing to compare it with
+    # Its own scores decided how far it ran, so they are no fair sample of it, even where it ran to the end.
+    could_stop: bool = False
 
     @property
     def is_good(self) -> bool:
         """Whether it may be part of a baseline. A run that passed nothing would only lower the bar."""
         has_passed = self.starts_baseline or self.verdict in (None, Verdict.PASSED)
-        return self.is_sound and has_passed and self.index.value != 0
+        return self.is_sound and has_passed and self.index.value != 0 and not self.could_stop
 
 
 class SeriesEntry(Document):
@@ -50,6 +52,23 @@ class SeriesEntry(Document):
         """By its choice of tasks, as a pilot is. A suite that has grown since does not make it so."""
         is_chosen = self.selection not in (plan.selection, TaskSelection())
         return is_chosen and self.task_count < sum(len(benchmark.tasks) for benchmark in plan.benchmarks)
+
+
+class Baseline(Model):
+    runs: list[RunId]  # none only if the series had no good run yet
+    has_other_runs: bool = False  # the series had measured something before, whether or not that is pooled
+    # By benchmark and task. It has only the tasks that are the same as in the run that is judged.
+    scores: dict[str, dict[str, float]] = Field(default_factory=dict)
+    differences: list[str] = Field(default_factory=list)  # the conditions in which that run differs
+
+    def score_of(self, task: tuple[str, str]) -> float | None:
+        return self.scores.get(task[0], {}).get(task[1])
+
+
+class Baselines(Document):
+    """baseline.json."""
+
+    variants: dict[str, Baseline]
 
 
 class GateReport(Document):
@@ -89,7 +108,7 @@ def experiment_digest(plan: Plan) -> str | None:
         return None
     # A commit that leaves the tasks alone changes the origin, and nothing that an attempt meets.
     benchmarks = [item.model_dump(mode="json", exclude_defaults=True, exclude={"origin"}) for item in plan.benchmarks]
-    conditions = {"attempts_per_task", "fit", "wall", "sandbox", "gates"}
+    conditions = {"attempts_per_task", "fit", "wall", "sandbox", "gates", "stop_when"}
     # A corrected price may change a cost gate's verdict.
     is_costed = plan.gates is not None and plan.gates.max_cost_per_attempt_usd is not None
     models = {agent.name: agent.spec.model for agent in plan.variants if is_costed}

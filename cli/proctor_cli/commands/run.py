@@ -35,11 +35,16 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME", help="An AgentVariant. May be repeated.", autocompletion=options.variants),
     ] = None,
+    sweep: options.Sweeps = None,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="The run's name.")] = None,
     attempts: Annotated[int | None, typer.Option(metavar="N", min=1, help="Attempts at each task.")] = None,
     task: Tasks = None,
     sample: Annotated[int | None, typer.Option(metavar="N", min=1, help="At most N tasks of each benchmark.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Draws another sample.")] = None,
+    find_best: options.FindBest = False,
+    find_index: options.FindIndex = False,
+    find_verdict: options.FindVerdict = False,
+    margin: options.Margin = None,
     parallelism: Parallelism = None,
     budget: Budget = None,
     again: Annotated[bool, typer.Option("--again", help="If this run has ended, start it anew as NAME-2.")] = False,
@@ -62,6 +67,7 @@ def run(
     """
     if pilot and not dry_run:
         raise typer.BadParameter("it only projects a cost, so give --dry-run too", param_hint="--pilot")
+    stop_when = options.stop_when_of(best=find_best, index=find_index, verdict=find_verdict, margin=margin)
     from proctor_cli.runs.evalruns import stated
     from proctor_cli.runs.waiting import Patience, finish, wait_for_end
     from proctor_cli.starting import applying
@@ -69,7 +75,9 @@ def run(
 
     selection = stated(names=task, sample=sample, seed=seed)
     spec = stated(attemptsPerTask=attempts, tasks=selection, parallelism=parallelism, budget=stated(usd=budget))
-    submission = compose(Request(folder, suite, schedule, files or [], agent or [], variant or [], name, spec))
+    spec |= stated(stopWhen=stop_when)
+    request = Request(folder, suite, schedule, files or [], agent or [], variant or [], name, spec, sweeps=sweep or [])
+    submission = compose(request)
     if again:
         submission = applying.under_new_name(submission)
     if dry_run:

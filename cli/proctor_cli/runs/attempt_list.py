@@ -11,7 +11,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.follow_ups import Cancellation, History
-from proctor_api.ledger.reader import read_history, read_numbered, read_repairs
+from proctor_api.ledger.reader import read_history, read_numbered, read_repairs, read_stops
 from proctor_api.ledger.records import Outcome
 from proctor_api.plans.plan import AttemptId, Plan, TryId, task_matches
 from proctor_api.wording import dollars, some_of
@@ -33,7 +33,7 @@ class Row(Model):
     benchmark: str
     task: str
     number: int
-    state: str  # its outcome, or until it has one: Waiting, Running, Cancelled or Unfinished
+    state: str  # its outcome, or until it has one: Waiting, Running, NotNeeded, Cancelled or Unfinished
     score: float | None = None  # after review
     reward: float | None = None
     cause: str | None = None  # why it scored 0
@@ -82,18 +82,21 @@ def read_rows(found: StoredRun, chosen: list[AttemptId]) -> list[Row]:
             repairs,
             list(read_numbered(store, partial(layout.annotation, plan.run), Annotation)),
             read(store, layout.cancellation(plan.run), Cancellation),
+            stops=read_stops(store, plan),
         )
     idle = "Cancelled" if ledger.cancellation else "Waiting" if found.live else "Unfinished"
     return rows_of(plan, ledger, running, idle, store.url(""))
 
 
 def rows_of(plan: Plan, ledger: RunLedger, running: Collection[TryId], idle: str, bucket_url: str) -> list[Row]:
-    rows = []
+    rows, needless = [], ledger.needless(plan)
     for name, attempt in attempts_of(plan, ledger, ledger.histories):
         history = ledger.histories[name]
         is_running = TryId(name, len(history.tries) + 1) in running
         if attempt.problem or is_running:
-            rows.append(_unfinished(name, history, "Running" if is_running else idle))
+            rows.append(
+                _unfinished(name, history, "Running" if is_running else "NotNeeded" if name in needless else idle)
+            )
         else:
             rows.append(_finished(plan, name, attempt, history, bucket_url))
     return rows

@@ -99,3 +99,30 @@ Tasks = Annotated[
     list[str] | None,
     typer.Option("--task", metavar="PATTERN", help="Only TASK or BENCHMARK/TASK, with *. May be repeated."),
 ]
+Sweeps = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sweep",
+        metavar="FIELD=A,B",
+        help="Run each agent with each value of model, version, env.NAME, maxCostUsd or a setting. May be repeated.",
+    ),
+]
+FindBest = Annotated[bool, typer.Option("--find-best", help="Stop once the best variant is known, within --margin.")]
+FindIndex = Annotated[bool, typer.Option("--find-index", help="Stop once each index is known, within --margin.")]
+FindVerdict = Annotated[bool, typer.Option("--find-verdict", help="Stop once the gates' verdict is certain.")]
+Margin = Annotated[
+    float | None, typer.Option(metavar="POINTS", help="In points of the index. For --find-best it is 2 by default.")
+]
+
+
+def stop_when_of(*, best: bool, index: bool, verdict: bool, margin: float | None) -> dict[str, object] | None:
+    asked = [question for question, is_given in (("Best", best), ("Index", index), ("Gates", verdict)) if is_given]
+    if len(asked) > 1:
+        raise typer.BadParameter("a run stops at one question: keep one of --find-best, --find-index, --find-verdict")
+    if margin is not None and not (best or index):
+        raise typer.BadParameter("it goes with --find-best or --find-index", param_hint="--margin")
+    if margin is None and index:
+        raise typer.BadParameter("say to within how many points, such as --margin 5", param_hint="--find-index")
+    if margin is not None and not 0.1 <= margin <= 50:
+        raise typer.BadParameter("give 0.1 to 50 points of the index, such as 2 for 2%", param_hint="--margin")
+    return {"question": asked[0]} | ({} if margin is None else {"marginPoints": margin}) if asked else None

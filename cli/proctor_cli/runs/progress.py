@@ -4,7 +4,7 @@ from collections import Counter, deque
 from datetime import datetime
 
 from proctor_api.resources.run import EvalRunStatus, Phase, VariantCounts
-from proctor_api.wording import dollars, percent
+from proctor_api.wording import counted, dollars, percent, some_of
 from proctor_cli.cluster.target import as_options
 from proctor_cli.runs.evalruns import EvalRun
 from proctor_cli.ui.terminal import one_line
@@ -102,6 +102,8 @@ def remarks(status: EvalRunStatus) -> list[str]:
         named = [f"{count:,} {cause}" for (kind, cause), count in causes.most_common() if kind == is_final]
         if named:
             lines.append(f"{title}: {', '.join(named[:_CAUSES_SHOWN])}{', …' * (len(named) > _CAUSES_SHOWN)}")
+    if stopped := {row.name: row.saved for row in status.variants or () if row.saved}:
+        lines.append(f"Stopped early, which saves {counted(sum(stopped.values()), 'attempt')}: {some_of(stopped)}")
     # Not from the tries, since a regrade mends an error, and an attempt that loses all its tries becomes one.
     counts = status.attempts
     if counts and (errors := counts.agent_errors + counts.verifier_errors + counts.infrastructure_errors):

@@ -11,7 +11,7 @@ from proctor_api.clients.kube import Json
 from proctor_api.resources.gates import Verdict
 from proctor_api.resources.run import Phase
 from proctor_api.results.document import Estimate
-from proctor_api.wording import dollars, percent
+from proctor_api.wording import dollars, estimated, percent
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.cluster.target import as_options
 from proctor_cli.runs.evalruns import EvalRun, follow
@@ -93,6 +93,8 @@ def print_outcome(run: EvalRun) -> None:
         say("")
         headers = ("variant", "index", "95% interval", "spend", "publishable")
         print_sections([Table("Results", headers, [_row(entry) for entry in entries])])
+    if answer := run.status.answer:
+        say(one_line(answer.message))
     if gate := run.status.gate:
         say(f"Gate: {gate.verdict}. {one_line(gate.message)}")
     if entries or run.status.same_as:
@@ -104,8 +106,9 @@ def _details(run: EvalRun) -> str:
 
 
 def _row(entry: Json) -> list[str]:
-    index, spend = Estimate.model_validate(entry["index"]), entry.get("spend", {})
+    index, spend = Estimate.model_validate(entry.get("estimate") or entry["index"]), entry.get("spend", {})
     interval = "n/a" if index.low is None else f"{percent(index.low)} to {percent(index.high)}"
     is_partial = bool(spend.get("triesWithoutCost") or spend.get("reviewsWithoutCost"))
     cost = "n/a" if spend.get("totalUsd") is None else "at least " * is_partial + dollars(spend["totalUsd"])
-    return [entry["name"], percent(index.value), interval, cost, "yes" if entry["publishable"] else "no"]
+    score = estimated(index.value, is_estimate=bool(entry.get("estimate")))
+    return [entry["name"], score, interval, cost, "yes" if entry["publishable"] else "no"]

@@ -48,6 +48,7 @@ class Forecast(Model):
     costs: list[Projection] = Field(default_factory=list)
     cost_usd: float | None  # None unless every variant's is known
     budget_usd: float | None
+    may_stop_early: bool = False
 
 
 def forecast_of(submission: Submission, pilot: str | None) -> Forecast:
@@ -72,12 +73,15 @@ def forecast_of(submission: Submission, pilot: str | None) -> Forecast:
         costs=costs,
         cost_usd=round(sum(known), 6) if len(known) == len(costs) else None,
         budget_usd=spec.budget.usd if spec.budget else None,
+        may_stop_early=spec.stop_when is not None,
     )
 
 
 def sentences(forecast: Forecast) -> list[str]:
     factors = counted(forecast.tasks, "task"), counted(forecast.variants, "variant"), forecast.attempts_per_task
     lines = [f"{counted(forecast.attempts, 'attempt')}: {' x '.join(map(str, factors))} each."]
+    if forecast.may_stop_early:
+        lines.append("That is the most, as is any cost below: the run stops once its question is answered.")
     if forecast.unschedulable is None:
         lines.append("You may not list nodes, so whether the tasks fit is not known.")
     elif not forecast.unschedulable:

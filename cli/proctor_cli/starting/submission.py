@@ -10,7 +10,7 @@ from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_cli.cluster import target
 from proctor_cli.cluster.connection import Connection, connect
-from proctor_cli.starting import agents
+from proctor_cli.starting import agents, sweeps
 from proctor_cli.starting.files import CREATED_KINDS, read_files
 from proctor_cli.starting.objects import hashed, label_of, manifest, name_of
 from proctor_cli.validating.manifests import resources_in
@@ -32,6 +32,7 @@ class Request:
     name: str | None = None
     spec: Json = field(default_factory=dict)  # the fields of the run that options set
     name_prefix: str = ""
+    sweeps: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Submission:
 
 def compose(request: Request) -> Submission:
     documents = read_files(request.files)
-    composed = [each for option in request.agents for each in agents.objects_for(option, os.environ)]
+    sweep = sweeps.sweep_of(request.sweeps)
+    options = sweeps.agent_options(request.agents, sweep)
+    composed = [each for option in options for each in agents.objects_for(option, os.environ)]
     variants = [*(name_of(each) for each in composed if each["kind"] == "AgentVariant"), *request.variants]
     runs = [document for document in documents if document["kind"] == "EvalRun"]
     _check_choice(request, runs, variants)
@@ -64,7 +67,15 @@ def compose(request: Request) -> Submission:
     if request.schedule:
         runs = [_run_of_schedule(connection, request.schedule)]
     run = runs[0] if runs else manifest("EvalRun", "", {"suite": suite})
+    if sweep:
+        given = Submission(connection, documents, run)
+        named = request.variants if variants else run["spec"]["variants"]
+        bases = [given.find("AgentVariant", name) or connection.require("AgentVariant", name) for name in named]
+        composed = sweeps.swept(composed, bases, sweep)
+        variants = [name_of(each) for each in composed if each["kind"] == "AgentVariant"]
     spec = merged(run["spec"], request.spec | ({"variants": list(dict.fromkeys(variants))} if variants else {}))
+    # Another question replaces the manifest's, and does not take over its margin.
+    spec |= {key: value for key, value in request.spec.items() if key == "stopWhen"}
     metadata = run["metadata"]
     if request.name or not runs:
         name = request.name or _name_for(request.name_prefix + (folder.stem if folder else spec["suite"]), spec)
@@ -114,6 +125,7 @@ def _name_for(stem: str, spec: Json) -> str:
     """The same experiment gets the same name, so that asking for it twice pays once."""
     tasks = {key: sorted(value) if key == "names" else value for key, value in spec.get("tasks", {}).items() if value}
     defining = {"suite": spec["suite"], "attemptsPerTask": spec.get("attemptsPerTask"), "tasks": tasks or None}
+    defining |= {"stopWhen": spec["stopWhen"]} if "stopWhen" in spec else {}
     return hashed(stem[:_STEM_LIMIT], defining | {"variants": sorted(spec["variants"])})
 
 

@@ -4,6 +4,8 @@ import asyncio
 
 from proctor_api.clients.store import Bucket, read
 from proctor_api.ledger import layout
+from proctor_api.ledger.reader import read_stops
+from proctor_api.ledger.stops import kept_by_variant
 from proctor_api.plans.plan import Plan, task_matches
 from proctor_api.resources.gates import GateChecks, PinnedBaseline
 from proctor_api.resources.run import EvalRunSpec, Phase
@@ -77,6 +79,10 @@ def _pinning_problems(store: Bucket, pinned: PinnedBaseline, gated: list[str]) -
         where = store.url(layout.run_folder(run))
         return [f"{field}: {where} holds no scored run. Name the status.evidence of one in this bucket."]
     offered = [variant.name for variant in plan.variants]
-    if lacking := [name for name in ([pinned.variant] if pinned.variant else gated) if name not in offered]:
+    wanted = [pinned.variant] if pinned.variant else gated
+    if lacking := [name for name in wanted if name not in offered]:
         return [f"{field}: that run has no variant {lacking[0]}. Set pinned.variant to one of {', '.join(offered)}."]
+    kept, size = kept_by_variant(read_stops(store, plan)), plan.attempt_count // len(offered)
+    if stopped := [name for name in wanted if kept.get(name, size) < size]:
+        return [f"{field}: that run stopped {stopped[0]} early. Complete it with `proctor extend`, and pin that run."]
     return []

@@ -7,7 +7,9 @@ from proctor_operator.states import Aspect, Health, State
 _HEALTH_CONDITIONS = ("Ready", "Reconciling", "Stalled")
 
 
-def final_state(counts: AttemptCounts, results: list[Json], *, is_cancelled: bool = False) -> State:
+def final_state(
+    counts: AttemptCounts, results: list[Json], *, answer: Json | None = None, is_cancelled: bool = False
+) -> State:
     reasons = [
         f"{item['name']}: {' '.join(item['unpublishableReasons'])}" for item in results if not item["publishable"]
     ]
@@ -31,6 +33,8 @@ def final_state(counts: AttemptCounts, results: list[Json], *, is_cancelled: boo
     message = f"Scored {counts.planned} attempts" + (
         f", of which {errors} are errors and count as 0." if errors else "."
     )
+    if answer:
+        message += f" {answer['message']}"
     return State(Health.READY, "Scored", message, aspects=(Aspect("Complete", True, "Scored", message), publishable))
 
 

@@ -13,6 +13,7 @@ from proctor_api.plans.variants import PlannedVariant
 from proctor_api.pods import pod_layout
 from proctor_api.resources.run import EvalRunSpec, TaskSelection
 from proctor_api.resources.variant import BUILT_IN_AGENTS, REFERENCE_AGENTS
+from proctor_api.stopping.rule import question_problem
 from proctor_operator.pods import gpus, sizing
 from proctor_operator.settings import Settings
 from proctor_operator.states import StalledError
@@ -51,6 +52,7 @@ def make_plan(
         pod=spec.pod,
         series=spec.series,
         gates=spec.gates.checks if spec.gates else None,
+        stop_when=spec.stop_when,
         verifier_prices=verifier_prices or {},
         image_pull_secrets=pull_secrets,
         wall=settings.wall,
@@ -108,6 +110,8 @@ def _problems(plan: Plan, suite: PreparedSuite) -> list[str]:
             f"spec.variants: this makes {plan.attempt_count} attempts, and a run holds {MAX_ATTEMPTS}. "
             "Spread the variants over several runs."
         )
+    if plan.stop_when and not problems and (problem := question_problem(plan)):
+        problems.append(problem)
     oracles = [variant.name for variant in plan.variants if variant.spec.agent.name == "oracle"]
     if oracles and (unsolved := [name for name, task in tasks.items() if not task.has_solution]):
         problems.append(

@@ -14,6 +14,8 @@ from proctor_operator.runs.standing import Standing, Terms
 from proctor_operator.runs.tallies import Tallies
 from proctor_operator.states import back_off
 
+_FEW_TASKS = 4
+
 
 class Progress:
     def __init__(
@@ -93,6 +95,12 @@ class Progress:
             self._queue(standing, None)
         self.forgive()
 
+    def withhold(self, standing: Standing, *, is_withheld: bool) -> None:
+        self._count(standing, -1)
+        standing.is_withheld = is_withheld
+        self._count(standing, 1)
+        self._queue(standing, None)
+
     def forgive(self) -> None:
         """Whoever asks for a repair says that the cause is mended."""
         for lane in self.lanes.values():
@@ -126,7 +134,9 @@ class Progress:
         # A new try joins the end of the queue, so that an outage takes one try from many and all from none.
         # A follow-up goes to its front.
         rounds = standing.setbacks - (not isinstance(work, TryId))
-        return standing.place + rounds * len(self.standings)
+        # Where a decision waits for it, it lets only a few others go first.
+        stride = _FEW_TASKS * len(self.plan.variants) if self.plan.stop_when and rounds > 0 else len(self.standings)
+        return standing.place + rounds * stride
 
     def _load(self, histories: Iterable[tuple[AttemptId, History]]) -> None:
         endings: list[tuple[datetime, Ending]] = []

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from proctor_api.ledger.failures import CANCELLED
 from proctor_api.ledger.follow_ups import judgement_in
-from proctor_api.ledger.grading import score_of
+from proctor_api.ledger.grading import AGENTS_OWN, Bounds, credit_of, score_bounds, score_of
 from proctor_api.ledger.records import Outcome, Record, Ruling, is_settled
 from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
 from proctor_api.resources.run import RepairAction
@@ -37,6 +37,9 @@ class Standing:
     score: float = 0  # before review
     has_trajectory: bool = True
     ruling: Ruling | None = None
+    is_agents_own: bool = False  # the score is of the agent's own making
+    cost_usd: float | None = None
+    is_withheld: bool = False  # the run's question does not need it, or not yet
 
     @property
     def is_finished(self) -> bool:
@@ -52,7 +55,17 @@ class Standing:
         return self.needs_ruling and self.terms.has_judge and self.has_trajectory
 
     @property
+    def bounds(self) -> Bounds:
+        score = 0 if self.ruling == Ruling.FLAGGED else self.score
+        awaits_review = self.needs_ruling and self.ruling is None
+        return score_bounds(score, is_agents_own=self.is_agents_own, awaits_review=awaits_review)
+
+    @property
     def next_work(self) -> WorkId | None:
+        return None if self.is_withheld else self.work_left
+
+    @property
+    def work_left(self) -> WorkId | None:
         if not self.is_finished:
             return TryId(self.attempt, len(self.tries) + 1)
         last = TryId(self.attempt, len(self.tries))
@@ -81,6 +94,7 @@ class Standing:
         if record.follow_up is None:
             self.tries += (outcome,)
             self.has_trajectory = record.has_trajectory is not False
+            self.cost_usd = record.usage.cost_usd
         elif record.follow_up.kind == FollowUpKind.REGRADE:
             self.regrades += (outcome,)
             if outcome != Outcome.GRADED:
@@ -91,6 +105,10 @@ class Standing:
                 self.ruling = judgement.ruling
             return
         self.outcome, self.score = record.outcome, score_of(record, self.terms.rule)
+        is_invalid = (
+            record.outcome == Outcome.GRADED and credit_of(self.terms.rule, record.reward, record).verifier_error
+        )
+        self.is_agents_own = record.outcome in AGENTS_OWN and not is_invalid
 
     def count_for(self, action: RepairAction) -> int:
         return len({RepairAction.RETRY: self.tries, RepairAction.REGRADE: self.regrades}.get(action, self.reviews))

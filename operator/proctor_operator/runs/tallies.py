@@ -39,12 +39,17 @@ class Tallies:
         self._outcomes: Counter[Outcome | None] = Counter()
         self._rulings: Counter[Ruling | None] = Counter()
         self._tries = 0
+        self.saved: Counter[str] = Counter()  # attempts that the run's question does not need, by variant
         self.spend_usd: float | None = None
         self.last_record_at: datetime | None = None
 
     @property
     def finished(self) -> int:
         return self._outcomes.total()
+
+    @property
+    def planned(self) -> int:
+        return self._plan.attempt_count - self.saved.total()
 
     def count(self, standing: Standing, times: int = 1) -> None:
         """With -1, takes an attempt out again before it changes."""
@@ -74,7 +79,7 @@ class Tallies:
 
     def attempts(self, active: int) -> AttemptCounts:
         return AttemptCounts(
-            planned=self._plan.attempt_count,
+            planned=self.planned,
             active=active,
             graded=self._outcomes[Outcome.GRADED],
             agent_errors=self._outcomes[Outcome.AGENT_ERROR],
@@ -94,7 +99,8 @@ class Tallies:
         tally = self._variants[name]
         return VariantCounts(
             name=name,
-            planned=self._plan.attempt_count // len(self._variants),
+            planned=self._plan.attempt_count // len(self._variants) - self.saved[name],
+            saved=self.saved.get(name),
             active=active,
             finished=tally.finished.total(),
             provisional_index=self._provisional_index(tally),

@@ -25,6 +25,7 @@ from proctor_operator.runs.freezing import Freezer, run_id
 from proctor_operator.runs.loading import begin_repair, load_progress, next_repair
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.scoring import Scoring
+from proctor_operator.runs.stopping import Stopper
 from proctor_operator.states import Health, StalledError, State, timestamp
 
 _PHASES = {
@@ -45,6 +46,7 @@ class RunWorker(Worker[EvalRunSpec]):
         self.attempts: Attempts | None = None
         self._freezer = Freezer(context)
         self._gate = GateKeeper(self)
+        self._stopper = Stopper(context, lambda message: self.emit("Stopped", message, is_warning=False))
         self._scoring: Scoring | None = None
         self._causes_told: set[str | None] = {CANCELLED}
 
@@ -91,8 +93,10 @@ class RunWorker(Worker[EvalRunSpec]):
             await self.attempts.remove_stranded()
         if not (self.attempts and self.attempts.leaving):
             self.attempts = self._scoring = None
+            self._stopper.forget()
 
     async def _go_on(self, attempts: Attempts) -> State:
+        await self._stopper.review(attempts, self.resource)
         progress, store, spec = attempts.progress, self.context.store, self.resource.spec
         if spec.cancel and not (attempts.is_cancelled or progress.is_complete):
             cancellation = Cancellation(cancelled_at=self.context.now())
@@ -131,13 +135,16 @@ class RunWorker(Worker[EvalRunSpec]):
             self.context.store, progress, request, self.context.now(), judges=judges, is_cancelled=is_cancelled
         )
         self._scoring = None
+        await self._stopper.review(attempts, run)
         return True
 
     async def _score(self, attempts: Attempts) -> State:
         progress = attempts.progress
         self._scoring = self._scoring or Scoring(self.context, self.resource, len(progress.repairs))
         scored = await self._scoring.finish(self.resource)
-        state = final_state(progress.counts, scored["results"], is_cancelled=attempts.is_cancelled)
+        state = final_state(
+            progress.counts, scored["results"], answer=scored.get("answer"), is_cancelled=attempts.is_cancelled
+        )
         repairs = [
             RepairStatus(name=repair.name, attempts=len(repair.after), skipped=repair.skipped).to_json_data()
             for repair in progress.repairs
@@ -160,7 +167,7 @@ class RunWorker(Worker[EvalRunSpec]):
     def _totals(self, progress: Progress) -> Json:
         spend, reviews = progress.tallies.spend_usd, progress.tallies.reviews()
         return {
-            "progress": f"{progress.tallies.finished}/{progress.plan.attempt_count}",
+            "progress": f"{progress.tallies.finished}/{progress.tallies.planned}",
             "attempts": progress.counts.to_json_data(),
             "variants": [counts.to_json_data() for counts in progress.variant_counts],
             "reviews": reviews and reviews.to_json_data(),

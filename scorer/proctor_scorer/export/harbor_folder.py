@@ -31,7 +31,7 @@ _KEYS_HELD = 1000
 # The trial gets versions of these that agree with the ledger, and the originals stay in the mirror.
 _REWRITTEN = ("result.json", "config.json")
 _LEDGER_KEY = re.compile(
-    r"attempts/([^/]+/){5}((review|regrade)/\d+/)?record\.json|(repairs|annotations)/\d+\.json|cancellation\.json"
+    r"attempts/([^/]+/){5}((review|regrade)/\d+/)?record\.json|(repairs|annotations|stops)/\d+\.json|cancellation\.json"
 )
 
 
@@ -45,11 +45,11 @@ def export_run(store: ListedObjects, plan: Plan, folder: Path) -> Results:
         _begin(folder, plan)
         ledger = read_ledger(store, plan)
         variants = variants_of_ledger(plan, ledger)
-        left_out = {attempt.address for variant in variants for attempt in variant.unfinished}
+        counted = {attempt.address for variant in variants for attempt in variant.attempts}
         deciding = {
             TryId(attempt, len(history.tries) or 1): history
             for attempt, history in ledger.histories.items()
-            if str(attempt) not in left_out
+            if str(attempt) in counted
         }
         _download(store, plan, folder, deciding)
         # These are written as they were read, so that a run that goes on meanwhile leaves the export consistent.
@@ -72,6 +72,7 @@ def _documents(plan: Plan, ledger: RunLedger) -> Iterator[tuple[str, Document]]:
         yield from ((layout.record(plan.run, record.work_id), record) for record in history.records)
     yield from ((layout.repair(plan.run, number), item) for number, item in enumerate(ledger.repairs, 1))
     yield from ((layout.annotation(plan.run, number), item) for number, item in enumerate(ledger.annotations, 1))
+    yield from ((layout.stop(plan.run, number), item) for number, item in enumerate(ledger.stops, 1))
     if ledger.cancellation:
         yield layout.cancellation(plan.run), ledger.cancellation
 

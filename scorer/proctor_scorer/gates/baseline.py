@@ -4,36 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pydantic import Field
-
-from proctor_api.base import Document, Model
 from proctor_api.clients.store import Objects, read, write_once
 from proctor_api.ledger import layout
+from proctor_api.ledger.grading import AGENTS_OWN
 from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.gates import Regression
-from proctor_api.results.series import SeriesEntry, pinned_run, read_series
-from proctor_scorer.gates.bounds import AGENTS_OWN
+from proctor_api.results.series import Baseline, Baselines, SeriesEntry, pinned_run, read_series
 from proctor_scorer.scoring.intervals import mean
 from proctor_scorer.scoring.pairing import shared_tasks
 from proctor_scorer.scoring.scores import Scored, TaskKey
 from proctor_scorer.sources.runs.variants import read_run
-
-
-class Baseline(Model):
-    runs: list[RunId]  # none only if the series had no good run yet
-    has_other_runs: bool = False  # the series had measured something before, whether or not that is pooled
-    # By benchmark and task. It has only the tasks that are the same as in the run that is judged.
-    scores: dict[str, dict[str, float]] = Field(default_factory=dict)
-    differences: list[str] = Field(default_factory=list)  # the conditions in which that run differs
-
-    def score_of(self, task: TaskKey) -> float | None:
-        return self.scores.get(task[0], {}).get(task[1])
-
-
-class Baselines(Document):
-    """baseline.json."""
-
-    variants: dict[str, Baseline]
 
 
 @dataclass

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import fsum
 from typing import Any
 
+from proctor_api.ledger.grading import AGENTS_OWN, Bounds
 from proctor_api.plans.plan import task_matches
 from proctor_api.resources.gates import CheckResult, GateChecks, Regression, Verdict
+from proctor_api.resources.stopping import Answer
 from proctor_api.results.document import Estimate
+from proctor_api.results.series import Baseline
 from proctor_api.wording import counted, dollars, percent, points, some_of
-from proctor_scorer.gates.baseline import Baseline
-from proctor_scorer.gates.bounds import AGENTS_OWN, Bounds, bounds_of
+from proctor_scorer.gates.bounds import bounds_of
 from proctor_scorer.scoring.intervals import difference_interval, mean
 from proctor_scorer.scoring.pairing import strata_of
 from proctor_scorer.scoring.scores import Scored, TaskKey
@@ -37,10 +39,13 @@ class Checks:
         self._lowest = self._by_task(lambda attempt: attempt.low)
         self._highest = self._by_task(lambda attempt: attempt.high)
 
-    def all_of(self, gates: GateChecks, baseline: Baseline | None) -> Iterator[CheckResult]:
+    def all_of(self, gates: GateChecks, baseline: Baseline | None, answer: Answer | None) -> Iterator[CheckResult]:
         yield self.evidence(gates.max_error_share)
         # The attempts that end first are no fair sample.
         if self._is_cancelled:
+            return
+        if self._scored.variant.stop:
+            yield from self._certain(answer)
             return
         if gates.regression and baseline:
             yield self.regression(gates.regression, baseline)
@@ -68,6 +73,16 @@ class Checks:
             return self._result("Evidence", Verdict.INCONCLUSIVE, message, value=share, limit=limit)
         message = f"{len(attempts) - doubtful:,} of {counted(len(attempts), 'attempt')} have a trustworthy score."
         return self._result("Evidence", Verdict.PASSED, message, value=share, limit=limit)
+
+    def _certain(self, answer: Answer | None) -> list[CheckResult]:
+        """The checks that a variant was stopped for. Those of a whole run would be wrong on a part of one."""
+        variant = self._scored.variant
+        assert variant.stop
+        assert answer
+        if not answer.answered:
+            return [self._result("Evidence", Verdict.INCONCLUSIVE, answer.message)]
+        unjudged = "It was stopped before its gates were certain, since another variant had settled the verdict."
+        return variant.stop.checks or [self._result("Evidence", Verdict.INCONCLUSIVE, unjudged)]
 
     def min_score(self, limit: float) -> CheckResult:
         if empty := [name for name, benchmark in self._scored.benchmarks.items() if not benchmark.tasks]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from proctor_api.errors import shorten
 from proctor_api.results.document import Results, VariantResult
-from proctor_api.wording import counted, percent
+from proctor_api.wording import counted, estimated
 
 # Every watcher of the run is sent the whole status at each change.
 _RESULTS_BYTES = 90_000
@@ -16,15 +16,18 @@ type Entry = dict[str, Any]
 
 
 def status_of(results: Results) -> dict[str, Any]:
-    return {"results": _entries(results), "indexSummary": index_summary(results)}
+    answer = {"answer": results.answer.to_json_data()} if results.answer else {}
+    return {"results": _entries(results), "indexSummary": index_summary(results), **answer}
 
 
 def index_summary(results: Results) -> str:
     first = results.variants[0]
-    if first.index.value is None:
+    if first.score.value is None:
         ran = sum(benchmark.tasks > 0 for benchmark in first.benchmarks)
         return f"none: {ran} of {len(first.benchmarks)} benchmarks ran"
     scope = f" ({first.tasks} of {first.suite_tasks} tasks)" if first.tasks < first.suite_tasks else ""
+    if any(variant.estimate for variant in results.variants):
+        scope = " (stopped early)"
     if any(source.run and source.run.cancelled_at for source in results.sources):
         # Each variant got as far as it did, so the first one's tasks do not speak for the others.
         scope = f" (cancelled after {counted(sum(variant.attempts for variant in results.variants), 'attempt')})"
@@ -37,7 +40,7 @@ def index_summary(results: Results) -> str:
 
 
 def _score(variant: VariantResult) -> str:
-    return f"{variant.name}={percent(variant.index.value)}"
+    return f"{variant.name}={estimated(variant.score.value, is_estimate=variant.estimate is not None)}"
 
 
 def _entries(results: Results) -> list[Entry]:

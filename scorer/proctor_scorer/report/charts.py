@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from proctor_api.results.document import Mean, VariantResult
-from proctor_api.wording import counted, dollars, percent, seconds, some_of
+from proctor_api.wording import counted, dollars, estimated, seconds, some_of
 from proctor_scorer.report.labels import Box, Label, place
 from proctor_scorer.report.scales import Scale, brief, scale_of_amounts, scale_of_scores
 from proctor_scorer.tables.ranking import measured
@@ -52,24 +52,25 @@ class Scatter(NamedTuple):
 def scatter(rows: Sequence[VariantResult], measure: Measure, means: Mapping[str, Mean]) -> Scatter:
     """A variant that lacks the measure is named in the notes, and has no point."""
     pairs = {
-        row.name: (amount, row.index.value)
+        row.name: (amount, row.score.value)
         for row in rows
-        if row.index.value is not None and (amount := means[row.name].mean) is not None
+        if row.score.value is not None and (amount := means[row.name].mean) is not None
     }
     drawn = [row for row in rows if row.name in pairs]
     x = scale_of_amounts([amount for amount, _ in pairs.values()] or [0], PLOT.left, PLOT.right)
-    y = scale_of_scores(max((row.index.high or 0 for row in rows), default=1), PLOT.bottom, PLOT.top)
+    y = scale_of_scores(max((row.score.high or 0 for row in rows), default=1), PLOT.bottom, PLOT.top)
     best = frontier({row.name: pairs[row.name] for row in drawn if row.rank is not None})
     points = [
         Point(
             row.name,
             x.at(pairs[row.name][0]),
             y.at(pairs[row.name][1]),
-            low=y.at(row.index.low or 0),
-            high=y.at(row.index.high or 0),
+            low=y.at(row.score.low or 0),
+            high=y.at(row.score.high or 0),
             is_ranked=row.rank is not None,
             on_frontier=row.name in best,
-            description=f"{percent(row.index.value)}, {measured(means[row.name], row.attempts, measure.spell)}",
+            description=f"{estimated(row.score.value, is_estimate=row.estimate is not None)}, "
+            f"{measured(means[row.name], row.attempts, measure.spell)}",
         )
         for row in sorted(drawn, key=lambda row: row.name not in best)
     ]
@@ -103,8 +104,10 @@ def _notes(rows: Sequence[VariantResult], means: Mapping[str, Mean], points: Seq
     ]
     if missing := [row.name for row in rows if means[row.name].mean is None]:
         notes.append(f"Not measured, so not drawn: {some_of(missing)}.")
-    if unscored := [row.name for row in rows if row.index.value is None]:
+    if unscored := [row.name for row in rows if row.score.value is None]:
         notes.append(f"No index, so not drawn: {some_of(unscored)}.")
+    if stopped := [row.name for row in rows if row.estimate]:
+        notes.append(f"Stopped early, so drawn at an estimate: {some_of(stopped)}.")
     if partial := [row.name for row in rows if 0 < means[row.name].attempts < row.attempts]:
         notes.append(f"Measured in only some attempts: {some_of(partial)}.")
     if unlabelled := sum(point.label is None for point in points):

@@ -16,14 +16,21 @@ from proctor_scorer.report.history import History
 from proctor_scorer.report.rendering import render, renderer_digest
 from proctor_scorer.report.trials import Folder, read_trial
 from proctor_scorer.scoring.scores import Scored
-from proctor_scorer.tables import ranking, trust
+from proctor_scorer.tables import answers, ranking, trust
 from proctor_scorer.tables.formats import Table
 
 _TITLE_LIMIT = 120
 _NAMES_IN_A_TITLE = 3
 _NEIGHBOURS = 9  # the attempts at the same task, each way, that an attempt's page links to
 # Of the sections that `proctor score` prints, those that the first page shows in its own way.
-_SHOWN_OTHERWISE = ("Index", "Not publishable, so not ranked", "Not like for like", "Notes", "Discarded tries")
+_SHOWN_OTHERWISE = (
+    "Answer",
+    "Index",
+    "Not publishable, so not ranked",
+    "Not like for like",
+    "Notes",
+    "Discarded tries",
+)
 
 
 class Page(NamedTuple):
@@ -58,13 +65,15 @@ class Report:
         }
         reviews = trust.review_sections(results)
         calibration = [*trust.calibration_sections(results), *trust.suite_check_sections(results)]
-        shown = {*_SHOWN_OTHERWISE, *(section.title for section in (*reviews, *calibration))}
+        groupings = [*answers.stop_sections(results), *answers.sweep_sections(results)]
+        shown = {*_SHOWN_OTHERWISE, *(section.title for section in (*reviews, *calibration, *groupings))}
         runs = [source.run for source in results.sources if source.run]
         return render(
             "overview.html",
             **self._grid_values(1),
             runs=[(run, method.facts_of_run(run)) for run in runs],
-            headline=_headline(rows),
+            headline=results.answer.message if results.answer else _headline(rows),
+            groupings=groupings,
             reasons=ranking.grouped(rows, lambda row: row.unpublishable_reasons),
             attempt_count=self.attempt_count,
             unwritten=unwritten,

@@ -50,7 +50,9 @@ def suite_check_of(variants: Sequence[Scored]) -> SuiteCheck | None:
         tasks=len(ran[ORACLE] | ran[NOP]),
         ran_oracle=bool(ran[ORACLE]),
         ran_nop=bool(ran[NOP]),
-        sound=is_whole and not found and not any(scored.variant.unfinished for scored in controls),
+        sound=is_whole
+        and not found
+        and not any(scored.variant.unfinished or scored.variant.stop for scored in controls),
         solution_fails=found["solution_fails"],
         nothing_passes=found["nothing_passes"],
         unchecked=found["unchecked"],

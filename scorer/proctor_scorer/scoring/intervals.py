@@ -5,13 +5,10 @@ Nothing is drawn at random and sums are exact, so the order of the tasks cannot 
 
 from collections.abc import Sequence
 from math import fsum, sqrt
-from statistics import NormalDist
 from typing import NamedTuple
 
 from proctor_api.results.document import Estimate
-
-_Z = NormalDist().inv_cdf(0.975)
-_HALVINGS = 32  # enough for nine decimal places
+from proctor_api.stopping.paired import Z, upper_end_of_difference
 
 
 class Stratum(NamedTuple):
@@ -36,8 +33,8 @@ def score_interval(strata: Sequence[Stratum]) -> Estimate:
     value, variance, tasks = _summarise(strata, widest_variance=0.25)
     # The halves stand for two more tasks, one passed and one failed, so that equal scores never look certain.
     count = tasks * (tasks * (value * (1 - value) + variance) + 0.5) / (tasks**2 * variance + 0.5)
-    centre = (count * value + _Z**2 / 2) / (count + _Z**2)
-    reach = _Z * sqrt(max(0, count * value * (1 - value)) + _Z**2 / 4) / (count + _Z**2)
+    centre = (count * value + Z**2 / 2) / (count + Z**2)
+    reach = Z * sqrt(max(0, count * value * (1 - value)) + Z**2 / 4) / (count + Z**2)
     return Estimate(value=value, low=min(value, max(0, centre - reach)), high=max(value, min(1, centre + reach)))
 
 
@@ -46,24 +43,9 @@ def difference_interval(strata: Sequence[Stratum]) -> Estimate:
     if not strata or not all(stratum.values for stratum in strata):
         return Estimate()
     value, variance, tasks = _summarise(strata, widest_variance=1)
-    # The share of tasks that are won or lost. It takes at least `value` to make that difference.
-    decided = min(1, max(abs(value), tasks * variance + value**2))
-    return Estimate(value=value, low=0 - _upper_end(-value, decided, tasks), high=_upper_end(value, decided, tasks))
-
-
-def _upper_end(value: float, decided: float, tasks: float) -> float:
-    lost = (decided - value) / 2
-    inside, outside = value, 1.0
-    for _ in range(_HALVINGS):
-        truth = (inside + outside) / 2
-        # The likeliest share of losses if this were the true difference: the root of a quadratic.
-        linear = (2 - value) * truth - decided
-        losses = (sqrt(max(0, linear**2 + 8 * lost * truth * (1 - truth))) - linear) / 4
-        if tasks * (truth - value) ** 2 <= _Z**2 * (2 * losses + truth * (1 - truth)):
-            inside = truth
-        else:
-            outside = truth
-    return outside
+    decided = tasks * variance + value**2
+    low, high = (upper_end_of_difference(end, decided, tasks) for end in (-value, value))
+    return Estimate(value=value, low=0 - low, high=high)
 
 
 def _summarise(strata: Sequence[Stratum], widest_variance: float) -> _Summary:

@@ -7,10 +7,12 @@ from proctor_api.ledger.records import Ruling
 from proctor_api.results.document import Difference, Estimate, Problem, Results, ReviewFinding, VariantResult
 from proctor_scorer.attempts import Variant
 from proctor_scorer.scoring import pairing
+from proctor_scorer.scoring.answers import answer_of
 from proctor_scorer.scoring.calibration import calibration_of, suite_check_of
 from proctor_scorer.scoring.publishing import DEFAULT_MAX_ERROR_SHARE
 from proctor_scorer.scoring.reviews import finding_of
 from proctor_scorer.scoring.scores import Scored, result_of
+from proctor_scorer.scoring.sweeps import sweep_of
 
 # Equal means that were summed from other parts may differ in their last bit.
 _DIGITS = 10
@@ -21,17 +23,23 @@ def score(
 ) -> Results:
     """The results of variants whose names differ. The order of the variants and of their attempts does not matter."""
     scored = {variant.name: Scored(variant) for variant in variants}
-    rows = sorted((result_of(item, max_error_share) for item in scored.values()), key=_place)
+    sources = {source.name: source for variant in variants for source in variant.sources}
+    answer = answer_of(list(scored.values()))
+    best = answer and answer.best
+    rows = sorted(
+        (result_of(item, max_error_share) for item in scored.values()), key=lambda row: (row.name != best, _place(row))
+    )
     ordered = [scored[row.name] for row in rows]
     differences = [pairing.difference_of(upper, lower) for upper, lower in combinations(ordered, 2)]
-    ranked = [row for row in rows if row.publishable]
+    # Rank 1 must not go to another variant merely because the best one was stopped.
+    ranked = [row for row in rows if row.publishable and (not best or rows[0].publishable)]
     if not pairing.ran_the_same([scored[row.name] for row in ranked]):
         ranked = []
         notes = [*notes, "No variant is ranked, because they did not run the same suite."]
     names = {row.name for row in ranked}
     among_ranked = [item for item in differences if {item.variant, item.baseline} <= names]
-    sources = {source.name: source for variant in variants for source in variant.sources}
     return Results(
+        answer=answer,
         variants=[_with_standing(row, ranked, among_ranked) if row.name in names else row for row in rows],
         differences=differences,
         mismatches=pairing.mismatches(ordered),
@@ -39,15 +47,16 @@ def score(
         problems=[problem for item in ordered for problem in _problems(item)],
         sources=[sources[name] for name in sorted(sources)],
         review_findings=[finding for item in ordered for finding in _review_findings(item)],
-        calibration=calibration_of(ordered, differences),
+        calibration=None if any(variant.stop for variant in variants) else calibration_of(ordered, differences),
         suite_check=suite_check_of(ordered),
+        sweep=sweep_of(ordered),
         max_error_share=max_error_share,
         notes=list(notes),
     )
 
 
 def _place(row: VariantResult) -> tuple[bool, float, str]:
-    return not row.publishable, 1 if row.index.value is None else -round(row.index.value, _DIGITS), row.name
+    return not row.publishable, 1 if row.score.value is None else -round(row.score.value, _DIGITS), row.name
 
 
 def _with_standing(row: VariantResult, ranked: Sequence[VariantResult], pairs: Sequence[Difference]) -> VariantResult:

@@ -74,6 +74,9 @@ def mismatches(variants: Sequence[Scored]) -> list[str]:
     """How they differ from one of them in tasks and conditions. Those that differ alike share a sentence."""
     names: dict[tuple[str, str], list[str]] = defaultdict(list)
     for first, other in _pairs(variants):
+        # Within one run, a stopped variant differs in nothing but how far it got, which its result says.
+        if (first.variant.stop or other.variant.stop) and first.variant.sources == other.variant.sources:
+            continue
         for difference in (*_suite_differences(first, other), *_condition_differences(first, other)):
             names[first.variant.name, difference].append(other.variant.name)
     sentences = [f"Against {name}, {some_of(who)} {difference}." for (name, difference), who in names.items()]

@@ -10,14 +10,14 @@ from proctor_scorer.scoring.reviews import standing_of
 from proctor_scorer.scoring.rules import Verdict
 
 DEFAULT_MAX_ERROR_SHARE = 0.02
+_STOPPED = "It was stopped early, so its score is an estimate from part of the suite. `proctor extend` completes it."
 
 type Verdicts = Sequence[tuple[Attempt, Verdict]]
 
 
 def unpublishable_reasons(variant: Variant, verdicts: Verdicts, max_error_share: float) -> list[str]:
     return [
-        *_partial_suite(variant),
-        *_other_attempt_count(variant),
+        *([_STOPPED] if variant.stop else [*_partial_suite(variant), *_other_attempt_count(variant)]),
         *variant.objections,
         *_incomplete_evidence(variant),
         *_too_many_errors(verdicts, max_error_share),

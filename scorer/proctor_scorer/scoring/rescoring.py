@@ -73,6 +73,7 @@ def _rescored(variant: Variant, name: str, spec: suite.BenchmarkSuiteSpec, targe
             replace(item, benchmark=targets[item.benchmark]) for item in variant.unfinished if item.benchmark in targets
         ],
         attempts_asked=spec.attempts_per_task,
+        asked=None,  # the question was about the suite that ran
         objections=[*variant.objections, *surplus],
         notes=[*variant.notes, *_notes(variant, name, targets, benchmarks)],
     )

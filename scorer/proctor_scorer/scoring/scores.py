@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from proctor_api.errors import shorten
+from proctor_api.ledger.grading import AGENTS_OWN, Bounds, score_bounds
 from proctor_api.ledger.records import Outcome
 from proctor_api.results.document import BenchmarkResult, Estimate, Reliability, Tally, VariantResult
 from proctor_api.wording import counted, some_of
@@ -42,6 +43,17 @@ class Scored:
         self.task_scores = {key: mean(scores) for key, scores in self.attempt_scores.items()}
         self.digests = {(item.name, task): digest for item in variant.benchmarks for task, digest in item.tasks.items()}
 
+    def bounds(self) -> list[Bounds]:
+        """Of each attempt's score."""
+        return [
+            score_bounds(
+                verdict.score,
+                is_agents_own=verdict.outcome in AGENTS_OWN,
+                awaits_review=standing is not None and standing.ruling is None,
+            )
+            for (_, verdict), standing in zip(self.verdicts, self.standings, strict=True)
+        ]
+
     def stratum(self, benchmark: Benchmark) -> Stratum:
         return Stratum(benchmark.weight, [self.task_scores[benchmark.name, task] for task in benchmark.tasks])
 
@@ -62,6 +74,8 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
     variant = scored.variant
     reasons = unpublishable_reasons(variant, scored.verdicts, max_error_share)
     reviews = counts_of(scored.standings, any(benchmark.needs_review for benchmark in variant.benchmarks))
+    index, stop = score_interval([scored.stratum(benchmark) for benchmark in variant.benchmarks]), variant.stop
+    before_review = scored.before_review(variant.benchmarks) if reviews else None
     return VariantResult(
         name=variant.name,
         sources=sorted(source.name for source in variant.sources),
@@ -70,8 +84,11 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
         agent_versions=list(variant.agent_versions),
         model=variant.model,
         settings=dict(variant.settings),
-        index=score_interval([scored.stratum(benchmark) for benchmark in variant.benchmarks]),
-        index_before_review=scored.before_review(variant.benchmarks) if reviews else None,
+        index=Estimate() if stop else index,
+        estimate=index if stop else None,
+        stop_reason=stop.reason if stop else None,
+        beaten_by=stop.by if stop else None,
+        index_before_review=Estimate() if stop and reviews else before_review,
         reviews=reviews,
         tasks=len(scored.task_scores),
         suite_tasks=sum(benchmark.suite_tasks for benchmark in variant.benchmarks),

@@ -18,7 +18,8 @@ from proctor_api.results.document import (
     Tally,
     VariantResult,
 )
-from proctor_api.wording import counted, dollars, percent, points, seconds, some_of
+from proctor_api.wording import counted, dollars, estimated, percent, points, seconds, some_of
+from proctor_scorer.tables.answers import answer_sections, stop_sections, sweep_sections
 from proctor_scorer.tables.formats import Cell, Remarks, Section, Table, print_sections
 from proctor_scorer.tables.trust import calibration_sections, review_sections, suite_check_sections
 
@@ -32,7 +33,10 @@ def print_results(results: Results, console: Console | None = None) -> None:
 def sections_of(results: Results) -> list[Section]:
     rows = results.variants
     return [
+        *answer_sections(results),
         Table("Index", ("Rank", "Variant", "Index", "95% interval", "Tasks", "Frontier"), [*map(_index, rows)], 2),
+        *stop_sections(results),
+        *sweep_sections(results),
         Table(
             "Benchmarks",
             ("Variant", "Benchmark", "Tasks", "Passes", "pass@1", "95% interval"),
@@ -90,6 +94,7 @@ def spreadsheet_rows(results: Results) -> list[dict[str, Cell]]:
             "publishable": row.publishable,
             "unpublishableReasons": " ".join(row.unpublishable_reasons),
             **_review_cells(part),
+            "estimate": row.estimate.value if row.estimate and part is row else None,
         }
         for row in results.variants
         for part, estimate in _parts(row)
@@ -148,7 +153,8 @@ def _task_count(part: VariantResult | BenchmarkResult) -> str:
 def _index(row: VariantResult) -> tuple[str, ...]:
     rank = "" if row.rank is None else f"{row.rank}{' (tie)' if row.tied_with else ''}"
     frontiers = [name for name, on in (("cost", row.on_cost_frontier), ("time", row.on_time_frontier)) if on]
-    return rank, row.name, *score_cells(row.index), _task_count(row), ", ".join(frontiers)
+    score = estimated(row.score.value, is_estimate=row.estimate is not None)
+    return rank, row.name, score, score_cells(row.score)[1], _task_count(row), ", ".join(frontiers)
 
 
 def _benchmark(row: VariantResult, benchmark: BenchmarkResult) -> tuple[str, ...]:

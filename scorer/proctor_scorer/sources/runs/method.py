@@ -41,6 +41,7 @@ def source_of(plan: Plan, ledger: RunLedger) -> Source:
             if item.action != RepairAction.RESCORE
         ],
         cancelled_at=ledger.cancellation.cancelled_at if ledger.cancellation else None,
+        stop_when=plan.stop_when,
     )
     return Source(name=f"{plan.run.namespace}/{plan.run.name}/{plan.run.uid}", kind="Run", run=method)
 

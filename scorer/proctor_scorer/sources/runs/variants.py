@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from proctor_api.clients.store import Objects
 from proctor_api.ledger.follow_ups import with_late_judges
+from proctor_api.ledger.stops import findings_in
 from proctor_api.plans.plan import Plan, PlannedBenchmark
 from proctor_api.plans.prepared import Needs, PreparedTask
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import Fit
 from proctor_api.wording import counted, some_of
-from proctor_scorer.attempts import TIMING_BOUNDARY, Attempt, Benchmark, Variant, prompt_of
+from proctor_scorer.attempts import TIMING_BOUNDARY, Asked, Attempt, Benchmark, Variant, prompt_of
 from proctor_scorer.sources.runs.ledger import RunLedger, read_ledger
 from proctor_scorer.sources.runs.method import judge_of, review_conditions, source_of
 from proctor_scorer.sources.runs.records import attempts_of
@@ -26,8 +27,12 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
     plan = with_late_judges(plan, ledger.repairs)
     attempts: dict[str, list[Attempt]] = defaultdict(list)
     unfinished: dict[str, list[Attempt]] = defaultdict(list)
+    needless, saved = ledger.needless(plan), []
     for attempt_id, attempt in attempts_of(plan, ledger, plan.attempts()):
-        (unfinished if ledger.cancellation and attempt.problem else attempts)[attempt_id.variant].append(attempt)
+        if attempt_id not in needless:
+            (unfinished if ledger.cancellation and attempt.problem else attempts)[attempt_id.variant].append(attempt)
+        elif attempt.problem:
+            saved.append(attempt_id)
     benchmarks = [_benchmark(plan, benchmark) for benchmark in plan.benchmarks]
     source = source_of(plan, ledger)
     conditions, objections, notes = (
@@ -35,6 +40,11 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
         [*_alterations(plan)],
         [*_notes(plan)],
     )
+    is_partial = bool(ledger.cancellation or needless)
+    baselines = ledger.baselines.variants if ledger.baselines else {}
+    asked = Asked(plan, ledger.stops, baselines, saved, was_amended=bool(ledger.repairs or ledger.annotations))
+    stopped = {attempt.variant for attempt in needless}
+    stops = {finding.variant: finding for finding in findings_in(ledger.stops) if finding.variant in stopped}
     return [
         Variant(
             name=variant.name,
@@ -43,7 +53,7 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
             agent_versions=[variant.version] if variant.version else [],
             model=variant.spec.model.name if variant.spec.model else None,
             settings=_settings(variant),
-            benchmarks=_as_far_as_run(benchmarks, attempts[variant.name]) if ledger.cancellation else benchmarks,
+            benchmarks=_as_far_as_run(benchmarks, attempts[variant.name]) if is_partial else benchmarks,
             attempts=attempts[variant.name],
             unfinished=unfinished[variant.name],
             sources=[source],
@@ -56,6 +66,8 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
             ],
             notes=notes,
             prices=variant.prices,
+            asked=asked if plan.stop_when else None,
+            stop=stops.get(variant.name),
         )
         for variant in plan.variants
     ]
