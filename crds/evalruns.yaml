@@ -131,6 +131,18 @@ spec:
                     maximum: 1000000000.0
                     minimum: 0
                     type: number
+                  maxOvershoot:
+                    default: 0.25
+                    description: The share of `usd` by which attempts under way may pass it. Then their requests are held.
+                    maximum: 100
+                    minimum: 0
+                    type: number
+                  waitSeconds:
+                    default: 600
+                    description: How long an attempt that is held waits for a higher budget, before it ends ungraded.
+                    maximum: 3600
+                    minimum: 10
+                    type: integer
                 required:
                 - usd
                 type: object
@@ -773,7 +785,7 @@ spec:
                 description: Those that are done and scored.
               spendUsd:
                 type: number
-                description: What the finished tries cost, with a guess for requests whose cost is not known.
+                description: What was spent, by Pods under way too, with a guess where a cost is not known.
               evidence:
                 type: string
                 description: The run's folder in the store, once its plan is frozen.

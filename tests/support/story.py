@@ -1,10 +1,13 @@
 """A run, pass by pass, with a clock, an API server and a store that the test controls."""
 
 import copy
+from functools import partial
 
 from proctor_api.clients.store import read
 from proctor_api.ledger import layout
-from proctor_api.ledger.records import FollowUp, Outcome, Record
+from proctor_api.ledger.reader import read_numbered
+from proctor_api.ledger.records import FollowUp, Measurements, Outcome, Record
+from proctor_api.ledger.under_way import Allowance, Interim
 from proctor_api.plans.plan import FollowUpId, TryId, parse_work
 from proctor_api.plans.prices import ModelPrice, PriceTable, Rates
 from proctor_operator.pods.common import TRY_ANNOTATION
@@ -85,6 +88,17 @@ class Story:
             fields["follow_up"], number = FollowUp(kind=try_id.kind, number=number), try_id.try_id.number
         record = a_record(try_id.attempt, number, outcome, finished_at=self.cluster.now, **fields)
         self.store.objects[layout.record(RUN, try_id)] = record.encode()
+
+    def tell(self, name, usd=None, **fields):
+        """As its runner does while it works."""
+        work = self.set_status(name, phase="Running", containerStatuses=[{"name": "runner", "state": {"running": {}}}])
+        interim = Interim(measurements=Measurements(spend_usd=usd), cut_short=True, **fields)
+        self.store.put(layout.spend_so_far(RUN, work), interim.encode())
+        self.store.put(layout.first_answer(RUN, work), b"{}")
+
+    def allowances(self, name):
+        work = self._pods()[name][0]
+        return [item.usd for item in read_numbered(self.store, partial(layout.allowance, RUN, work), Allowance)]
 
     def evict(self, name):
         return self.set_status(name, phase="Failed", reason="Evicted", message="The node was low on memory.")

@@ -15,6 +15,7 @@ from proctor_api.plans.plan import FollowUpId, Plan, WorkId
 MESSAGE_LIMIT = 2000
 SANDBOX_DIED = "SandboxDied"
 CANCELLED = "Cancelled"
+BUDGET_EXHAUSTED = "BudgetExhausted"
 
 
 class FaultKind(StrEnum):

@@ -109,8 +109,12 @@ def first_answer(run: RunId, try_id: WorkId) -> str:
 
 
 def spend_so_far(run: RunId, try_id: WorkId) -> str:
-    """Findings that hold only what has been spent, for a runner that dies before it has any others."""
     return f"{try_folder(run, try_id)}/spend.json"
+
+
+def allowance(run: RunId, try_id: WorkId, number: int) -> str:
+    """Numbered from 1, without gaps."""
+    return f"{try_folder(run, try_id)}/allowance-{number}.json"
 
 
 def findings(run: RunId, try_id: WorkId) -> str:

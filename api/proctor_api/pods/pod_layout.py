@@ -30,12 +30,13 @@ TERMINATION_LOG = "/dev/termination-log"
 
 
 class Assignment(Model):
-    """The runner's argument. It holds names only: all else is in the plan."""
+    """The runner's argument. All that the run has frozen is in the plan."""
 
     run: RunId
     try_path: str  # or a follow-up's
     launched_at: datetime
     has_wall: bool
+    budget_wait_seconds: int | None = None  # given if the run has a budget: then nothing is spent without an allowance
 
     @property
     def try_id(self) -> TryId:

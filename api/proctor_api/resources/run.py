@@ -83,12 +83,31 @@ class TaskSelection(Spec):
     seed: int = Field(default=0, description="The same seed draws the same sample.")
 
 
+LONGEST_BUDGET_WAIT_SECONDS = 3600
+
+
 class Budget(Spec):
     usd: float = Field(
         ge=0,
         le=1e9,
         description="No attempt starts once the spend so far, with an estimate for those under way, reaches this.",
     )
+    max_overshoot: float = Field(
+        default=0.25,
+        ge=0,
+        le=100,
+        description="The share of `usd` by which attempts under way may pass it. Then their requests are held.",
+    )
+    wait_seconds: int = Field(
+        default=600,
+        ge=10,
+        le=LONGEST_BUDGET_WAIT_SECONDS,
+        description="How long an attempt that is held waits for a higher budget, before it ends ungraded.",
+    )
+
+    @property
+    def limit_usd(self) -> float:
+        return self.usd * (1 + self.max_overshoot)
 
 
 class RepairAction(StrEnum):
@@ -250,7 +269,7 @@ class EvalRunStatus(Status):
     reviews: ReviewCounts | None = Field(default=None, description="The judges' rulings, before any annotation.")
     repairs: list[RepairStatus] | None = Field(default=None, description="Those that are done and scored.")
     spend_usd: float | None = Field(
-        default=None, description="What the finished tries cost, with a guess for requests whose cost is not known."
+        default=None, description="What was spent, by Pods under way too, with a guess where a cost is not known."
     )
     evidence: str | None = Field(default=None, description="The run's folder in the store, once its plan is frozen.")
     started_at: datetime | None = Field(default=None, description="When the plan was frozen.")

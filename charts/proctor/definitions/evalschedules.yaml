@@ -198,6 +198,19 @@ spec:
                             maximum: 1000000000.0
                             minimum: 0
                             type: number
+                          maxOvershoot:
+                            default: 0.25
+                            description: The share of `usd` by which attempts under way may pass it. Then their requests are
+                              held.
+                            maximum: 100
+                            minimum: 0
+                            type: number
+                          waitSeconds:
+                            default: 600
+                            description: How long an attempt that is held waits for a higher budget, before it ends ungraded.
+                            maximum: 3600
+                            minimum: 10
+                            type: integer
                         required:
                         - usd
                         type: object

@@ -92,7 +92,12 @@ StallTimeout = Annotated[
     ),
 ]
 Budget = Annotated[
-    float | None, typer.Option(metavar="USD", help="Start no attempt once this much is spent.", callback=_dollars)
+    float | None,
+    typer.Option(
+        metavar="USD",
+        help="Start no attempt once this much is spent, and stop those under way at 25% more.",
+        callback=_dollars,
+    ),
 ]
 Parallelism = Annotated[int | None, typer.Option(metavar="N", min=1, help="The most attempts at once.")]
 Tasks = Annotated[

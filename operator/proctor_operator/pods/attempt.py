@@ -20,7 +20,7 @@ from proctor_operator.pods.volumes import FILES, SandboxVolumes
 from proctor_operator.resource import Resource
 from proctor_operator.settings import Settings
 
-# For installing an agent, moving files, and uploading to a store that is down for a while.
+# For installing an agent, moving files, waiting for a higher budget, and uploading to a store that is down for a while.
 DEADLINE_MARGIN_SECONDS = 2 * 3600
 GRACE_SECONDS = 60
 AGENT_COPIER = "agent"
@@ -44,7 +44,11 @@ def build_attempt_pod(
     """With `tools_first` the Pod starts more slowly, but can wait out a failed pull of our own image."""
     task, variant = work.task_of(plan, try_id, settings.image), plan.agent_of(try_id)
     mounts = Mounts()
-    runner = _runner(plan, try_id, task, settings, mounts, now)
+    wait = owner.spec.budget.wait_seconds if owner.spec.budget else None
+    assignment = Assignment(
+        run=plan.run, try_path=str(try_id), launched_at=now, has_wall=plan.wall.enabled, budget_wait_seconds=wait
+    )
+    runner = _runner(plan, assignment, task, settings, mounts)
     volumes = SandboxVolumes(task)
     ca = [mount for mount in mounts.mounts if mount["mountPath"] == str(PurePosixPath(pod_layout.CA_BUNDLE).parent)]
     shared = [_TOOLS, *(ca if plan.sandbox.use_ca_config_map else [])]
@@ -100,8 +104,8 @@ def _deadline_seconds(plan: Plan, try_id: WorkId, task: PreparedTask) -> int:
     return math.ceil(allowed * work.timeout_multiplier_of(plan, try_id)) + DEADLINE_MARGIN_SECONDS
 
 
-def _runner(plan: Plan, try_id: WorkId, task: PreparedTask, settings: Settings, mounts: Mounts, now: datetime) -> Json:
-    assignment = Assignment(run=plan.run, try_path=str(try_id), launched_at=now, has_wall=plan.wall.enabled)
+def _runner(plan: Plan, assignment: Assignment, task: PreparedTask, settings: Settings, mounts: Mounts) -> Json:
+    try_id = assignment.work_id
     command = ["proctor_runner", "attempt", assignment.model_dump_json()]
     # The runner that a run began with may be too old to know follow-ups.
     image = plan.runner_image if isinstance(try_id, TryId) else settings.image

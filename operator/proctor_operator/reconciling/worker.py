@@ -16,6 +16,7 @@ from proctor_api.errors import ProctorError, shorten
 from proctor_api.resources.validation import Spec
 from proctor_operator.monitoring.instruments import QUEUE_SECONDS, RECONCILE_SECONDS
 from proctor_operator.monitoring.liveness import Pulse
+from proctor_operator.reconciling.throttles import Throttles
 from proctor_operator.resource import Directory, Resource, version_of
 from proctor_operator.settings import Settings
 from proctor_operator.states import Health, NotReadyError, State, conditions_for, timestamp
@@ -40,6 +41,7 @@ class Context:
     directory: Directory = field(default_factory=Directory)
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     pulse: Pulse = field(default_factory=Pulse)
+    throttles: Throttles = field(default_factory=Throttles)
 
 
 class Worker[S: Spec](ABC):

@@ -23,6 +23,7 @@ from proctor_operator.reconciling.worker import LIVE_READ_INTERVAL, Context
 from proctor_operator.resource import Resource
 from proctor_operator.runs import launches
 from proctor_operator.runs.progress import Progress
+from proctor_operator.runs.traffic import Traffic
 from proctor_operator.states import Health, State
 
 _AT_ONCE = 16
@@ -65,6 +66,7 @@ class Attempts:
         self._changed: set[WorkId] = set()
         self._list_at = self._sweep_at = self._check_store_at = self._launch_at = context.now()
         self._refusal: State | None = None
+        self._traffic = Traffic(context, lambda: self.progress)
 
     @property
     def _plan(self) -> Plan:
@@ -101,6 +103,8 @@ class Attempts:
         except BaseException:
             self._changed.update(over)
             raise
+        finally:
+            self._traffic.count_running()
 
     async def remove_stranded(self) -> None:
         """A Pod on a lost node would stay for ever, and count against the quota."""
@@ -123,13 +127,14 @@ class Attempts:
 
     async def launch(self, run: Resource[EvalRunSpec]) -> State:
         now = self._context.now()
+        await self._traffic.read(run.spec, self.pods)
         if now >= self._check_store_at:
             await self._look_for_answers()
             self._check_store_at = now + _STORE_CHECK
         if now >= self._launch_at:
             # After a refusal, one Pod is enough to see whether it still holds.
             most = 1 if self._refusal else _PODS_PER_PASS
-            chosen = list(islice(launches.work_to_launch(self.progress, run.spec, now), most))
+            chosen = list(islice(launches.work_to_launch(self.progress, run.spec, now, self._traffic), most))
             self._refusal, self.has_more_to_launch = None, len(chosen) == most
             try:
                 if chosen:
@@ -141,7 +146,8 @@ class Attempts:
                     if work not in self.pods:
                         self.progress.deactivate(work)
                         self.progress.put_back(work.attempt)
-        return launches.running_state(self.progress, run.spec, self.pods.values(), self._refusal)
+        await self._traffic.allot(run.spec, self.pods)
+        return launches.running_state(self.progress, run.spec, self.pods.values(), self._refusal, self._traffic.state)
 
     def _let_go(self, work: WorkId, pod: PodView) -> None:
         self.pods.pop(work, None)
@@ -201,6 +207,7 @@ class Attempts:
 
     async def _add(self, record: Record) -> None:
         if self.progress.is_open(record.work_id):
+            self._traffic.note_end(record)
             self.progress.add(record)
             await self._on_record(record)
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
+from proctor_api.ledger.failures import BUDGET_EXHAUSTED
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.plans.variants import PlannedVariant
 from proctor_operator.pods.faults import IMAGE_MISSING, RUNNER_LATE, UNSCHEDULABLE
+from proctor_operator.runs.spending.costs import Costs
 from proctor_operator.runs.standing import counted_outcome
 from proctor_operator.states import back_off
 
@@ -55,8 +57,7 @@ class Lane:
     fault: Ending | None = None  # what it waits to see mended
     pauses: int = 0  # since its last finished work, and likewise
     lost_tries: int = 0
-    spend_usd: float = 0
-    priced_attempts: int = 0
+    costs: Costs = field(default_factory=Costs)
     has_unknown_spend: bool = False
     open: int = 0  # attempts that wait for its work, or have a Pod for it
     active: int = 0
@@ -79,6 +80,8 @@ class Lane:
     def add(self, ending: Ending) -> None:
         if ending.outcome.is_final:
             self._add_finished(ending)
+        elif ending.cause == BUDGET_EXHAUSTED:
+            self.costs.add_unfinished(ending.spend_usd or 0)
         elif ending.cause not in (UNSCHEDULABLE, RUNNER_LATE):
             self._add_lost(ending)
 
@@ -89,8 +92,7 @@ class Lane:
             return
         self.prove()
         if ending.spend_usd is not None:
-            self.spend_usd += ending.spend_usd
-            self.priced_attempts += 1
+            self.costs.add(ending.spend_usd)
         elif self.has_model and ending.outcome == Outcome.GRADED:
             self.has_unknown_spend = True
 

@@ -4,14 +4,16 @@ import heapq
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from proctor_api.ledger.failures import BUDGET_EXHAUSTED
 from proctor_api.ledger.follow_ups import History, Repair
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.resources.run import AttemptCounts, VariantCounts
 from proctor_operator.pods.faults import RUNNER_LATE
 from proctor_operator.runs.lanes import Ending, Lane, LaneId, lane_of, lanes_of
+from proctor_operator.runs.spending.accounts import Account
 from proctor_operator.runs.standing import Standing, Terms
-from proctor_operator.runs.tallies import Tallies
+from proctor_operator.runs.tallies import Tallies, with_under_way
 from proctor_operator.states import back_off
 
 _FEW_TASKS = 4
@@ -27,6 +29,7 @@ class Progress:
         self.repairs: list[Repair] = []
         self.blocked: dict[AttemptId, Ending] = {}  # by a configuration error in their last Pod
         self.active: set[WorkId] = set()
+        self.accounts: dict[WorkId, Account] = {}  # of work that uses a gateway, until it has a record
         self.had_late_runner = False
         self.standings = _standings_of(plan)
         self._resting: list[tuple[datetime, AttemptId]] = []  # a heap
@@ -61,8 +64,26 @@ class Progress:
 
     @property
     def variant_counts(self) -> list[VariantCounts]:
-        names = (variant.name for variant in self.plan.variants)
-        return [self.tallies.variant(name, self.lanes[LaneId(None, name)].active) for name in names]
+        under_way = dict.fromkeys((variant.name for variant in self.plan.variants), 0.0)
+        for work, account in self.accounts.items():
+            under_way[work.attempt.variant] += account.spent_usd
+        return [
+            self.tallies.variant(name, self.lanes[LaneId(None, name)].active, usd) for name, usd in under_way.items()
+        ]
+
+    @property
+    def spend_usd(self) -> float | None:
+        """With what the Pods under way have told of."""
+        return with_under_way(self.tallies.spend_usd, sum(account.spent_usd for account in self.accounts.values()))
+
+    @property
+    def next_lane(self) -> Lane | None:
+        """That of the work which is first in line."""
+        first = min(filter(None, map(self.first_due, self.lanes.values())), key=lambda due: due[0], default=None)
+        return self.lane_of(first[1]) if first else None
+
+    def spent_by(self, work: WorkId) -> float:
+        return self.accounts[work].spent_usd if work in self.accounts else 0
 
     def lane_of(self, work: WorkId) -> Lane:
         return self.lanes[lane_of(self.plan, work)]
@@ -85,6 +106,7 @@ class Progress:
     def add(self, record: Record) -> None:
         """Seeing a record twice changes nothing."""
         self.deactivate(record.work_id)
+        self.accounts.pop(record.work_id, None)
         if self.is_open(record.work_id):
             ending = self._add(record)
             self.lane_of(ending.work).add(ending)
@@ -188,7 +210,7 @@ class Progress:
         if last is None or not standing.setbacks:
             self.put_back(attempt)
             return
-        if last.outcome == Outcome.CONFIGURATION_ERROR and last.cause != RUNNER_LATE:
+        if last.outcome == Outcome.CONFIGURATION_ERROR and last.cause not in (RUNNER_LATE, BUDGET_EXHAUSTED):
             self.blocked[attempt] = last
         self._rest_ends[attempt] = last.at + timedelta(seconds=back_off(standing.setbacks))
         heapq.heappush(self._resting, (self._rest_ends[attempt], attempt))

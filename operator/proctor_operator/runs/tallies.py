@@ -95,7 +95,7 @@ class Tallies:
         cleared = rulings[Ruling.CLEARED] + rulings[Ruling.NOT_APPLICABLE]
         return ReviewCounts(cleared=cleared, flagged=rulings[Ruling.FLAGGED], pending=rulings[None])
 
-    def variant(self, name: str, active: int) -> VariantCounts:
+    def variant(self, name: str, active: int, under_way_usd: float) -> VariantCounts:
         tally = self._variants[name]
         return VariantCounts(
             name=name,
@@ -104,7 +104,7 @@ class Tallies:
             active=active,
             finished=tally.finished.total(),
             provisional_index=self._provisional_index(tally),
-            spend_usd=tally.spend_usd and round(tally.spend_usd, 6),
+            spend_usd=with_under_way(tally.spend_usd, under_way_usd),
             tokens={_TOKEN_NAMES[kind]: count for kind, count in sorted(tally.tokens.items())},
             setup_seconds=round(tally.setup_seconds, 1),
             timed_tries=tally.timed_tries,
@@ -118,6 +118,10 @@ class Tallies:
             return None
         total = sum(weight * tally.scores[name] / tally.finished[name] for name, weight in weights.items())
         return round(abs(total) / sum(weights.values()), 4)
+
+
+def with_under_way(recorded_usd: float | None, under_way_usd: float) -> float | None:
+    return None if recorded_usd is None and not under_way_usd else round((recorded_usd or 0) + under_way_usd, 9)
 
 
 def _commonest(tries: Counter[tuple[Outcome, str]]) -> list[CauseCount]:

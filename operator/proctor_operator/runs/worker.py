@@ -26,6 +26,7 @@ from proctor_operator.runs.loading import begin_repair, load_progress, next_repa
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.scoring import Scoring
 from proctor_operator.runs.stopping import Stopper
+from proctor_operator.runs.traffic import READ_INTERVAL
 from proctor_operator.states import Health, StalledError, State, timestamp
 
 _PHASES = {
@@ -114,6 +115,8 @@ class RunWorker(Worker[EvalRunSpec]):
         state = await attempts.launch(self.resource)
         if attempts.has_more_to_launch:
             self.wake_within(0)
+        if attempts.progress.accounts:
+            self.wake_within(READ_INTERVAL.total_seconds())
         if not all(lane.is_proven for lane in attempts.progress.lanes.values() if lane.open):
             self.wake_within(_PROBE_SECONDS)
         return state
@@ -165,7 +168,7 @@ class RunWorker(Worker[EvalRunSpec]):
         return replace(state, fields=fields | state.fields)
 
     def _totals(self, progress: Progress) -> Json:
-        spend, reviews = progress.tallies.spend_usd, progress.tallies.reviews()
+        spend, reviews = progress.spend_usd, progress.tallies.reviews()
         return {
             "progress": f"{progress.tallies.finished}/{progress.tallies.planned}",
             "attempts": progress.counts.to_json_data(),

@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from proctor_api.base import Document
-from proctor_api.clients.store import Store, StoreError, write_once
+from proctor_api.clients.store import Store, StoreError, read, write_once
 from proctor_api.errors import shorten
 from proctor_api.ledger import layout
 from proctor_api.ledger.failures import MESSAGE_LIMIT, Findings, record_of, runner_can_decide
-from proctor_api.ledger.records import Claim, Measurements, PodId
+from proctor_api.ledger.records import Claim, PodId
+from proctor_api.ledger.under_way import Allowance, Interim
 from proctor_api.plans.plan import Plan, WorkId
 from proctor_runner.evidence import uploads
 from proctor_runner.scrub import Scrubber
@@ -22,7 +23,6 @@ from proctor_runner.scrub import Scrubber
 PATIENCE_BEFORE_CLAIM_SECONDS = 45
 _LONGEST_PAUSE_SECONDS = 15
 _VERSION_LIMIT = 100
-_SPEND_NOTE_SECONDS = 10
 
 logger = logging.getLogger(__name__)
 
@@ -84,17 +84,13 @@ class LedgerEntry:
         key = layout.first_answer(self._plan.run, self._try_id)
         self._noting = asyncio.create_task(self._put(key, Document()))
 
-    async def note_spend(self, so_far: Callable[[], Measurements]) -> None:
-        """Runs until cancelled, for the budget's sake if this runner is killed outright.
+    async def note_interim(self, interim: Interim) -> None:
+        """It has a key of its own, so that a late write cannot replace the findings."""
+        await self._put(layout.spend_so_far(self._plan.run, self._try_id), interim)
 
-        It has a key of its own, so that a late write cannot replace the findings.
-        """
-        key, noted = layout.spend_so_far(self._plan.run, self._try_id), None
-        while True:
-            await asyncio.sleep(1 if noted is None else _SPEND_NOTE_SECONDS)
-            if (seen := so_far()).spend_usd and seen.spend_usd != noted:
-                noted = seen.spend_usd
-                await self._put(key, Findings(measurements=seen, cut_short=True))
+    async def allowance(self, number: int) -> Allowance | None:
+        key = layout.allowance(self._plan.run, self._try_id, number)
+        return await persistently(lambda: read(self._store, key, Allowance))
 
     async def close(self, findings: Findings, trial_folder: Path, secrets: Sequence[str]) -> None:
         run, try_id = self._plan.run, self._try_id

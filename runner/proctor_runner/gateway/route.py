@@ -16,6 +16,7 @@ from proctor_api.reading.loose_json import label
 from proctor_runner.gateway.endpoints import Endpoint, endpoint_of
 from proctor_runner.gateway.meter import Meter
 from proctor_runner.gateway.outgoing import Outgoing, prepare
+from proctor_runner.gateway.purse import Purse
 from proctor_runner.gateway.refusal import RefusalError, error_response
 from proctor_runner.gateway.relay import Channel, Relay
 from proctor_runner.gateway.upstream import Upstream
@@ -41,6 +42,7 @@ class Route:
         session: aiohttp.ClientSession,
         upstream: Upstream,
         meter: Meter,
+        purse: Purse,
         cap_usd: float | None,
         on_first_success: Callable[[], object] | None,
     ) -> None:
@@ -51,6 +53,7 @@ class Route:
         self._cap_usd = cap_usd
         self._on_first_success = on_first_success
         self._meter = meter
+        self._purse = purse
         self._channel = Channel(
             name, session, upstream, Scrubber(upstream.secrets), meter, lambda: self._is_open, self._succeed
         )
@@ -69,6 +72,7 @@ class Route:
             task.cancel()
         if tasks:
             await asyncio.wait(tasks)
+        self._purse.end_turn()
 
     @property
     def log(self) -> list[Exchange]:
@@ -110,6 +114,10 @@ class Route:
             outgoing = Outgoing()
             if request.method == "POST":
                 outgoing = prepare(endpoint, await self._read(request, task), self._model_id, self._web_access)
+                if endpoint.inference and not await self._purse.admit(
+                    outgoing.body, offers_tools=outgoing.offers_tools
+                ):
+                    raise RefusalError(402, "the run's budget is spent.")
                 # A body can take as long to come as its sender likes.
                 self._admit(endpoint)
             return await Relay(self._channel, endpoint, outgoing).run(request)

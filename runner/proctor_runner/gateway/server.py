@@ -12,6 +12,7 @@ from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.plans.prices import PriceTable
 from proctor_api.resources.model import ModelSpec
 from proctor_runner.gateway.meter import Meter
+from proctor_runner.gateway.purse import Purse
 from proctor_runner.gateway.refusal import error_response
 from proctor_runner.gateway.route import Route
 from proctor_runner.gateway.upstream import Network, Upstream
@@ -22,10 +23,13 @@ HOST = "127.0.0.1"
 class Gateway:
     """An async context manager. It listens on a free loopback port, and closes every route when it exits."""
 
-    def __init__(self, log_path: Path | None, network: Network, secrets_folder: Path = SECRETS_FOLDER) -> None:
+    def __init__(
+        self, log_path: Path | None, network: Network, secrets_folder: Path = SECRETS_FOLDER, purse: Purse | None = None
+    ) -> None:
         self._log_path = log_path
         self._network = network
         self._secrets_folder = secrets_folder
+        self._purse = purse or Purse(lambda: 0)
         self._routes: list[Route] = []
 
     async def __aenter__(self) -> Self:
@@ -62,7 +66,7 @@ class Gateway:
         upstream = Upstream(model, self._network, self._secrets_folder)
         meter = Meter(prices, model.model_id, self._log_path)
         url = f"http://{HOST}:{self.port}"
-        route = Route(name, url, model.model_id, self._session, upstream, meter, cap_usd, on_first_success)
+        route = Route(name, url, model.model_id, self._session, upstream, meter, self._purse, cap_usd, on_first_success)
         self._routes.append(route)
         return route
 

@@ -13,6 +13,7 @@ from proctor_api.plans.prices import PriceTable
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_runner.agents import Access
+from proctor_runner.gateway.purse import Purse
 from proctor_runner.grading.rubrics import judge_error
 from proctor_runner.trial.reported_usage import with_reported_usage
 
@@ -46,6 +47,7 @@ class ModelAccess:
         self._judge = judge
         self._judge_route: Route | None = None
         self._gateway = AsyncExitStack()
+        self.purse = Purse(lambda: sum(route.spend_usd or 0 for route in self._routes))
         self.for_agent = Access(direct_env=variant.spec.model.direct_env() if variant.spec.model else {})
 
     async def start(self, env: Mapping[str, str], on_first_answer: Callable[[], object]) -> None:
@@ -58,7 +60,7 @@ class ModelAccess:
 
         self._folder.mkdir(parents=True, exist_ok=True)
         self._network = Network.from_env(env)
-        gateway = Gateway(self._folder / metering.LOG_NAME, self._network)
+        gateway = Gateway(self._folder / metering.LOG_NAME, self._network, purse=self.purse)
         await self._gateway.enter_async_context(gateway)
         if self._judge:
             self._judge_route = gateway.add_route(metering.VERIFIER_ROUTE, self._judge.model, self._judge.prices)
@@ -74,9 +76,20 @@ class ModelAccess:
         self.for_agent = Access(base_url=self._route.base_url, api_key=self._route.api_key)
 
     @property
+    def _routes(self) -> "list[Route]":
+        return [route for route in (self._route, self._judge_route) if route]
+
+    @property
+    def has_gateway(self) -> bool:
+        return bool(self._routes)
+
+    @property
+    def provider_waits(self) -> dict[str, float]:
+        return {}
+
+    @property
     def secrets(self) -> list[str]:
-        routes = filter(None, (self._route, self._judge_route))
-        return [*self.for_agent.direct_env.values(), *(secret for route in routes for secret in route.secrets)]
+        return [*self.for_agent.direct_env.values(), *(secret for route in self._routes for secret in route.secrets)]
 
     def open_for_agent(self, *, web_access: bool) -> None:
         if self._route:
@@ -122,8 +135,8 @@ class ModelAccess:
         return self._judge_route.log if self._judge_route else []
 
     def spend_so_far(self) -> Measurements:
-        seen = Measurements(warnings=["The runner ended abruptly, so its last requests may be missing from the spend."])
-        for route in filter(None, (self._route, self._judge_route)):
+        seen = Measurements()
+        for route in self._routes:
             seen = _with_spend(seen, route)
         return seen
 
@@ -145,6 +158,8 @@ class ModelAccess:
             measured = {"usage": route.usage(), "usage_source": "Gateway", "warnings": warnings}
             seen = _with_spend(seen.model_copy(update=measured), route)
         seen = self._with_judge(seen)
+        if self.purse.fault:
+            faults = [self.purse.fault, *faults]
         return findings.model_copy(update={"faults": faults, "measurements": seen})
 
     def _with_judge(self, seen: Measurements) -> Measurements:

@@ -14,6 +14,7 @@ from proctor_api.pods import logs
 from proctor_api.pods.pod_layout import Assignment
 from proctor_runner.wall.nftables import WallError
 from proctor_runner.work.agent_try import AgentTry
+from proctor_runner.work.spending import accounted
 from proctor_runner.work.workplace import CannotFollowUpError, Work, Workplace
 
 logger = logging.getLogger(__name__)
@@ -48,9 +49,9 @@ async def run_try(assignment: Assignment, pod_id: PodId) -> Fault | None:
         return None
     logger.info("Claimed the try. The trial begins.")
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, work.pod.cut_off)
-    noting = asyncio.create_task(place.entry.note_spend(work.models.spend_so_far))
-    await place.entry.close(await work.run(), place.trial_folder, work.models.secrets)
-    noting.cancel()
+    work.models.purse.on_fault = work.pod.cut_off
+    async with accounted(assignment, place.entry, work.models):
+        await place.entry.close(await work.run(), place.trial_folder, work.models.secrets)
     return None
 
 

@@ -25,6 +25,7 @@ COMPUTED = {
     "ending.cause or 'Misconfigured'": ["Misconfigured"],
     **dict.fromkeys(("verdict.value", "gate.verdict.value", "last.verdict"), tuple(Verdict)),
     # The causes of configuration errors
+    "BUDGET_EXHAUSTED": ["BudgetExhausted"],
     "IMAGE_MISSING": [faults.IMAGE_MISSING],
     "RUNNER_LATE": [faults.RUNNER_LATE],
     "UNSCHEDULABLE": [faults.UNSCHEDULABLE],
