@@ -4,13 +4,19 @@ import csv
 import io
 import os
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 
 from proctor_api.errors import ProctorError
 from proctor_api.reading.files import read_text
+from proctor_api.resources.run import EvalRunSpec
 from proctor_api.stopping.rule import StoppingRule
+from proctor_operator.runs.launches import work_to_launch
+from proctor_operator.runs.progress import Progress
+from proctor_operator.runs.stopping import Referee
+from tests.support.builders import NOW, a_record
 from tests.support.races import a_plan_that_asks, durations, pass_rates, replay, whole_run, winner_of
 
 AGENTS, CLOSE_FIELD, MARGIN = 8, 20, 0.02
@@ -23,9 +29,27 @@ OTHERS = {"small": (40, 1.5), "large": (300, 1.5), "narrow": (100, 0.5), "wide":
 
 def measure():
     if path := os.environ.get("PROCTOR_BENCH_TABLE"):
-        return {"stopping": figures_of(read_table(Path(path)))}
-    others = {name: figures_of(generated(*shape)) for name, shape in OTHERS.items()}
-    return {"stopping": figures_of(generated(*USUAL)) | {"otherTables": others}}
+        figures = figures_of(read_table(Path(path)))
+    else:
+        others = {name: figures_of(generated(*shape)) for name, shape in OTHERS.items()}
+        figures = figures_of(generated(*USUAL)) | {"otherTables": others}
+    growth = _seconds_per_record(20_000) / _seconds_per_record(2_000)
+    return {"stopping": figures | {"recordCostGrowth": round(growth, 2)}}
+
+
+def _seconds_per_record(attempts):
+    """The operator's CPU time for its decisions, in a race so close that every look is taken."""
+    plan = a_plan_that_asks("Best", 2, attempts // 2, attempts=1, margin=0.1)
+    spec = EvalRunSpec(suite="suite", variants=["any"], parallelism=20)
+    records = {each: a_record(each, reward=(place // 2 + place) % 2) for place, each in enumerate(plan.attempts())}
+    start, progress, pods = time.process_time(), Progress(plan), []
+    referee = Referee(progress, StoppingRule(plan), [])
+    for _ in records:
+        assert referee.decide(pods) is None
+        referee.release(spec.parallelism, pods)
+        pods += work_to_launch(progress, spec, NOW)
+        progress.add(records[pods.pop(0).attempt])
+    return (time.process_time() - start) / attempts
 
 
 def generated(tasks, spread):

@@ -279,9 +279,8 @@ class SuiteCheck(Model):
 class SweepGroup(Model):
     value: str
     variants: list[str]
-    tasks: int  # that all of those ran
-    score: Estimate  # their mean on those tasks
-    is_estimate: bool  # one of them was stopped early
+    score: Estimate  # the mean of their scores
+    is_estimate: bool  # one of them was stopped, and then there is no interval
     cost_usd: Mean
 
 

@@ -45,6 +45,11 @@ class Race:
             self._next += 1
         return None
 
+    def forget_scores(self) -> None:
+        """For when attempts that had ended are taken up again."""
+        for ended in self._ended.values():
+            ended.clear()
+
     def retire(self) -> None:
         """Looks no more."""
         self._next = len(self._rule.looks)

@@ -89,8 +89,11 @@ def _errors_to_be_beaten(rivals: int, margin: float, size: int) -> float:
 
 
 def question_problem(plan: Plan) -> str | None:
-    """Why this run is too small for its question, if it is."""
+    """Why this run cannot be asked its question, if so."""
     assert plan.stop_when
+    oracles = [variant.name for variant in plan.variants if variant.spec.agent.name == "oracle"]
+    if oracles and plan.stop_when.question == Question.BEST:
+        return f"spec.stopWhen: {oracles[0]} runs the tasks' solutions, so it would be the best. Leave it out."
     rule, points = StoppingRule(plan), plan.stop_when.points
     size = rule.sample.size
     start = f"spec.stopWhen: with {size:,} attempt{'s' * (size > 1)} for each variant,"

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
 
 from proctor_api.clients.store import read, write_once
 from proctor_api.ledger import layout, reader
@@ -15,9 +16,11 @@ from proctor_api.stopping.rule import StoppingRule
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.runs.attempts import Attempts
+from proctor_operator.runs.lanes import LaneId
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.scoring import BaselineChoice
 from proctor_operator.runs.standing import Standing
+from proctor_operator.states import State
 
 
 class Referee:
@@ -31,6 +34,7 @@ class Referee:
             self._attempts[standing.attempt.variant].append(standing)
         self._size = rule.sample.size
         self._allowed = dict.fromkeys(self._attempts, self._size)
+        self._repairs = len(progress.repairs)
         for stop in stops:
             self.add(stop)
 
@@ -42,6 +46,9 @@ class Referee:
             self.progress.tallies.saved[variant] = spared
 
     def decide(self, pods: Iterable[WorkId]) -> tuple[int, Sequence[Finding], dict[str, int]] | None:
+        if self._repairs != len(self.progress.repairs):
+            self._repairs = len(self.progress.repairs)
+            self.race.forget_scores()
         decision = self.race.decide()
         if decision is None:
             return None
@@ -61,6 +68,13 @@ class Referee:
         reached = self._reached(pods) if behind else {}
         for name in self.race.running:
             self._allow(name, max(allowed, reached.get(name, 0)))
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether nothing more may begin until the next look."""
+        lanes = [self.progress.lanes[LaneId(None, name)] for name in self.race.running]
+        is_held = any(self._allowed[name] < self._size for name in self.race.running)
+        return is_held and all(lane.open == lane.active for lane in lanes)
 
     def _known(self, variant: str, place: int) -> Known | None:
         standing = self._attempts[variant][place]
@@ -95,11 +109,11 @@ class Stopper:
         progress, store = attempts.progress, self._context.store
         if progress.plan.stop_when is None:
             return
-        is_cancelled = attempts.is_cancelled or run.spec.cancel
         if self._referee is None or self._referee.progress is not progress:
-            self._referee = await self._load(progress, run, is_cancelled=is_cancelled)
+            self._referee = await self._load(progress, run, is_cancelled=attempts.is_cancelled or run.spec.cancel)
         referee = self._referee
-        while not is_cancelled and (decision := referee.decide(attempts.pods)):
+        # Until a cancellation is in the ledger, a look that is due must be taken, or the run would seem complete.
+        while not attempts.is_cancelled and (decision := referee.decide(attempts.pods)):
             after, findings, kept = decision
             ours = Stop(decided_at=self._context.now(), after=after, findings=list(findings), kept=kept)
             key = layout.stop(progress.plan.run, len(referee.race.stops) + 1)
@@ -107,6 +121,12 @@ class Stopper:
             stopped = ", ".join(f"{finding.variant} ({finding.reason})" for finding in stop.findings)
             await self._tell(f"After {stop.after:,} attempts of each, no more are needed of {stopped}.")
         referee.release(run.spec.parallelism, attempts.pods)
+
+    def explained(self, state: State) -> State:
+        """Says why there are fewer Pods than there is room for."""
+        if state.reason == "Running" and self._referee and self._referee.is_waiting:
+            return replace(state, message=f"{state.message} More start once these show that they are needed.")
+        return state
 
     def forget(self) -> None:
         """Frees the memory of a run that has ended."""

@@ -112,7 +112,7 @@ class RunWorker(Worker[EvalRunSpec]):
         # A wrong model or address is frozen, and only a repair can bring in the judge as it has been mended.
         while attempts.progress.awaits_only_failing_judges and await self._begin_repair(attempts):
             pass
-        state = await attempts.launch(self.resource)
+        state = self._stopper.explained(await attempts.launch(self.resource))
         if attempts.has_more_to_launch:
             self.wake_within(0)
         if attempts.progress.accounts:

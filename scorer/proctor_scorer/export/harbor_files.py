@@ -100,7 +100,7 @@ def job_result(plan: Plan, results: Results, deciding: Sequence[Record]) -> dict
         "id": _id(plan),
         "started_at": plan.created_at.isoformat(),
         "finished_at": max((record.finished_at for record in deciding), default=plan.created_at).isoformat(),
-        "n_total_trials": plan.attempt_count,
+        "n_total_trials": attempts if any(row.estimate for row in results.variants) else plan.attempt_count,
         "stats": {
             "n_completed_trials": attempts,
             "n_errored_trials": attempts - sum(graded.values()),

@@ -57,6 +57,9 @@ class Scored:
     def stratum(self, benchmark: Benchmark) -> Stratum:
         return Stratum(benchmark.weight, [self.task_scores[benchmark.name, task] for task in benchmark.tasks])
 
+    def index(self) -> Estimate:
+        return score_interval([self.stratum(benchmark) for benchmark in self.variant.benchmarks])
+
     def before_review(self, benchmarks: Sequence[Benchmark]) -> Estimate:
         return score_interval(
             [
@@ -74,7 +77,7 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
     variant = scored.variant
     reasons = unpublishable_reasons(variant, scored.verdicts, max_error_share)
     reviews = counts_of(scored.standings, any(benchmark.needs_review for benchmark in variant.benchmarks))
-    index, stop = score_interval([scored.stratum(benchmark) for benchmark in variant.benchmarks]), variant.stop
+    index, stop = scored.index(), variant.stop
     before_review = scored.before_review(variant.benchmarks) if reviews else None
     return VariantResult(
         name=variant.name,

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
-from proctor_api.results.document import SweepAxis, SweepGroup
+from proctor_api.results.document import Estimate, SweepAxis, SweepGroup
 from proctor_scorer.scoring.efficiency import efficiency_of
 from proctor_scorer.scoring.intervals import mean, score_interval
-from proctor_scorer.scoring.pairing import shared_tasks, strata_of
+from proctor_scorer.scoring.pairing import ran_the_same, shared_tasks, strata_of
 from proctor_scorer.scoring.scores import Scored
 
 _UNSET = "default"
@@ -18,20 +18,20 @@ _AGENT_ITSELF = ("agent", "command", "image", "importPath")
 
 
 def sweep_of(variants: Sequence[Scored]) -> list[SweepAxis]:
+    """The values come in the order of their first variant."""
     sources = {source.name: source for scored in variants for source in scored.variant.sources}
     if [source.kind for source in sources.values()] != ["Run"]:
         return []
-    ordered = sorted(variants, key=lambda scored: scored.variant.name)
-    axes = _axes([dict(_fields(scored.variant.settings)) for scored in ordered])
+    axes = _axes([dict(_fields(scored.variant.settings)) for scored in variants])
     combinations = set(zip(*axes.values(), strict=True))
-    is_grid = len(ordered) == len(combinations) == prod(len(set(values)) for values in axes.values())
+    is_grid = len(variants) == len(combinations) == prod(len(set(values)) for values in axes.values())
     if not is_grid or (len(axes) == 1 and any(len(names) > 1 or names[0] in _AGENT_ITSELF for names in axes)):
         return []
     return [
         SweepAxis(
             varied=" and ".join(names),
             groups=[
-                _group(value, [scored for scored, own in zip(ordered, values, strict=True) if own == value])
+                _group(value, [scored for scored, own in zip(variants, values, strict=True) if own == value])
                 for value in dict.fromkeys(values)
             ],
         )
@@ -65,13 +65,19 @@ def _spelled(value: object) -> str:
 
 
 def _group(value: str, members: Sequence[Scored]) -> SweepGroup:
+    is_estimate = any(scored.variant.stop for scored in members) or not ran_the_same(members)
     tasks = {key: mean([scored.task_scores[key] for scored in members]) for key in shared_tasks(members)}
     attempts = [(attempt.deciding, verdict.score) for scored in members for attempt, verdict in scored.verdicts]
     return SweepGroup(
         value=value,
         variants=[scored.variant.name for scored in members],
-        tasks=len(tasks),
-        score=score_interval(strata_of(tasks, members)),
-        is_estimate=any(scored.variant.stop for scored in members),
+        score=_mean_of_estimates(members) if is_estimate else score_interval(strata_of(tasks, members)),
+        is_estimate=is_estimate,
         cost_usd=efficiency_of(attempts).cost_usd,
     )
+
+
+def _mean_of_estimates(members: Sequence[Scored]) -> Estimate:
+    """They ran different tasks, so there is no interval."""
+    values = [scored.index().value for scored in members]
+    return Estimate(value=None if None in values else mean([value or 0 for value in values]))

@@ -62,11 +62,10 @@ def _by_value(axis: SweepAxis) -> Table:
         (
             shorten(group.value, _VALUE_LIMIT),
             f"{len(group.variants):,}",
-            f"{group.tasks:,}",
             estimated(group.score.value, is_estimate=group.is_estimate),
-            "" if group.score.value is None else f"{percent(group.score.low)} to {percent(group.score.high)}",
+            "" if group.score.low is None else f"{percent(group.score.low)} to {percent(group.score.high)}",
             "n/a" if group.cost_usd.mean is None else dollars(group.cost_usd.mean),
         )
         for group in axis.groups
     ]
-    return Table(f"By {axis.varied}", (axis.varied, "Variants", "Tasks", "Mean score", "95% interval", "Cost"), rows)
+    return Table(f"By {axis.varied}", (axis.varied, "Variants", "Mean score", "95% interval", "Cost"), rows)

@@ -8,7 +8,7 @@ from proctor_api.ledger.stops import Finding
 from proctor_api.resources.run import EvalRunSpec, TaskSelection
 from proctor_api.stopping.rule import StoppingRule, question_problem
 from proctor_api.stopping.sample import Sample, Seen
-from tests.support.builders import RUN
+from tests.support.builders import RUN, a_variant
 from tests.support.races import (
     a_plan_that_asks,
     durations,
@@ -171,3 +171,9 @@ def test_a_suite_may_be_too_small_for_a_question(question, tasks, attempts, marg
 def test_a_question_that_cannot_be_asked_is_refused(fields, message):
     with pytest.raises(ValidationError, match=message):
         EvalRunSpec.model_validate({"suite": "s", "variants": ["a", "b"]} | fields)
+
+
+def test_the_tasks_own_solutions_cannot_compete():
+    variants = [a_variant("agent"), a_variant("reference", agent={"name": "oracle"})]
+    plan = a_plan_that_asks("Best", 2, 50).model_copy(update={"variants": variants})
+    assert "reference runs the tasks' solutions" in question_problem(plan)

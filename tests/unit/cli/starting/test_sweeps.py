@@ -1,5 +1,6 @@
 """`proctor run --sweep`, the options that ask a question, and how results group a sweep."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -132,3 +133,15 @@ def test_a_question_makes_another_run_and_its_options_are_checked():
     for options in wrong:
         with pytest.raises(typer.BadParameter):
             asked(**options)
+
+
+def test_a_group_whose_variants_ran_different_tasks_has_the_mean_of_their_scores_as_an_estimate():
+    variants, _ = results_of(swept("model=a,b", "n=1,2", agents=["codex"]), lambda each: each.task == "w")
+    first = variants[0]
+    only_w = [replace(first.benchmarks[0], tasks={"w": "digest-of-w"})]
+    variants[0] = replace(first, benchmarks=only_w, attempts=first.attempts[:1])
+    groups = score(variants).sweep[0].groups
+    assert {group.value: (group.score.value, group.score.low is None, group.is_estimate) for group in groups} == {
+        "openai/a": (0.625, True, True),
+        "openai/b": (0.25, False, False),
+    }

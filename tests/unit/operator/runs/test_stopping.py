@@ -14,6 +14,7 @@ from proctor_api.resources.suite import Review
 from proctor_api.results.series import GateReport, read_series
 from proctor_api.stopping.rule import StoppingRule
 from proctor_operator.runs.admission import _pinning_problems
+from proctor_scorer.export.harbor_folder import export_run
 from proctor_scorer.gates.recording import choose_baselines
 from proctor_scorer.job.status import status_of
 from proctor_scorer.job.writing import score_run
@@ -23,6 +24,7 @@ from proctor_scorer.tables.ranking import sections_of, spreadsheet_rows
 from tests.support.builders import NOW, RUN, a_record, a_variant
 from tests.support.races import pass_rates, replay, whole_run
 from tests.support.story import Story, metered
+from tests.unit.scorer.samples import proctor
 
 TASKS = [f"t{number}" for number in range(30)]
 SKILL = {"good": 1, "poor": 0, "worse": 0}
@@ -116,6 +118,7 @@ async def test_a_slow_attempt_holds_the_decision_back_and_the_others_do_not_run_
     slow = next(race.plan.attempts())
     await play(race, lambda work: None if work.attempt == slow else {"reward": SKILL[work.attempt.variant]}, passes=20)
     assert (len(race.begun), len(race.tries), read_stops(race.store, race.plan)) == (27, 1, [])
+    assert "once these show that they are needed" in race.status["conditions"][0]["message"]
     assert await play(race) == "Scoring"
     assert len(race.begun) == 27
 
@@ -196,6 +199,25 @@ async def test_a_close_race_runs_to_the_end_and_is_published():
     results = score_run(race.store, RUN).results
     assert (results.answer.attempts_saved, results.answer.confidence) == (0, 1)
     assert [(row.index.value, row.estimate, row.rank) for row in results.variants] == [(0.5, None, 1)] * 2
+
+
+async def test_an_export_of_a_stopped_run_holds_what_ran_and_scores_the_same(tmp_path):
+    race = a_race()
+    await play(race)
+    score_run(race.store, RUN)
+    export_run(race.store, race.plan, tmp_path)
+    assert proctor("score", tmp_path, "--json").encode() == race.store.get(layout.results(RUN))
+    assert len(list(tmp_path.glob("*/result.json"))) == len(race.begun)
+
+
+async def test_a_run_that_is_cancelled_just_as_a_look_is_due_is_not_taken_for_complete():
+    race = a_race(["good", "poor"])
+    slow = next(race.plan.attempts())
+    await play(race, lambda work: None if work.attempt == slow else {"reward": 0}, passes=20)
+    race.finish(*race.tries, reward=0)
+    race.edit(cancel=True)
+    assert await play(race) == "Scoring"
+    assert (race.store.exists(layout.cancellation(RUN)), score_run(race.store, RUN).results.problems) == (True, [])
 
 
 async def test_a_run_that_is_cancelled_has_no_answer():
