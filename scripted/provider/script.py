@@ -32,17 +32,25 @@ class Step:
 
 @dataclass(frozen=True)
 class Fault:
-    """Lets `after` inference requests pass, then spoils `times` of them (all the rest if None).
+    """Lets `after` inference requests pass, then spoils `times` of them (all the rest if None), or all for `seconds`.
 
-    The kinds: an error (see `ERRORS` in each protocol), `cut` (the connection drops in mid-reply), `stream_error`
-    (an error event in mid-stream), `stall` (silence in mid-reply, until `release`) and `hang` (the same, before it).
+    The kinds: an error (see `ERRORS` in each protocol), `reply` (`status`, `body` and `headers` as given), `cut` (the
+    connection drops in mid-reply), `stream_error` (an error event in mid-stream), `early_cut` and `early_error` (the
+    same two, before any content), `drop` (the connection closes with no reply), `stall` (silence in mid-reply, until
+    `release`) and `hang` (the same, before it). The first fault that strikes wins.
     """
 
     kind: str
     after: int = 0
     times: int | None = 1
+    seconds: float | None = None
+    status: int | None = None
+    body: dict | None = None
+    headers: dict | None = None
 
-    def strikes(self, number):
+    def strikes(self, number, lasted):
+        if self.seconds is not None:
+            return number >= self.after and lasted < self.seconds
         return number >= self.after and (self.times is None or number < self.after + self.times)
 
 
@@ -57,6 +65,8 @@ class Script:
     faults: list[Fault] = field(default_factory=list)
     served_as: dict[str, str] = field(default_factory=dict)  # such as a dated snapshot for a requested name
     service_tier: str | None = None
+    reply_seconds: float = 0  # before each reply begins
+    at_once: int | None = None  # further requests get a 429 with Retry-After
 
     @classmethod
     def from_json_data(cls, data):

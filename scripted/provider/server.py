@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+import time
 import uuid
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -10,10 +11,10 @@ from functools import partial
 from aiohttp import web
 
 from scripted.provider import chat, gemini, messages, responses
-from scripted.provider.script import Counts, Script, next_reply
+from scripted.provider.script import Counts, Fault, Script, next_reply
 
 KEY = "placeholder-provider-key-0123456789"
-_REPLY_FAULTS = (None, "cut", "stream_error", "stall", "hang")
+_REPLY_FAULTS = (None, "cut", "stream_error", "early_cut", "early_error", "stall", "hang")
 
 
 @dataclass
@@ -44,7 +45,8 @@ class ScriptedProvider:
         self.host, self.port, self._ssl_context = host, port, ssl_context
         self._sock = sock
         self.ledger: list[Entry] = []
-        self._admitted = 0
+        self._admitted = self._serving = 0
+        self._first_strikes = {}  # by the fault's place in the script
         self._released = asyncio.Event()
 
     @property
@@ -114,18 +116,29 @@ class ScriptedProvider:
         entry.status = 404
         return web.json_response({"error": {"message": f"Invalid URL ({request.path})"}}, status=404)
 
-    def _refuse(self, protocol, kind, request, entry):
+    def _refuse(self, protocol, kind, request, entry, headers=None):
         entry.status, body = protocol.error(kind, model=entry.model, key=protocol.key_of(request))
         # So that agents which retry do not keep a test waiting.
-        return web.json_response(body, status=entry.status, headers={"retry-after": "1", "retry-after-ms": "10"})
+        return web.json_response(
+            body,
+            status=entry.status,
+            headers={"retry-after": "1", "retry-after-ms": "10"} if headers is None else headers,
+        )
 
     def _fault(self, protocol, request, model):
         if self.key and protocol.key_of(request) != self.key:
-            return "wrong_key"
+            return Fault("wrong_key")
         if self.models is not None and model not in self.models:
-            return "unknown_model"
+            return Fault("unknown_model")
         self._admitted += 1
-        return next((fault.kind for fault in self.script.faults if fault.strikes(self._admitted - 1)), None)
+        now = time.monotonic()
+        for place, fault in enumerate(self.script.faults):
+            if fault.strikes(self._admitted - 1, now - self._first_strikes.get(place, now)):
+                self._first_strikes.setdefault(place, now)
+                return fault
+        if self.script.at_once is not None and self._serving >= self.script.at_once:
+            return Fault("rate_limit", headers={"retry-after": "1"})
+        return Fault(None)
 
     async def _infer(self, protocol, request):
         text = await request.text()
@@ -134,14 +147,29 @@ class ScriptedProvider:
         entry = Entry(protocol.NAME, request.path_qs, dict(request.headers), body, model)
         self.ledger.append(entry)
         fault = self._fault(protocol, request, model)
-        if fault not in _REPLY_FAULTS:
-            return self._refuse(protocol, fault, request, entry)
+        if fault.kind == "reply":
+            entry.status = fault.status
+            return web.json_response(fault.body, status=fault.status, headers=fault.headers)
+        if fault.kind == "drop":
+            request.transport.close()
+            return web.Response()
+        if fault.kind not in _REPLY_FAULTS:
+            return self._refuse(protocol, fault.kind, request, entry, fault.headers)
+        self._serving += 1
+        try:
+            return await self._answer(protocol, request, entry, text, fault.kind)
+        finally:
+            self._serving -= 1
+
+    async def _answer(self, protocol, request, entry, text, fault):
+        body, model = entry.body, entry.model
         try:
             question = protocol.question(body)
         except (KeyError, TypeError):
             return self._refuse(protocol, "bad_request", request, entry)
         reply = next_reply(self.script, question, text, uuid.uuid4().hex[:24], model)
         entry.served_model, entry.usage = reply.model, reply.usage
+        await asyncio.sleep(self.script.reply_seconds)
         if fault == "hang":
             await self._released.wait()
 
@@ -153,11 +181,16 @@ class ScriptedProvider:
         response = web.StreamResponse(headers={"Content-Type": content_type, "request-id": f"req_{reply.id}"})
         await response.prepare(request)
         middle = len(pieces) // 2
+        if fault in ("early_cut", "early_error"):
+            # The first event of a stream only opens it, except at Google.
+            middle, entry.usage = int(content_type == "text/event-stream" and protocol is not gemini), None
         for piece in pieces[:middle]:
             await response.write(piece)
-        if fault == "cut":
+        if fault in ("cut", "early_cut"):
             request.transport.close()
-        elif fault == "stream_error":
+        elif fault == "early_error" and content_type == "application/json":
+            await response.write(json.dumps(protocol.error("overloaded")[1]).encode())
+        elif fault in ("stream_error", "early_error"):
             await response.write(protocol.stream_error())
         else:
             if fault == "stall":

@@ -64,7 +64,13 @@ def test_prometheus_counts_what_the_ledger_holds_and_an_upgrade_disturbs_no_atte
         def operators():
             return set(metrics.by("proctor_namespace_served == 1", "pod"))
 
-        run = lab.start("watched", tmp_path / "tasks", {"asker": variant(provider, price=PRICE)}, budget={"usd": 100})
+        run = lab.start(
+            "watched",
+            tmp_path / "tasks",
+            {"asker": variant(provider, price=PRICE)},
+            budget={"usd": 100},
+            maxProviderWaitSeconds=0,
+        )
         until(lambda: len(provider.ledger) == 4 and run.status.get("progress") == "1/3", "two attempts to be held")
         before = run.records()
         assert_counts_equal_the_ledger(metrics, before, active=2)

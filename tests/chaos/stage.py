@@ -71,6 +71,7 @@ class Stage(Lab):
         """Its agents tell the provider `label`, since two runs may have one name."""
         model = {"name": "acme/big", "baseUrl": f"{self._provider_url}/v1", "apiKeySecretRef": _KEY, "price": PRICE}
         spec = {"suite": SUITE, "variants": [label], "parallelism": parallelism, "maxTries": 20}
+        spec["maxProviderWaitSeconds"] = 0
         self.apply(
             manifest("AgentVariant", label, command_agent(AGENT, model=model, env={"RUN": label})),
             manifest("EvalRun", name, spec),

@@ -138,7 +138,15 @@ def story(cluster, tmp_path_factory):
             manifest("AgentVariant", "own-judge", command_agent(own_judge)),
             manifest("AgentVariant", "worker", command_agent(AGENT)),
             manifest(
-                "EvalRun", "reviews", {"suite": "reviews", "variants": ["worker"], "maxTries": 1, "parallelism": 3}
+                "EvalRun",
+                "reviews",
+                {
+                    "suite": "reviews",
+                    "variants": ["worker"],
+                    "maxTries": 1,
+                    "parallelism": 3,
+                    "maxProviderWaitSeconds": 0,
+                },
             ),
             manifest("BenchmarkSuite", "reviews", suite),
         )

@@ -47,7 +47,9 @@ def test_a_run_stalls_on_a_missing_price_a_wrong_key_and_its_budget_and_goes_on_
     for name, requests in {"a": "1", "b": "1", "c": "9"}.items():
         write_task(tmp_path / "tasks" / name, image, instruction=requests)
     lab.apply(secret("placeholder-but-wrong"))
-    run = lab.start("spend", tmp_path / "tasks", {"asker": variant(provider)}, budget={"usd": 1})
+    run = lab.start(
+        "spend", tmp_path / "tasks", {"asker": variant(provider)}, budget={"usd": 1}, maxProviderWaitSeconds=0
+    )
 
     assert "AgentVariant asker (spec.model.price)" in run.wait_for_reason("PriceMissing")
     lab.apply(manifest("AgentVariant", "asker", variant(provider, cap=3, price=PRICE)))

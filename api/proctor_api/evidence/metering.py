@@ -1,8 +1,7 @@
-"""The gateway's log, and what follows from it: usage, spend, and whether the provider ended the agent."""
+"""The gateway's log, and what follows from it: usage, spend, and what to do about an error."""
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Literal
@@ -10,26 +9,18 @@ from typing import Literal
 from pydantic import Field
 
 from proctor_api.base import Document, Model
-from proctor_api.ledger.records import AgentEnding, Usage
+from proctor_api.ledger.records import Usage
 from proctor_api.plans.prices import PriceTable, Tokens
 
 LOG_NAME = "gateway.jsonl"
 AGENT_ROUTE = "agent"
 VERIFIER_ROUTE = "verifier"
 
-# Agents make a side call or two without tools, for a title or a summary. More than that is work.
-_SIDE_CALLS = 2
-# An agent that timed out had a shorter outage to blame no more than anything else that it spent time on.
-_OUTAGE = timedelta(seconds=60)
-# A client that gives up sooner has shown nothing about the provider.
-_FAIR_WAIT = timedelta(seconds=5)
-# No agent works at this rate, so a rate limit that follows is of its own making.
-_FLOOD_REQUESTS, _FLOOD_WINDOW = 100, timedelta(seconds=10)
-
 
 class Failure(StrEnum):
     WRONG_KEY = "WrongKey"
     NO_CREDIT = "NoCredit"
+    ACCOUNT_LIMIT = "AccountLimit"
     FORBIDDEN = "Forbidden"
     UNKNOWN_MODEL = "UnknownModel"
     WRONG_ADDRESS = "WrongAddress"
@@ -41,6 +32,15 @@ class Failure(StrEnum):
     # The gateway's own answers: these requests never left the Pod.
     CAP_REACHED = "CapReached"
     NOT_FORWARDED = "NotForwarded"
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether waiting can mend it."""
+        return self in (Failure.RATE_LIMITED, Failure.UNAVAILABLE)
+
+    @property
+    def follows_from_request(self) -> bool:
+        return self in (Failure.CONTEXT_OVERFLOW, Failure.CONTENT_REFUSED, Failure.BAD_REQUEST)
 
 
 class Part(Model):
@@ -57,8 +57,10 @@ class Exchange(Document):
     path: str
     inference: bool = True  # False for what is free, such as counting tokens
     started_at: datetime
+    first_sent_at: datetime | None = None  # set when the gateway repeats a request
     first_byte_seconds: float | None = None
     seconds: float
+    silent_seconds: float | None = None  # how long no content had come, if it was cut on our side
     requested_model: str | None = None
     served_model: str | None = None
     service_tier: str | None = None
@@ -80,9 +82,8 @@ class Exchange(Document):
 
     @property
     def unanswered(self) -> bool:
-        """Whether it was cut on our side when no more than the reply's headers had come."""
-        began = self.served_model or (self.tokens and (self.tokens.output or self.tokens.reasoning))
-        return self.failure is None and self.cut_by in ("Client", "Gateway") and not began
+        """Whether it was cut on our side before any content had come."""
+        return self.failure is None and self.silent_seconds == self.seconds
 
     @property
     def worked(self) -> bool:
@@ -174,17 +175,11 @@ def warnings_of(log: Iterable[Exchange], route: str = AGENT_ROUTE) -> list[str]:
     return warnings
 
 
-@dataclass(frozen=True)
-class Verdict:
-    kind: Literal["Configuration", "Provider", "CapReached"]
-    cause: Failure
-    message: str
-
-
-_REMEDIES = {
+REMEDIES = {
     Failure.WRONG_KEY: "The provider refused the key. Mend the Secret that model.apiKeySecretRef names.",
     Failure.NO_CREDIT: "The provider's account has no credit left. Top it up or raise its limit.",
-    Failure.FORBIDDEN: "The key may not make this request. Check its permissions at the provider.",
+    Failure.ACCOUNT_LIMIT: "The request is over a limit of the account or a proxy. Raise it, or wait for its reset.",
+    Failure.FORBIDDEN: "The key may not make this request. Check the account and the key's permissions.",
     Failure.UNKNOWN_MODEL: "The provider does not know the model. Check model.name and model.baseUrl.",
     Failure.WRONG_ADDRESS: "No model answers at that address. Check model.baseUrl, the proxy and the CA bundle.",
     Failure.BAD_REQUEST: "The provider rejected every request. Check that the settings suit the model.",
@@ -193,95 +188,7 @@ _REMEDIES = {
 
 def explain(line: Exchange) -> str:
     """The remedy for a failed request, and the provider's own words."""
-    remedy = _REMEDIES.get(line.failure) if line.failure else None
+    remedy = REMEDIES.get(line.failure) if line.failure else None
     status = f"HTTP {line.status}" if line.status else "no reply"
-    return f"{remedy or 'The provider failed.'} ({line.requested_model}, {status}: {line.message})"
-
-
-def verdict_of(
-    log: Iterable[Exchange], model: str, ending: AgentEnding | None, route: str = AGENT_ROUTE
-) -> Verdict | None:
-    """Whether something other than the agent ended it. `model` is the variant's `model_id`.
-
-    Configuration and Provider both lead to a new try, so neither may follow from what an agent can bring about.
-    """
-    lines = sorted((line for line in log if line.route == route and line.inference), key=lambda line: line.ended_at)
-    if capped := next((line for line in lines if line.failure == Failure.CAP_REACHED), None):
-        return Verdict("CapReached", Failure.CAP_REACHED, capped.message or "")
-    lines = [line for line in lines if line.failure != Failure.NOT_FORWARDED]
-
-    # An agent may know its model by another name, and then none of its requests can be told from a helper's.
-    own = [line for line in lines if line.requested_model == model] or lines
-    has_worked = any(line.worked for line in own)
-    if not has_worked and (misconfigured := [line for line in own if line.failure in _REMEDIES]):
-        last = misconfigured[-1]
-        worked_with_another = any(line.worked and line.offers_tools for line in lines)
-        if last.failure and not (last.failure == Failure.BAD_REQUEST and worked_with_another):
-            return Verdict("Configuration", last.failure, explain(last))
-
-    if not has_worked and (silence := _silence(own, lines)) >= _OUTAGE:
-        message = f"The provider took requests for {model} and answered none in {silence.total_seconds():.0f} s."
-        return Verdict("Provider", Failure.UNAVAILABLE, message)
-
-    if has_worked:
-        # Any error can be had by asking for a model or an API that the provider does not serve.
-        served = {(line.requested_model, _api_of(line)) for line in lines if line.worked}
-        lines = [line for line in lines if (line.requested_model, _api_of(line)) in served]
-    failures = _unrecovered(lines, ending)
-    if not failures or (cause := failures[-1].failure) is None:
-        return None
-    if cause in (Failure.WRONG_KEY, Failure.NO_CREDIT):
-        return Verdict("Configuration", cause, explain(failures[-1]))
-    # With no status the provider could not be reached, whatever the reason.
-    if cause not in (Failure.RATE_LIMITED, Failure.UNAVAILABLE) and failures[-1].status is not None:
-        return None
-    if has_worked and _is_own_doing(failures[0], lines, ending):
-        return None
-    return Verdict("Provider", cause, explain(failures[-1]))
-
-
-def _silence(own: Sequence[Exchange], lines: Sequence[Exchange]) -> timedelta:
-    """How long the agent waited in vain for its model. Requests that waited side by side count once."""
-    silence = timedelta()
-    answered = [line for line in lines if line.worked]
-    # An agent that did its work with another model could leave a slow request open, and be run again for it.
-    if not own or len(answered) > _SIDE_CALLS or any(line.offers_tools for line in answered):
-        return silence
-    if own[-1].failure in (Failure.CONTEXT_OVERFLOW, Failure.CONTENT_REFUSED):
-        return silence
-    # One that is not billable was never sent.
-    waits = [line for line in own if line.unanswered and line.billable and line.seconds >= _FAIR_WAIT.total_seconds()]
-    counted_until = min(line.started_at for line in own)
-    for line in sorted(waits, key=lambda line: line.started_at):
-        if line.ended_at > counted_until:
-            silence += line.ended_at - max(line.started_at, counted_until)
-            counted_until = line.ended_at
-    return silence
-
-
-def _api_of(line: Exchange) -> str:
-    """Gemini's streamed and plain calls differ only after the colon."""
-    return line.path.partition(":")[0]
-
-
-def _unrecovered(lines: Sequence[Exchange], ending: AgentEnding | None) -> list[Exchange]:
-    """The failures after which the agent's conversation never went on, oldest first."""
-    # Some agents exit with 0 after an error, but one that does was not stopped by a failed side call.
-    side_calls_matter = ending != "Finished" or not any(line.offers_tools for line in lines)
-    failures, side_calls = [], 0
-    for line in reversed(lines):
-        side_calls += line.worked
-        if line.worked and (line.offers_tools or side_calls > _SIDE_CALLS):
-            break
-        if line.failure and (line.offers_tools or (side_calls_matter and not side_calls)):
-            failures.append(line)
-    return failures[::-1]
-
-
-def _is_own_doing(first: Exchange, lines: Sequence[Exchange], ending: AgentEnding | None) -> bool:
-    # After good headers the model may have been thinking, so that wait does not lengthen the outage.
-    end = max(line.started_at if line.unanswered and line.status else line.ended_at for line in lines)
-    if ending == "TimedOut" and end - first.started_at < _OUTAGE:
-        return True
-    burst = sum(first.started_at - _FLOOD_WINDOW <= line.started_at <= first.ended_at for line in lines)
-    return burst >= _FLOOD_REQUESTS
+    what = "rejected the request" if line.failure and line.failure.follows_from_request else "failed"
+    return f"{remedy or f'The provider {what}.'} ({line.requested_model}, {status}: {line.message})"

@@ -16,6 +16,7 @@ MESSAGE_LIMIT = 2000
 SANDBOX_DIED = "SandboxDied"
 CANCELLED = "Cancelled"
 BUDGET_EXHAUSTED = "BudgetExhausted"
+NO_ANSWER = "NoAnswer"
 
 
 class FaultKind(StrEnum):

@@ -40,6 +40,7 @@ class Timing(Model):
     setup_seconds: float | None = None  # from the Pod's creation to the agent's start
     agent_seconds: float | None = None
     task_seconds: float | None = None  # from the agent's start to the verifier's end
+    provider_wait_seconds: float | None = None  # the agent's and the verifier's, and no part of the two above
 
 
 class PodId(Model):

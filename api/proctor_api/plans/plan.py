@@ -114,6 +114,7 @@ class Plan(Document):
     benchmarks: list[PlannedBenchmark]
     variants: list[PlannedVariant]
     max_tries: int
+    max_provider_wait_seconds: int | None = None
     judges: list[PlannedVariant] = Field(default_factory=list)  # those that the benchmarks' reviews name
     selection: TaskSelection = Field(default_factory=TaskSelection)
     fit: Fit = Field(default_factory=Fit)

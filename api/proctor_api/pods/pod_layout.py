@@ -37,6 +37,8 @@ class Assignment(Model):
     launched_at: datetime
     has_wall: bool
     budget_wait_seconds: int | None = None  # given if the run has a budget: then nothing is spent without an allowance
+    # The variant has lost a try for want of an answer, and has never had one.
+    is_unanswered: bool = False
 
     @property
     def try_id(self) -> TryId:

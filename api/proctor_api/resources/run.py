@@ -144,6 +144,7 @@ _EXPERIMENT = (
     "attempts_per_task",
     "tasks",
     "max_tries",
+    "max_provider_wait_seconds",
     "fit",
     "pod",
     "series",
@@ -178,6 +179,13 @@ class EvalRunSpec(Spec):
         ge=1,
         le=20,
         description="How many tries an attempt may lose to the infrastructure before it scores 0.",
+    )
+    max_provider_wait_seconds: int | None = Field(
+        default=None,
+        ge=0,
+        le=86_400,
+        description="The most that waits for a provider add to an agent's or a verifier's time limit. If left out, "
+        "that limit again. With 0 the gateway repeats no request.",
     )
     start_deadline_seconds: int = Field(
         default=1800, ge=10, description="How long a Pod may wait for a node, and then again for its images. Editable."

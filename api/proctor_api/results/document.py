@@ -34,6 +34,7 @@ class Efficiency(Model):
     agent_seconds: Mean
     task_seconds: Mean
     setup_seconds: Mean
+    provider_wait_seconds: Mean = Mean(mean=None, attempts=0)
     input_tokens: Mean
     cache_read_tokens: Mean
     cache_write_tokens: Mean

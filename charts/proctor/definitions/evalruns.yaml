@@ -180,6 +180,12 @@ spec:
                 maximum: 20
                 minimum: 1
                 type: integer
+              maxProviderWaitSeconds:
+                maximum: 86400
+                minimum: 0
+                type: integer
+                description: The most that waits for a provider add to an agent's or a verifier's time limit. If left out,
+                  that limit again. With 0 the gateway repeats no request.
               startDeadlineSeconds:
                 default: 1800
                 description: How long a Pod may wait for a node, and then again for its images. Editable.
@@ -546,6 +552,10 @@ spec:
             - fieldPath: .maxTries
               message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
               rule: 'has(self.maxTries) ? has(oldSelf.maxTries) && self.maxTries == oldSelf.maxTries : !has(oldSelf.maxTries)'
+            - fieldPath: .maxProviderWaitSeconds
+              message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
+              rule: 'has(self.maxProviderWaitSeconds) ? has(oldSelf.maxProviderWaitSeconds) && self.maxProviderWaitSeconds
+                == oldSelf.maxProviderWaitSeconds : !has(oldSelf.maxProviderWaitSeconds)'
             - fieldPath: .fit
               message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
               rule: 'has(self.fit) ? has(oldSelf.fit) && self.fit == oldSelf.fit : !has(oldSelf.fit)'

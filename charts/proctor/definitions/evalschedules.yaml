@@ -248,6 +248,12 @@ spec:
                         maximum: 20
                         minimum: 1
                         type: integer
+                      maxProviderWaitSeconds:
+                        maximum: 86400
+                        minimum: 0
+                        type: integer
+                        description: The most that waits for a provider add to an agent's or a verifier's time limit. If left
+                          out, that limit again. With 0 the gateway repeats no request.
                       startDeadlineSeconds:
                         default: 1800
                         description: How long a Pod may wait for a node, and then again for its images. Editable.

@@ -39,14 +39,26 @@ def pod_name(plan: Plan, try_id: WorkId) -> str:
 
 
 def build_attempt_pod(
-    plan: Plan, try_id: WorkId, *, owner: Resource[Any], settings: Settings, now: datetime, tools_first: bool = False
+    plan: Plan,
+    try_id: WorkId,
+    *,
+    owner: Resource[Any],
+    settings: Settings,
+    now: datetime,
+    tools_first: bool = False,
+    is_unanswered: bool = False,
 ) -> Json:
     """With `tools_first` the Pod starts more slowly, but can wait out a failed pull of our own image."""
     task, variant = work.task_of(plan, try_id, settings.image), plan.agent_of(try_id)
     mounts = Mounts()
     wait = owner.spec.budget.wait_seconds if owner.spec.budget else None
     assignment = Assignment(
-        run=plan.run, try_path=str(try_id), launched_at=now, has_wall=plan.wall.enabled, budget_wait_seconds=wait
+        run=plan.run,
+        try_path=str(try_id),
+        launched_at=now,
+        has_wall=plan.wall.enabled,
+        budget_wait_seconds=wait,
+        is_unanswered=is_unanswered,
     )
     runner = _runner(plan, assignment, task, settings, mounts)
     volumes = SandboxVolumes(task)
@@ -100,8 +112,13 @@ def build_attempt_pod(
 
 def _deadline_seconds(plan: Plan, try_id: WorkId, task: PreparedTask) -> int:
     agent = task.agent_timeout_seconds or DEFAULT_AGENT_TIMEOUT_SECONDS * max(1, len(task.step_names))
-    allowed = task.setup_timeout_seconds + agent + task.verifier_timeout_seconds
-    return math.ceil(allowed * work.timeout_multiplier_of(plan, try_id)) + DEADLINE_MARGIN_SECONDS
+    multiplier, variant = work.timeout_multiplier_of(plan, try_id), plan.agent_of(try_id)
+    allowed = (task.setup_timeout_seconds + agent + task.verifier_timeout_seconds) * multiplier
+    verifier, bound = plan.benchmark_of(try_id.attempt).verifier, plan.max_provider_wait_seconds
+    for caller, limit in ((variant and variant.spec, agent), (verifier, task.verifier_timeout_seconds)):
+        if caller and caller.model:
+            allowed += limit * multiplier if bound is None else bound * max(1, len(task.step_names))
+    return math.ceil(allowed) + DEADLINE_MARGIN_SECONDS
 
 
 def _runner(plan: Plan, assignment: Assignment, task: PreparedTask, settings: Settings, mounts: Mounts) -> Json:

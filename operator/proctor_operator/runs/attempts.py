@@ -242,14 +242,22 @@ class Attempts:
             # With no model to answer, getting as far as the claim is all that a Pod can show.
             sign = layout.first_answer if lane.has_model else layout.claim
             if await asyncio.to_thread(self._context.store.exists, sign(self._plan.run, work)):
-                lane.prove()
+                lane.note_answer()
 
     async def _create(self, work: WorkId, run: Resource[EvalRunSpec]) -> None:
         if self._refusal:
             return
         cluster, now = self._context.cluster, self._context.now()
         settings, tools_first = self._context.settings, self.progress.had_late_runner
-        pod = build_attempt_pod(self._plan, work, owner=run, settings=settings, now=now, tools_first=tools_first)
+        pod = build_attempt_pod(
+            self._plan,
+            work,
+            owner=run,
+            settings=settings,
+            now=now,
+            tools_first=tools_first,
+            is_unanswered=self.progress.lane_of(work).is_unanswered,
+        )
         try:
             made = await kube.create(cluster, self._path, pod)
         except KubeError as error:

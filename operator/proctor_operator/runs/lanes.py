@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
-from proctor_api.ledger.failures import BUDGET_EXHAUSTED
+from proctor_api.evidence.metering import REMEDIES
+from proctor_api.ledger.failures import BUDGET_EXHAUSTED, NO_ANSWER
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.plans.variants import PlannedVariant
@@ -15,6 +16,8 @@ from proctor_operator.states import back_off
 
 # So many lost tries in a row are an outage, which would otherwise turn the whole queue into zeros.
 OUTAGE_TRIES = 5
+# A limit that only a long conversation meets is paid for at each look, so those looks become rare.
+LONGEST_PAID_PAUSE_SECONDS = 6 * 3600
 
 
 class LaneId(NamedTuple):
@@ -40,6 +43,12 @@ class Ending(NamedTuple):
     spend_usd: float | None
     crashed_unheard: bool
 
+    @property
+    def is_paid_stall(self) -> bool:
+        """Whether the provider stopped the try for a lasting reason, after it had been paid."""
+        is_lasting = self.outcome == Outcome.CONFIGURATION_ERROR and self.cause in (*REMEDIES, NO_ANSWER)
+        return is_lasting and bool(self.spend_usd)
+
     @classmethod
     def of(cls, record: Record) -> Self:
         outcome = counted_outcome(record)
@@ -58,6 +67,9 @@ class Lane:
     pauses: int = 0  # since its last finished work, and likewise
     lost_tries: int = 0
     costs: Costs = field(default_factory=Costs)
+    paid_pauses: int = 0
+    was_answered: bool = False
+    had_no_answer: bool = False
     has_unknown_spend: bool = False
     open: int = 0  # attempts that wait for its work, or have a Pod for it
     active: int = 0
@@ -69,13 +81,29 @@ class Lane:
 
     @property
     def retry_at(self) -> datetime | None:
-        return self.fault.at + timedelta(seconds=back_off(self.pauses)) if self.fault else None
+        if self.fault is None:
+            return None
+        seconds = back_off(self.pauses)
+        if self.fault.is_paid_stall:
+            seconds = max(seconds, back_off(2 * self.paid_pauses - 1, longest=LONGEST_PAID_PAUSE_SECONDS))
+        return self.fault.at + timedelta(seconds=seconds)
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether one more try with no answer shows that the variant is at fault, and not a task."""
+        return self.had_no_answer and not self.was_answered
+
+    def note_answer(self) -> None:
+        self.was_answered = True
+        # The try that stalled the lane had its first answer too.
+        if not (self.fault and self.fault.is_paid_stall):
+            self.prove()
 
     def prove(self) -> None:
-        self.is_proven, self.fault = True, None
+        self.is_proven, self.was_answered, self.fault = True, True, None
 
     def forgive(self) -> None:
-        self.fault, self.pauses, self.lost_tries = None, 0, 0
+        self.fault, self.pauses, self.paid_pauses, self.lost_tries = None, 0, 0, 0
 
     def add(self, ending: Ending) -> None:
         if ending.outcome.is_final:
@@ -98,10 +126,13 @@ class Lane:
 
     def _add_lost(self, ending: Ending) -> None:
         self.lost_tries += 1
+        self.had_no_answer |= ending.cause == NO_ANSWER
         concerns_every_task = ending.outcome == Outcome.CONFIGURATION_ERROR and ending.cause != IMAGE_MISSING
         if concerns_every_task or self.lost_tries >= OUTAGE_TRIES:
             # The tries that were under way together count as one failure.
-            self.pauses += self.retry_at is None or ending.at >= self.retry_at
+            if self.retry_at is None or ending.at >= self.retry_at:
+                self.pauses += 1
+                self.paid_pauses += ending.is_paid_stall
             self.is_proven, self.fault = False, ending
 
 

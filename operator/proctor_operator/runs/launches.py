@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from proctor_api.ledger.failures import NO_ANSWER
 from proctor_api.ledger.records import Outcome
 from proctor_api.plans.plan import FollowUpKind, WorkId
 from proctor_api.resources.run import EvalRunSpec
@@ -55,6 +56,8 @@ def _held_by(ending: Ending, progress: Progress) -> State:
     if ending.outcome == Outcome.INFRASTRUCTURE_ERROR:
         who = {FollowUpKind.REVIEW: "The judge ", FollowUpKind.REGRADE: "Regrading ", None: ""}[lane.kind]
         pause = f"{who}{lane.name} keeps losing tries, so it has one Pod at a time until that works."
+        if ending.cause == NO_ANSWER:
+            return State(Health.STALLED, "NoAnswer", f"{pause} {ending.work}: {ending.message}")
         return State(Health.RECONCILING, "BackingOff", f"{pause} {ending.work}: {ending.cause}: {ending.message}")
     what = f"The {lane.kind} of {ending.work.attempt}" if lane.kind else ending.work.attempt
     message = f"{what}: {ending.message} No try is used, and the run goes on once this is mended."

@@ -47,6 +47,7 @@ def make_plan(
         variants=variants,
         judges=list(judges),
         max_tries=spec.max_tries,
+        max_provider_wait_seconds=spec.max_provider_wait_seconds,
         selection=spec.tasks,
         fit=spec.fit,
         pod=spec.pod,

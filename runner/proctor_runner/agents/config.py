@@ -75,7 +75,8 @@ def _env(spec: AgentVariantSpec, access: Access) -> dict[str, str]:
     model_env = access.env(spec.model)
     if taken := sorted(model_env.keys() & spec.env.keys()):
         raise ProctorError(f"spec.env.{taken[0]}: spec.model sets this variable. Remove it from env.")
-    return spec.env | model_env
+    recipe = RECIPES.get(spec.agent.name)
+    return {**(recipe.gateway_env if recipe and access.base_url else {}), **spec.env, **model_env}
 
 
 def _mcp_server(server: McpServer) -> MCPServerConfig:

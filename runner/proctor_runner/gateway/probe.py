@@ -4,11 +4,12 @@ from pathlib import Path
 
 import aiohttp
 
-from proctor_api.evidence.metering import Failure, Verdict, explain
+from proctor_api.evidence.metering import Failure, explain
 from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.reading.loose_json import Json
 from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_runner.gateway.server import Gateway
+from proctor_runner.gateway.trouble.verdict import Verdict
 from proctor_runner.gateway.upstream import Network
 
 _PROMPT = "Reply with OK."
@@ -39,7 +40,7 @@ async def check_model(
     # A reasoning model that runs out of so few tokens has shown all that was asked.
     if line.failure is None or "output limit was reached" in (line.message or ""):
         return None
-    return route.verdict("Crashed") or Verdict("Configuration", line.failure, explain(line))
+    return Verdict("Provider" if line.failure.is_passing else "Configuration", line.failure, explain(line))
 
 
 def _question(model: ModelSpec) -> tuple[str, Json]:

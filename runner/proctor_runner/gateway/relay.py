@@ -1,10 +1,9 @@
-"""Carries one request to the provider and its reply back, and meters it however it ends."""
+"""Sends a request to the provider once, carries the reply back, and meters it however it ends."""
 
 import asyncio
 import contextlib
-import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -15,7 +14,6 @@ from aiohttp import web
 from proctor_api.evidence.metering import Exchange, Failure
 from proctor_api.plans.prices import Tokens
 from proctor_api.reading.loose_json import Json, label
-from proctor_runner.gateway import provider_errors
 from proctor_runner.gateway.endpoints import Endpoint
 from proctor_runner.gateway.estimate import estimate
 from proctor_runner.gateway.meter import Meter
@@ -23,10 +21,17 @@ from proctor_runner.gateway.outgoing import Outgoing
 from proctor_runner.gateway.readers import READERS
 from proctor_runner.gateway.refusal import error_response
 from proctor_runner.gateway.replies import OversizedReplyError, Reply
+from proctor_runner.gateway.trouble import errors
+from proctor_runner.gateway.trouble.waits import Wait
 from proctor_runner.gateway.upstream import DROPPED_FROM_REPLIES, Upstream
 from proctor_runner.scrub import Scrubber
 
 ERROR_LIMIT = 1 << 20
+# The client gets nothing until the first content, so that a reply which breaks before it can be asked for again.
+# One that has stayed open this long shows a model at work, and a client that saw no sign of it might give up.
+HOLD_SECONDS = 20
+# A request that fails this late may have met a proxy's time limit, with the model still at work.
+_SLOW_FAILURE_SECONDS = 30
 # Chat clients often hang up at the last word, a moment before the counts come.
 _SECONDS_FOR_COUNTS = 2
 _PROVIDER_ERRORS = (aiohttp.ClientError, OSError, OversizedReplyError)
@@ -50,19 +55,22 @@ class Channel:
 
 
 class Relay:
-    def __init__(self, channel: Channel, endpoint: Endpoint, outgoing: Outgoing) -> None:
-        self._channel, self._endpoint, self._outgoing = channel, endpoint, outgoing
+    def __init__(self, channel: Channel, endpoint: Endpoint, outgoing: Outgoing, wait: Wait) -> None:
+        self._channel, self._endpoint, self._outgoing, self._wait = channel, endpoint, outgoing, wait
         self._reader = READERS[endpoint.dialect]()
         self._started_at, self._start = datetime.now(UTC), time.monotonic()
         self._progress = {"sent": False}
         self._first_byte_seconds: float | None = None
+        self._content_seconds, self._contents = 0.0, 0  # when the latest content came, and its number
+        self._retry_after: float | None = None
         self._status: int | None = None
         self._failure: Failure | None = None
         self._message: str | None = None
         self._cut_by: Literal["Provider", "Client", "Gateway"] | None = None
-        self._is_settled = False
+        self._is_settled = self._is_repeated = False
 
-    async def run(self, request: web.BaseRequest) -> web.StreamResponse:
+    async def run(self, request: web.BaseRequest) -> web.StreamResponse | None:
+        """None if the client has been told nothing, and the request is to be sent again."""
         upstream = self._channel.upstream
         try:
             async with self._channel.session.request(
@@ -79,47 +87,59 @@ class Relay:
                     return await self._pass_error(answer)
                 return await self._pass_reply(request, answer)
         except _PROVIDER_ERRORS as error:
-            self._fail(*_describe_unreachable(error))
-            return error_response(502, f"no reply from the provider ({self._message}).")
+            failure, message = errors.of_connection(error)
+            # An address that has worked is not wrong, whatever a resolver says now.
+            self._fail(Failure.UNAVAILABLE if self._wait.is_proven else failure, message)
+            return None if self._repeats() else error_response(502, f"no reply from the provider ({self._message}).")
         except asyncio.CancelledError:
             self._note_left()
             raise
         finally:
             self._settle()
 
-    async def _pass_error(self, answer: aiohttp.ClientResponse) -> web.Response:
+    async def _pass_error(self, answer: aiohttp.ClientResponse) -> web.Response | None:
         if answer.status < 400:
             sent = f"a redirect to {answer.headers.get('Location')}" if answer.status >= 300 else "a web page"
             self._fail(Failure.WRONG_ADDRESS, f"the server sent {sent}")
             return error_response(404, f"{self._message}.")
         # Should the body be cut, the status alone must tell.
-        self._classify({"message": answer.reason})
+        self._classify({"message": answer.reason}, answer.headers)
         body = b""
         with contextlib.suppress(*_PROVIDER_ERRORS):
             while len(body) < ERROR_LIMIT and (data := await answer.content.readany()):
                 body += data
         body = self._channel.scrubber.data(body)
         if body:
-            self._classify(provider_errors.error_in(body))
+            self._classify(errors.error_in(body), answer.headers)
+        if self._repeats():
+            return None
         return web.Response(status=answer.status, headers=self._headers_of(answer), body=body)
 
-    async def _pass_reply(self, request: web.BaseRequest, answer: aiohttp.ClientResponse) -> web.StreamResponse:
+    async def _pass_reply(self, request: web.BaseRequest, answer: aiohttp.ClientResponse) -> web.StreamResponse | None:
         reply = Reply(self._reader, answer.content_type == "text/event-stream", self._outgoing.hides_usage)
         response = web.StreamResponse(status=answer.status, headers=self._headers_of(answer))
-        scrubber, held = self._channel.scrubber, b""
+        scrubber = self._channel.scrubber
         try:
-            await _write(request, response, b"")
+            opening = await self._read_opening(answer, reply)
+            if not reply.contents and self._repeats():
+                return None
+            ready, held = scrubber.split(opening)
+            self._take_stock(reply)
+            await _write(request, response, ready)
             async for data in answer.content.iter_any():
                 ready, held = scrubber.split(held + reply.feed(data))
                 self._take_stock(reply)
                 await _write(request, response, ready)
-            rest = scrubber.data(held + reply.end())
+            rest = scrubber.data(held + self._end(reply))
             self._take_stock(reply)
-            if not self._reader.finished:
-                self._note_dropped("the reply ended before the model did")
             await _write(request, response, rest)
         except _PROVIDER_ERRORS as error:
             self._note_dropped(f"the reply was cut ({type(error).__name__}: {error})")
+            has_begun = response.prepared or reply.contents or isinstance(error, OversizedReplyError)
+            if not has_begun and self._repeats():
+                return None
+            with contextlib.suppress(_ClientLeftError):
+                await _write(request, response, b"")
             # A reply that ended in good order would pass for a whole one.
             if request.transport:
                 request.transport.close()
@@ -132,8 +152,43 @@ class Relay:
             raise
         return response
 
+    async def _read_opening(self, answer: aiohttp.ClientResponse, reply: Reply) -> bytes:
+        opening = bytearray()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(HOLD_SECONDS):
+                while not reply.has_begun and len(opening) < ERROR_LIMIT:
+                    data = await answer.content.readany()
+                    opening += reply.feed(data) if data else self._end(reply)
+                    if not data:
+                        break
+        if self._reader.error:
+            self._classify(self._reader.error, answer.headers)
+        return bytes(opening)
+
+    def _end(self, reply: Reply) -> bytes:
+        rest = reply.end()
+        if not self._reader.finished:
+            self._note_dropped("the reply ended before the model did")
+        return rest
+
+    def _repeats(self) -> bool:
+        # What is free is not worth a wait, and some servers fail at it every time.
+        if self._failure and self._endpoint.inference:
+            is_slow = self._progress["sent"] and self._elapsed() > _SLOW_FAILURE_SECONDS
+            may_be_billed = self._was_counted() or (is_slow and self._status not in (429, 503, 529))
+            self._is_repeated = self._wait.repeats(self._failure, self._retry_after, may_be_billed=may_be_billed)
+        return self._is_repeated
+
+    def _was_counted(self) -> bool:
+        """Whether the provider gave counts for a reply with no content, and did not itself call it a failure."""
+        return bool(self._reader.usage) and not self._reader.error
+
     def _take_stock(self, reply: Reply) -> None:
-        if self._endpoint.inference and reply.was_understood and self._reader.error is None:
+        if reply.contents > self._contents:
+            self._content_seconds, self._contents = self._elapsed(), reply.contents
+        is_answer = reply.was_understood and (reply.contents or self._reader.finished) and not self._reader.error
+        if self._endpoint.inference and is_answer:
+            self._wait.note_answer()
             self._channel.on_success()
         # Before the client sees the last event, so that its next request meets the cap.
         if self._reader.over:
@@ -154,10 +209,12 @@ class Relay:
         if not self._reader.finished:
             self._fail(Failure.UNAVAILABLE, message)
 
-    def _classify(self, error: Json) -> None:
-        self._fail(
-            provider_errors.classify(self._status or 0, error, self._outgoing.body), provider_errors.message_of(error)
-        )
+    def _classify(self, error: Json, headers: Mapping[str, str]) -> None:
+        failure = errors.classify(self._status or 0, error, self._outgoing.body)
+        self._retry_after = errors.retry_after(headers, error)
+        if failure == Failure.RATE_LIMITED and self._wait.is_too_long(self._retry_after):
+            failure = Failure.ACCOUNT_LIMIT
+        self._fail(failure, errors.message_of(error))
 
     def _fail(self, failure: Failure, message: str) -> None:
         self._failure, self._message = failure, label(self._channel.scrubber.text(message), 500)
@@ -178,6 +235,8 @@ class Relay:
         if self._status is None:
             # The provider may well go on working for a client that has left.
             return self._cut_by is not None and self._progress["sent"]
+        if self._is_repeated:
+            return self._was_counted()
         began = self._reader.usage or self._reader.characters
         return bool(began) or (self._status < 300 and not self._reader.error and self._failure != Failure.WRONG_ADDRESS)
 
@@ -199,7 +258,8 @@ class Relay:
         self._is_settled = True
         reader, outgoing = self._reader, self._outgoing
         if reader.error:
-            self._classify(reader.error)
+            self._classify(reader.error, {})
+        seconds, is_cut_by_us = self._elapsed(), self._cut_by in ("Client", "Gateway") and not reader.finished
         billable = self._is_billable()
         tokens, estimated = self._tokens() if billable else (None, False)
         line = Exchange(
@@ -207,8 +267,10 @@ class Relay:
             path=self._endpoint.path,
             inference=self._endpoint.inference,
             started_at=self._started_at,
+            first_sent_at=self._wait.first_sent_at if self._wait.is_repeat else None,
             first_byte_seconds=self._first_byte_seconds,
-            seconds=self._elapsed(),
+            seconds=seconds,
+            silent_seconds=round(seconds - self._content_seconds, 4) if is_cut_by_us else None,
             requested_model=outgoing.model,
             served_model=reader.model and self._channel.scrubber.text(reader.model),
             service_tier=reader.service_tier,
@@ -233,13 +295,3 @@ async def _write(request: web.BaseRequest, response: web.StreamResponse, data: b
             await response.write(data)
     except ConnectionError:
         raise _ClientLeftError from None
-
-
-def _describe_unreachable(error: Exception) -> tuple[Failure, str]:
-    if isinstance(error, aiohttp.ClientHttpProxyError):
-        # Its own text holds the proxy's URL, password and all.
-        failure = Failure.WRONG_ADDRESS if error.status in (403, 407) else Failure.UNAVAILABLE
-        return failure, f"the proxy answered {error.status}"
-    has_no_such_name = isinstance(error, aiohttp.ClientConnectorDNSError) and error.os_error.errno == socket.EAI_NONAME
-    is_wrong = has_no_such_name or isinstance(error, aiohttp.ClientSSLError | aiohttp.InvalidURL)
-    return Failure.WRONG_ADDRESS if is_wrong else Failure.UNAVAILABLE, f"{type(error).__name__}: {error}"

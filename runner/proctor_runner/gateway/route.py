@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp import web
 
 from proctor_api.evidence import metering
-from proctor_api.evidence.metering import Exchange, Failure, Verdict
+from proctor_api.evidence.metering import Exchange, Failure
 from proctor_api.ledger.records import AgentEnding, Usage
 from proctor_api.reading.loose_json import label
 from proctor_runner.gateway.endpoints import Endpoint, endpoint_of
@@ -19,6 +19,8 @@ from proctor_runner.gateway.outgoing import Outgoing, prepare
 from proctor_runner.gateway.purse import Purse
 from proctor_runner.gateway.refusal import RefusalError, error_response
 from proctor_runner.gateway.relay import Channel, Relay
+from proctor_runner.gateway.trouble.verdict import Verdict, verdict_of
+from proctor_runner.gateway.trouble.waits import Waits
 from proctor_runner.gateway.upstream import Upstream
 from proctor_runner.scrub import Scrubber
 
@@ -49,6 +51,7 @@ class Route:
         self.name = name
         self.base_url = base_url  # with no API version, though requests may add any
         self.api_key = f"sk-proctor-{secrets.token_hex(16)}"
+        self.waits = Waits()
         self._model_id = model_id
         self._cap_usd = cap_usd
         self._on_first_success = on_first_success
@@ -96,7 +99,7 @@ class Route:
         return metering.usage_of(self._meter.lines, self.name)
 
     def verdict(self, ending: AgentEnding | None) -> Verdict | None:
-        return metering.verdict_of(self._meter.lines, self._model_id, ending, self.name)
+        return verdict_of(self._meter.lines, self._model_id, ending, self.waits)
 
     def warnings(self) -> list[str]:
         unwritten = [f"The gateway's log is incomplete: {self._meter.write_error}."] if self._meter.write_error else []
@@ -120,7 +123,11 @@ class Route:
                     raise RefusalError(402, "the run's budget is spent.")
                 # A body can take as long to come as its sender likes.
                 self._admit(endpoint)
-            return await Relay(self._channel, endpoint, outgoing).run(request)
+            with self.waits.of_request(outgoing.model, outgoing.offers_tools) as wait:
+                while (response := await Relay(self._channel, endpoint, outgoing, wait).run(request)) is None:
+                    await wait.pause()
+                    self._admit(endpoint)
+                return response
         except RefusalError as refusal:
             self._record_refusal(request, endpoint, refusal)
             return error_response(refusal.status, str(refusal))

@@ -15,7 +15,7 @@ _COUNTS = ("num_rubrics", "num_passed", "num_unscored")
 # Not those that follow from what was asked, such as an answer too long for the judge.
 _JUDGE_FAILURES = (
     *(Failure.WRONG_KEY, Failure.NO_CREDIT, Failure.FORBIDDEN, Failure.UNKNOWN_MODEL, Failure.WRONG_ADDRESS),
-    *(Failure.RATE_LIMITED, Failure.UNAVAILABLE),
+    *(Failure.ACCOUNT_LIMIT, Failure.RATE_LIMITED, Failure.UNAVAILABLE),
 )
 
 

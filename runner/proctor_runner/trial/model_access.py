@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from proctor_api.evidence import metering
-from proctor_api.ledger.failures import Fault, FaultKind, Findings
+from proctor_api.ledger.failures import NO_ANSWER, Fault, FaultKind, Findings
 from proctor_api.ledger.records import AgentEnding, Measurements
 from proctor_api.plans.plan import Plan, PlannedBenchmark
 from proctor_api.plans.prices import PriceTable
@@ -15,6 +16,9 @@ from proctor_api.resources.model import ModelProtocol, ModelSpec
 from proctor_runner.agents import Access
 from proctor_runner.gateway.purse import Purse
 from proctor_runner.grading.rubrics import judge_error
+from proctor_runner.harbor.trial import Clock
+from proctor_runner.scrub import Scrubber
+from proctor_runner.trial import agent_output, clock
 from proctor_runner.trial.reported_usage import with_reported_usage
 
 if TYPE_CHECKING:
@@ -40,7 +44,14 @@ class Judge(NamedTuple):
 
 
 class ModelAccess:
-    def __init__(self, variant: PlannedVariant, trial_folder: Path, judge: Judge | None = None) -> None:
+    def __init__(
+        self,
+        variant: PlannedVariant,
+        trial_folder: Path,
+        judge: Judge | None = None,
+        max_wait_seconds: int | None = None,
+    ) -> None:
+        self._max_wait_seconds = max_wait_seconds
         self._variant = variant
         self._folder = trial_folder
         self._route: Route | None = None
@@ -85,11 +96,34 @@ class ModelAccess:
 
     @property
     def provider_waits(self) -> dict[str, float]:
-        return {}
+        return {route.name: route.waits.seconds for route in self._routes}
 
     @property
     def secrets(self) -> list[str]:
         return [*self.for_agent.direct_env.values(), *(secret for route in self._routes for secret in route.secrets)]
+
+    @property
+    def agent_clock(self) -> Clock | None:
+        return partial(clock.within, self._route.waits, self._max_wait_seconds) if self._route else None
+
+    @property
+    def verifier_clock(self) -> Clock | None:
+        return partial(clock.within, self._judge_route.waits, self._max_wait_seconds) if self._judge_route else None
+
+    @property
+    def added_verifier_seconds(self) -> float:
+        return self._judge_route.waits.added_seconds if self._judge_route else 0
+
+    @property
+    def provider_wait_seconds(self) -> float:
+        return sum(self.provider_waits.values())
+
+    @property
+    def is_waiting(self) -> bool:
+        return any(route.waits.is_waiting for route in self._routes)
+
+    def last_output(self) -> str:
+        return agent_output.last_output(self._folder, Scrubber(self.secrets))
 
     def open_for_agent(self, *, web_access: bool) -> None:
         if self._route:
@@ -140,8 +174,11 @@ class ModelAccess:
             seen = _with_spend(seen, route)
         return seen
 
-    async def finish(self, findings: Findings) -> Findings:
-        """Shuts the gateway, and adds the usage and what the provider's answers say of the agent's end."""
+    async def finish(self, findings: Findings, *, is_unanswered: bool = False) -> Findings:
+        """Shuts the gateway, and adds the usage and what the provider's answers say of the agent's end.
+
+        `is_unanswered` is the Assignment's.
+        """
         await self._gateway.aclose()
         seen, route = findings.measurements, self._route
         faults = findings.faults
@@ -151,16 +188,31 @@ class ModelAccess:
             warnings = [*seen.warnings, *route.warnings()]
             # Requests that we cut off ourselves say nothing about the provider.
             verdict = route.verdict(seen.agent_ending) if seen.agent_ending else None
-            if verdict and verdict.kind in _FAULT_KINDS:
+            if verdict and verdict.cause == NO_ANSWER:
+                kind = FaultKind.MISCONFIGURED if is_unanswered else FaultKind.WORK_LOST
+                message = f"{verdict.message} {agent_output.quoted(self.last_output())}"
+                faults = [Fault(kind=kind, cause=NO_ANSWER, message=message), *faults]
+            elif verdict and verdict.kind in _FAULT_KINDS:
                 faults = [Fault(kind=_FAULT_KINDS[verdict.kind], cause=verdict.cause, message=verdict.message), *faults]
             elif verdict:
                 warnings.append(verdict.message)
             measured = {"usage": route.usage(), "usage_source": "Gateway", "warnings": warnings}
             seen = _with_spend(seen.model_copy(update=measured), route)
-        seen = self._with_judge(seen)
+        seen = self._with_judge(self._without_waits(seen))
         if self.purse.fault:
             faults = [self.purse.fault, *faults]
         return findings.model_copy(update={"faults": faults, "measurements": seen})
+
+    def _without_waits(self, seen: Measurements) -> Measurements:
+        if not self.has_gateway:
+            return seen
+        waited, timing = self.provider_wait_seconds, seen.timing
+        less = {
+            "agent_seconds": _less(timing.agent_seconds, self._route.waits.seconds if self._route else 0),
+            "task_seconds": _less(timing.task_seconds, waited),
+            "provider_wait_seconds": round(waited, 3),
+        }
+        return seen.model_copy(update={"timing": timing.model_copy(update=less)})
 
     def _with_judge(self, seen: Measurements) -> Measurements:
         """Its errors never become faults here, since those would run the agent again."""
@@ -174,6 +226,10 @@ class ModelAccess:
         # The judge's spend alone would pass for the attempt's, and the budget would miss the agent's.
         is_unknown = self._variant.spec.model is not None and seen.spend_usd is None
         return seen if is_unknown else _with_spend(seen, route)
+
+
+def _less(seconds: float | None, waited: float) -> float | None:
+    return seconds and round(max(0.0, seconds - waited), 3)
 
 
 def _with_spend(seen: Measurements, route: "Route") -> Measurements:

@@ -25,6 +25,8 @@ from proctor_runner.harbor.trial import (
     TrialResult,
     VerifierConfig,
     create_trial,
+    time_agent_by,
+    time_verifier_by,
     validate_agent_capabilities,
 )
 from proctor_runner.pod import sandbox_setup
@@ -81,6 +83,10 @@ class PodTrial:
         self._following: asyncio.Task[None] | None = None
         pod.on_policy = self._follow_wall
         guard_log_parsing(trial, pod)
+        if clock := models.agent_clock:
+            time_agent_by(trial, clock)
+        if clock := models.verifier_clock:
+            time_verifier_by(trial, clock)
         trial.add_hook(TrialEvent.AGENT_START, self._before_agent)
         trial.add_hook(TrialEvent.AGENT_END, self._after_agent)
         trial.add_hook(TrialEvent.VERIFICATION_START, self._before_verifier)
@@ -98,10 +104,11 @@ class PodTrial:
     @property
     def verifier_timeout_seconds(self) -> float:
         """Of the step that was begun last, if there are steps."""
+        added = self._models.added_verifier_seconds
         if begun := self._trial.result.step_results:
             step = (self._trial.task.config.steps or [])[len(begun) - 1]
-            return float(step.verifier.timeout_sec * self._trial.config.timeout_multiplier)
-        return float(self._trial.verifier_timeout_sec)
+            return float(step.verifier.timeout_sec * self._trial.config.timeout_multiplier) + added
+        return float(self._trial.verifier_timeout_sec) + added
 
     def watch_agent(self, before: HookCallback, after: HookCallback) -> None:
         """Both run outside the task's time. `after` sees the sandbox before any script of the task's has."""

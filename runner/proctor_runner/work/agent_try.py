@@ -12,6 +12,7 @@ from proctor_runner.evidence import conduct, graded_files
 from proctor_runner.evidence.repository_watch import DIFF_FILE, DiffWatch, RepositoryWatch
 from proctor_runner.harbor.trial import TrialHookEvent
 from proctor_runner.pod.attempt_pod import AttemptPod
+from proctor_runner.trial.agent_output import with_direct_error
 from proctor_runner.trial.model_access import Judge, ModelAccess
 from proctor_runner.trial.phases import PodTrial
 from proctor_runner.trial.verifier import Grading
@@ -71,7 +72,11 @@ class AgentTry:
             has_trajectory=has_trajectory,
             conduct=seen,
         )
-        return await self.models.finish(findings)
+        findings = await self.models.finish(findings, is_unanswered=self.place.assignment.is_unanswered)
+        model = self.place.plan.variant_of(self.place.work_id.attempt).spec.model
+        if model and model.direct:
+            return with_direct_error(findings, self.models.last_output(), conduct.read_trajectory(files[-1]))
+        return findings
 
     def _write_evidence(self) -> None:
         """Only now, because Harbor blanks out of its folder whatever looks like a secret, however short."""

@@ -92,7 +92,7 @@ class Workplace:
         """The last use of the Pod's own environment."""
         await self.fetch(lambda: fetch_kit(variant, self.store))
         _hide_environment()
-        models = ModelAccess(variant, self.trial_folder, judge)
+        models = ModelAccess(variant, self.trial_folder, judge, self.plan.max_provider_wait_seconds)
         await models.start(self.pod_env, self.entry.note_first_answer)
         return models
 

@@ -45,6 +45,7 @@ def figures_of(mark: Mark) -> list[tuple[str, str]]:
         ("Cost", _NOT_MEASURED if cost is None else dollars(cost)),
         ("Agent time", _NOT_MEASURED if timing.agent_seconds is None else seconds(timing.agent_seconds)),
         ("Task time", _NOT_MEASURED if timing.task_seconds is None else seconds(timing.task_seconds)),
+        *([("Provider wait", seconds(timing.provider_wait_seconds))] if timing.provider_wait_seconds else []),
     ]
 
 

@@ -17,6 +17,7 @@ def efficiency_of(scored: Sequence[tuple[Try, float]]) -> Efficiency:
         agent_seconds=_mean(timing.agent_seconds for timing in timings),
         task_seconds=_mean(timing.task_seconds for timing in timings),
         setup_seconds=_mean(timing.setup_seconds for timing in timings),
+        provider_wait_seconds=_mean(timing.provider_wait_seconds for timing in timings),
         input_tokens=_mean(usage.input_tokens for usage in usages),
         cache_read_tokens=_mean(usage.cache_read_tokens for usage in usages),
         cache_write_tokens=_mean(usage.cache_write_tokens for usage in usages),

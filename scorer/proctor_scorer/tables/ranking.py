@@ -32,6 +32,7 @@ def print_results(results: Results, console: Console | None = None) -> None:
 
 def sections_of(results: Results) -> list[Section]:
     rows = results.variants
+    waited = any(row.efficiency.provider_wait_seconds.mean for row in rows)
     return [
         *answer_sections(results),
         Table("Index", ("Rank", "Variant", "Index", "95% interval", "Tasks", "Frontier"), [*map(_index, rows)], 2),
@@ -54,8 +55,8 @@ def sections_of(results: Results) -> list[Section]:
         Table("Tasks passed", ("Variant", "Every time", "At least once", "Only sometimes"), [*map(_passed, rows)]),
         Table(
             "Per attempt (in brackets: the attempts measured, where not all were)",
-            ("Variant", "Cost", "Per solved task", "Agent time", "Task time"),
-            [*map(_expense, rows)],
+            ("Variant", "Cost", "Per solved task", "Agent time", "Task time", *["Provider wait"] * waited),
+            [_expense(row, waited) for row in rows],
         ),
         Table(
             "Tokens per attempt",
@@ -188,11 +189,11 @@ def _passed(row: VariantResult) -> tuple[str, ...]:
     return row.name, percent(shares.every_time), percent(shares.at_least_once), percent(shares.sometimes)
 
 
-def _expense(row: VariantResult) -> tuple[str, ...]:
+def _expense(row: VariantResult, with_wait: bool) -> tuple[str, ...]:
     means = row.efficiency
     costs = (measured(mean, row.attempts, dollars) for mean in (means.cost_usd, means.cost_per_solved_task_usd))
-    times = (measured(mean, row.attempts, seconds) for mean in (means.agent_seconds, means.task_seconds))
-    return row.name, *costs, *times
+    times = (means.agent_seconds, means.task_seconds, *[means.provider_wait_seconds] * with_wait)
+    return row.name, *costs, *(measured(mean, row.attempts, seconds) for mean in times)
 
 
 def _tokens(row: VariantResult) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ COMPUTED = {
     "RUNNER_LATE": [faults.RUNNER_LATE],
     "UNSCHEDULABLE": [faults.UNSCHEDULABLE],
     "wait.reason": faults._BAD_SETUP,
-    "verdict.cause": [*metering._REMEDIES, metering.Failure.CONTEXT_OVERFLOW, metering.Failure.CONTENT_REFUSED],
+    "verdict.cause": [*metering.REMEDIES, metering.Failure.CONTEXT_OVERFLOW, metering.Failure.CONTENT_REFUSED],
     # These pass on a reason that was given elsewhere.
     **dict.fromkeys(("state.reason", "ready.reason", "ending.reason", "item['reason']", "stall['reason']"), ()),
     **dict.fromkeys(("self._activity", "*self._failure", "reason", "cause"), ()),

@@ -11,7 +11,7 @@ from proctor_api.plans.plan import Plan, PlannedBenchmark
 from proctor_api.plans.prepared import Needs, PreparedTask
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import Fit
-from proctor_api.wording import counted, some_of
+from proctor_api.wording import counted, seconds, some_of
 from proctor_scorer.attempts import TIMING_BOUNDARY, Asked, Attempt, Benchmark, Variant, prompt_of
 from proctor_scorer.sources.runs.ledger import RunLedger, read_ledger
 from proctor_scorer.sources.runs.method import judge_of, review_conditions, source_of
@@ -64,7 +64,7 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
                 *objections,
                 *_incomplete_uploads(attempts[variant.name]),
             ],
-            notes=notes,
+            notes=[*notes, *_waits(attempts[variant.name])],
             prices=variant.prices,
             asked=asked if plan.stop_when else None,
             stop=stops.get(variant.name),
@@ -142,6 +142,16 @@ def _incomplete_uploads(attempts: Sequence[Attempt]) -> Iterator[str]:
     # A try that the infrastructure ended may leave nothing, and counts toward the share of errors instead.
     if names := [item.name for item in attempts if item.deciding.outcome.is_final and not item.deciding.has_evidence]:
         yield f"The evidence of {counted(len(names), 'attempt')} was not uploaded in full: {some_of(names)}."
+
+
+def _waits(attempts: Sequence[Attempt]) -> Iterator[str]:
+    """A mean would hide the one attempt that was given much more time."""
+    if waits := [(wait, item.name) for item in attempts if (wait := item.deciding.seen.timing.provider_wait_seconds)]:
+        longest, name = max(waits)
+        yield (
+            f"{counted(len(waits), 'attempt')} waited for a provider, which lengthens the time limit and is left out "
+            f"of the times. The longest wait was {seconds(longest)}, in {name}."
+        )
 
 
 def _is_squeezed(task: PreparedTask, fit: Fit) -> bool:

@@ -145,7 +145,7 @@ SDK_ERRORS = (anthropic.APIStatusError, openai.APIStatusError, genai.errors.APIE
         ("rate_limit", Failure.RATE_LIMITED, "Provider"),
         ("server_error", Failure.UNAVAILABLE, "Provider"),
         ("overloaded", Failure.UNAVAILABLE, "Provider"),
-        ("overflow", Failure.CONTEXT_OVERFLOW, None),
+        ("overflow", Failure.CONTEXT_OVERFLOW, "Provider"),
     ],
 )
 @pytest.mark.parametrize("protocol", PROTOCOLS)

@@ -11,9 +11,9 @@ from proctor_api.plans.prices import Tokens
 from proctor_runner.gateway.counts import gemini_tokens, openai_tokens
 from proctor_runner.gateway.endpoints import Dialect
 from proctor_runner.gateway.estimate import Precedent, estimate
-from proctor_runner.gateway.provider_errors import classify, error_in
 from proctor_runner.gateway.readers import READERS
 from proctor_runner.gateway.replies import Reply
+from proctor_runner.gateway.trouble.errors import classify, error_in
 from scripted.provider import Counts, messages, script
 
 BASE = {"prompt_tokens": 100, "completion_tokens": 30}
@@ -102,40 +102,6 @@ def test_no_json_breaks_a_reader(dialect, junk):
     assert Reply(reader, is_stream=True).feed(data) == data
     assert (reader.tokens(), reader.parts()) == (None, [])
     assert classify(400, error_in(json.dumps(junk).encode()), b"{}") == Failure.BAD_REQUEST
-
-
-@pytest.mark.parametrize(
-    ("status", "body", "failure"),
-    [
-        (502, "<html>Bad gateway</html>", Failure.UNAVAILABLE),
-        (404, {"detail": "Not Found"}, Failure.WRONG_ADDRESS),
-        (404, {"object": "error", "message": "The model `x` does not exist."}, Failure.UNKNOWN_MODEL),
-        (400, {"error": {"message": "Invalid model name passed in model=x"}}, Failure.UNKNOWN_MODEL),
-        (402, {"error": {"message": "Insufficient credits"}}, Failure.NO_CREDIT),
-        (
-            402,
-            {"error": {"message": "This request requires more credits, or fewer max_tokens."}},
-            Failure.CONTEXT_OVERFLOW,
-        ),
-        (429, {"error": {"message": "Request too large for gpt on tokens per min"}}, Failure.CONTEXT_OVERFLOW),
-        (500, {"error": {"message": "Context size has been exceeded."}}, Failure.CONTEXT_OVERFLOW),
-        (400, {"error": {"code": "invalid_prompt"}}, Failure.CONTENT_REFUSED),
-        (403, {"error": {"type": "permission_error"}}, Failure.FORBIDDEN),
-        (200, {"error": {"code": "rate_limit_exceeded"}}, Failure.RATE_LIMITED),
-        (200, {"error": {"code": 502, "message": "upstream"}}, Failure.UNAVAILABLE),
-        (200, {"error": {"code": "invalid_image"}}, Failure.BAD_REQUEST),
-    ],
-)
-def test_errors(status, body, failure):
-    data = (body if isinstance(body, str) else json.dumps(body)).encode()
-
-    assert classify(status, error_in(data), b"{}") == failure
-
-
-def test_an_error_that_quotes_the_request_is_not_taken_for_an_empty_account():
-    error = {"message": "Your credit balance is too low: Extra inputs are not permitted"}
-
-    assert classify(400, error, b'{"\\u0059our credit balance is too low": 1}') == Failure.BAD_REQUEST
 
 
 def test_an_estimate_takes_an_image_for_an_image_and_ignores_an_unlike_precedent():

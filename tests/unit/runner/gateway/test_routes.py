@@ -130,7 +130,7 @@ async def test_other_paths_are_not_forwarded(provider, open_route, client, metho
     )
 
     assert (response.status, provider.ledger) == (404, [])
-    assert route.verdict("Crashed") is None
+    assert "The gateway refused a request to /" in route.verdict("Crashed").message
 
 
 @pytest.mark.parametrize(
@@ -241,6 +241,7 @@ async def test_too_much_at_once_is_refused_and_not_blamed_on_the_provider(
     first = await ask(route, "messages", stream=True)
 
     assert (await ask(route, "messages")).status == 429
+    await route.close()
     assert route.verdict("Crashed") is None
     first.close()
 

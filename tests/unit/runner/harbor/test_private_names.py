@@ -32,6 +32,11 @@ METHODS = {
     "_detect_version": (BaseInstalledAgent, "async (self, environment)"),
     "_model_alias_env": (ClaudeCode, "(self, model, *, all_aliases)"),
     "_load_task": (Trial, "async (config)"),
+    "_run_agent_phase": (
+        Trial,
+        "async (self, *, target, instruction, timeout_sec, user, step_cfg=None, resume=False, load=False)",
+    ),
+    "_verify_with_timeout": (Trial, "async (self, verifier, timeout_sec)"),
     "_sync_agent_output": (Trial, "async (self, target)"),
     "_validate_agent_capabilities": (Trial, "(self)"),
     "_prepare": (SingleStepTrial, "async (self)"),
@@ -56,6 +61,10 @@ CALLERS = [
     ("_sync_agent_output", MultiStepTrial, "_run_step_agent"),
     ("_sync_agent_output", MultiStepTrial, "_recover_outputs"),
     ("_prepare_step", MultiStepTrial, "_run_step"),
+    ("_run_agent_phase", SingleStepTrial, "_run_agent"),
+    ("_run_agent_phase", MultiStepTrial, "_run_step_agent"),
+    ("_verify_with_timeout", Trial, "_run_shared_verifier"),
+    ("_verify_with_timeout", Trial, "_run_separate_verifier"),
 ]
 
 
