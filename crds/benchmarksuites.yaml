@@ -523,7 +523,7 @@ spec:
                                         required: *id001
                                         type: object
                                         description: Where its value is.
-                                    required:
+                                    required: &id003
                                     - name
                                     - secretRef
                                     type: object
@@ -561,6 +561,38 @@ spec:
                       - message: 'a verifier''s model goes through the gateway: remove model.direct'
                         rule: '!has(self.model) || !has(self.model.direct)'
                       description: What the tasks' verifiers are given.
+                    secrets:
+                      description: Each fills ${NAME} where a task asks for it, in task.toml or its compose file. The agent
+                        can read those that reach its sandbox.
+                      items:
+                        properties:
+                          name:
+                            description: The variable's name.
+                            maxLength: 128
+                            pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                            type: string
+                          secretRef:
+                            properties:
+                              name:
+                                description: A Secret in the same namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: A key of that Secret.
+                                maxLength: 253
+                                pattern: ^\.?[-_A-Za-z0-9][-._A-Za-z0-9]*$
+                                type: string
+                            required: *id001
+                            type: object
+                            description: Where its value is.
+                        required: *id003
+                        type: object
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
                     review:
                       properties:
                         agentVariant:

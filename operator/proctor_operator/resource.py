@@ -10,7 +10,9 @@ from proctor_api.clients.kube import Json, path_of
 from proctor_api.errors import describe_invalid
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.kinds import Kind
+from proctor_api.resources.stray_keys import dropped_by_kubectl
 from proctor_api.resources.validation import Spec
+from proctor_api.wording import some_of
 from proctor_operator.states import StalledError
 
 
@@ -68,6 +70,15 @@ class Resource[S: Spec]:
         except ValidationError as error:
             problems = "; ".join(describe_invalid(error, "spec"))
             raise StalledError("InvalidSpec", f"{self}: {problems}. Correct it and apply it again.") from None
+
+    def check_as_applied(self) -> None:
+        """Before anything is started from it. What is under way must stay open to a cancel."""
+        if dropped := dropped_by_kubectl(self.body, self.kind.spec):
+            raise StalledError(
+                "InvalidSpec",
+                f"{self}: its file has {some_of(dropped)}, which is no field and has no value. Between braces, a "
+                "comma cuts a number such as 1,000 in two. Correct the file and apply it again.",
+            )
 
     @property
     def reference(self) -> Json:

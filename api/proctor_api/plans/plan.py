@@ -16,7 +16,6 @@ from proctor_api.plans.prices import PriceTable
 from proctor_api.plans.sandboxes import SandboxSettings
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.gates import GateChecks
-from proctor_api.resources.model import SecretKeyRef
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
 from proctor_api.resources.stopping import StopWhen
 
@@ -153,12 +152,6 @@ class Plan(Document):
         if isinstance(work, TryId):
             return self.variant_of(work.attempt)
         return self.judge_of(work.attempt) if work.kind == FollowUpKind.REVIEW else None
-
-    def secret_keys_of(self, attempt: AttemptId) -> list[SecretKeyRef]:
-        """What the attempt's runner needs, for the agent's model and for the verifier's."""
-        verifier = self.benchmark_of(attempt).verifier
-        judge_keys = verifier.model.secret_keys() if verifier and verifier.model else []
-        return [*self.variant_of(attempt).spec.secret_keys(), *judge_keys]
 
     @property
     def task_order(self) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """A suite as the prepare Job leaves it: checked, with every task and image pinned by digest."""
 
+import re
 from datetime import datetime
 from typing import Literal
 
@@ -8,6 +9,7 @@ from pydantic import Field
 from proctor_api.base import Document, Model, digest_of
 from proctor_api.plans.builds import Build, BuildOrder
 from proctor_api.plans.prices import PriceTable
+from proctor_api.resources.model import SecretVariable
 from proctor_api.resources.suite import (
     BenchmarkSuiteSpec,
     Exclusion,
@@ -17,6 +19,13 @@ from proctor_api.resources.suite import (
     ScoringRule,
     VerifierSettings,
 )
+
+# Stands in a task's compose settings for the value of a secret, which only the attempt's runner reads.
+SECRET_MARK = re.compile(r"\{\{proctor-secret:(\w+)\}\}")
+
+
+def secret_mark(name: str) -> str:
+    return f"{{{{proctor-secret:{name}}}}}"
 
 
 class Image(Model):
@@ -71,6 +80,10 @@ class ComposeSettings(Model):
     user: str | None = None
     workdir: str | None = None
     host_names: list[str] = Field(default_factory=list)  # to resolve to loopback; may hold _, which DNS names cannot
+    extra_hosts: dict[str, list[str]] = Field(default_factory=dict)  # each name's addresses, in this container alone
+    name_servers: list[str] = Field(default_factory=list)
+    search_domains: list[str] = Field(default_factory=list)
+    resolver_options: list[str] = Field(default_factory=list)
     ports: list[str] | None = None  # such as 5432/tcp; None when the file names none
     depends_on: dict[str, Literal["started", "healthy", "completed"]] = Field(default_factory=dict)
     health_check: HealthCheck | None = None  # the file's, or else the image's
@@ -154,6 +167,7 @@ class PreparedBenchmark(Model):
     weight: float
     scoring: Scoring
     verifier: VerifierSettings | None = None
+    secrets: list[SecretVariable] = Field(default_factory=list)
     review: Review | None = None
     review_rubric: list[Criterion] | None = None  # what review.rubric held
     origin: str  # the source as it was resolved, without credentials

@@ -22,7 +22,8 @@ SUPERVISOR = f"{TOOLS}/supervisor"
 FILES = "/proctor/files"
 # The containers of a Pod share these. A sandbox gets copies, or it could misdirect the runner and the verifier.
 HOSTS_FILE = "/etc/hosts"
-RESOLVER_FILES = (HOSTS_FILE, "/etc/resolv.conf")
+RESOLVER_SETTINGS = "/etc/resolv.conf"
+RESOLVER_FILES = (HOSTS_FILE, RESOLVER_SETTINGS)
 
 STORE_CREDENTIALS = "/var/run/proctor/store"
 CA_BUNDLE = "/var/run/proctor/ca/ca.crt"

@@ -2,7 +2,7 @@
 
 from proctor_api.plans.plan import FollowUpKind, Plan, TryId, WorkId
 from proctor_api.plans.prepared import Image, Needs, PreparedTask, Sandbox
-from proctor_api.resources.model import SecretKeyRef
+from proctor_api.resources.model import SecretKeyRef, SecretVariable
 
 # Those of Harbor's analyze task.
 REVIEW_SECONDS, REVIEW_CHECK_SECONDS = 1800, 120
@@ -38,12 +38,17 @@ def timeout_multiplier_of(plan: Plan, work: WorkId) -> float:
     return max(1, plan.fit.timeout_multiplier) if is_review else plan.fit.timeout_multiplier
 
 
+def task_secrets_of(plan: Plan, work: WorkId) -> list[SecretVariable]:
+    """A review runs a task of ours."""
+    is_review = not isinstance(work, TryId) and work.kind == FollowUpKind.REVIEW
+    return [] if is_review else plan.benchmark_of(work.attempt).secrets
+
+
 def secret_keys_of(plan: Plan, work: WorkId) -> list[SecretKeyRef]:
     """A follow-up never has the keys of the variant that made the attempt."""
-    if isinstance(work, TryId):
-        return plan.secret_keys_of(work.attempt)
-    if work.kind == FollowUpKind.REVIEW:
-        judge = plan.judge_of(work.attempt)
-        return judge.spec.secret_keys() if judge else []
+    agent = plan.agent_of(work)
+    keys = [*(agent.spec.secret_keys() if agent else []), *(each.secret_ref for each in task_secrets_of(plan, work))]
     verifier = plan.benchmark_of(work.attempt).verifier
-    return verifier.model.secret_keys() if verifier and verifier.model else []
+    if verifier and verifier.model and (isinstance(work, TryId) or work.kind != FollowUpKind.REVIEW):
+        keys += verifier.model.secret_keys()
+    return keys

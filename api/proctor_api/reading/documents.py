@@ -1,34 +1,68 @@
 """The YAML that users write, or JSON in its place. A key given twice is an error, where parsers keep the last."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any, override
 
 import yaml
 
-from proctor_api.errors import RefusedError, shorten
+from proctor_api.errors import RefusedError, field_path, shorten
 from proctor_api.reading.files import read_text
 
 LIMIT_MIB = 8
 MAX_VALUES = 200_000
 MAX_DEPTH = 100
+_SLIPS_SHOWN = 10
 
 
 class _Loader(yaml.SafeLoader):
     """Leaves dates as text, as kubectl does."""
+
+    # Whether `{a, b}` may stand for two keys with no value.
+    allows_bare_keys = False
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._text = text
+        self._place: list[str | int | None] = []
+        self.slips: list[str] = []
+
+    @override
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._place.append(str(index.value) if isinstance(index, yaml.Node) else index)
+        node = super().compose_node(parent, index)
+        self._place.pop()
+        return node
 
     # Not at construction: by then a merge may have put a mapping's defaults beside the keys that override them.
     @override
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
+        for index, (key, _) in enumerate(node.value):
+            if isinstance(key, yaml.ScalarNode) and not (node.flow_style and self._note_slip(node.value, index)):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
                 seen.add(key.value)
         return node
+
+    def _note_slip(self, pairs: list[tuple[Any, Any]], index: int) -> bool:
+        """Between braces a comma ends a value, so `{usd: 1,000}` is `usd: 1` and a key with no colon."""
+        key, value = pairs[index]
+        if ":" in self._text[key.end_mark.index : value.start_mark.index]:
+            return False
+        name, before = (str(node.value) for node in pairs[index - 1]) if index else ("", "")
+        place = [part for part in self._place if part is not None]
+        if re.match(r"\d", key.value) and re.search(r"\d$", before):
+            field, cause = name, f"{before},{key.value} is read as {before}. Write it as 1000 or 0.25, with no comma"
+        elif self.allows_bare_keys:
+            return False
+        else:
+            field, cause = key.value, "has no value. Write `key: value`, and quote text that has a comma"
+        self.slips.append(shorten(f"line {key.start_mark.line + 1}: {field_path([*place, field])}: {cause}.", 300))
+        return True
 
     @override
     def construct_document(self, node: yaml.Node) -> Any:
@@ -50,6 +84,8 @@ class _Loader(yaml.SafeLoader):
 class _TextLoader(_Loader):
     """Keeps scalars as written. PyYAML would read `no` as false, `1.10` as 1.1 and `22:22` as 1342."""
 
+    allows_bare_keys = True
+
 
 for _tag in ("timestamp", "value"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
@@ -67,7 +103,12 @@ def documents_in(text: str, name: str, *, is_json: bool = False, as_text: bool =
         # YAML does not allow the tabs that JSON may be indented with.
         if is_json:
             return [json.loads(text, object_pairs_hook=_unique)]
-        return [each for each in yaml.load_all(text, _TextLoader if as_text else _Loader) if each is not None]
+        loader, documents = (_TextLoader if as_text else _Loader)(text), []
+        while loader.check_data():  # type: ignore[no-untyped-call]
+            documents.append(loader.get_data())
+        if loader.slips:
+            raise RefusedError(" ".join(f"{name} {slip}" for slip in loader.slips[:_SLIPS_SHOWN]))
+        return [each for each in documents if each is not None]
     except yaml.MarkedYAMLError as error:
         line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise RefusedError(f"{name}{line}: {error.problem}. Correct the YAML.") from None

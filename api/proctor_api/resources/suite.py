@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from proctor_api.base import Name, ObjectName, TaskName
-from proctor_api.resources.model import ModelProtocol, ModelSpec
+from proctor_api.resources.model import ModelProtocol, ModelSpec, SecretVariable
 from proctor_api.resources.run import SecretName
 from proctor_api.resources.status import Status
 from proctor_api.resources.validation import Rule, Spec, exactly_one_of, keyed_by
@@ -162,6 +162,13 @@ class Benchmark(Spec):
     )
     scoring: Scoring = Field(default_factory=Scoring, description="How a reward becomes an attempt's score.")
     verifier: VerifierSettings | None = Field(default=None, description="What the tasks' verifiers are given.")
+    secrets: list[SecretVariable] = Field(
+        default_factory=list,
+        max_length=32,
+        description="Each fills ${NAME} where a task asks for it, in task.toml or its compose file. The agent can read "
+        "those that reach its sandbox.",
+        json_schema_extra=keyed_by("name"),
+    )
     review: Review | None = Field(
         default=None, description="Has every passed attempt reviewed for reward hacking. A flagged one scores 0."
     )
@@ -194,11 +201,12 @@ class BenchmarkSuiteSpec(Spec):
     )
 
     def secret_names(self) -> list[str]:
-        """The Secrets that the sources and the verifiers' models name."""
+        """The Secrets that the sources, the tasks and the verifiers' models name."""
         sources = [source for item in self.benchmarks for source in (item.source.git, item.source.s3) if source]
         judges = [item.verifier.model for item in self.benchmarks if item.verifier and item.verifier.model]
         of_judges = {key.name for judge in judges for key in judge.secret_keys()}
-        return sorted({source.secret_name for source in sources if source.secret_name} | of_judges)
+        of_tasks = {secret.secret_ref.name for item in self.benchmarks for secret in item.secrets}
+        return sorted({source.secret_name for source in sources if source.secret_name} | of_judges | of_tasks)
 
     def config_map_names(self) -> list[str]:
         return sorted({item.review.rubric.name for item in self.benchmarks if item.review and item.review.rubric})

@@ -30,6 +30,7 @@ def validate(
         tasks = [
             {"name": task.checked.name, "supported": not task.checked.problems, "problems": task.checked.problems}
             | ({"benchmark": task.benchmark} if task.benchmark else {})
+            | ({"secrets": task.checked.assumed_secrets} if task.checked.assumed_secrets else {})
             for task in found.tasks
         ]
         typer.echo(json.dumps({"tasks": tasks, "problems": found.problems}, indent=2))
@@ -37,6 +38,12 @@ def validate(
         supported = sum(not task.checked.problems for task in found.tasks)
         counts = [f"Tasks supported: {supported} of {len(found.tasks)}."] if found.tasks else []
         counts += [f"Resources checked: {found.resources}."] if found.resources else []
-        typer.echo("\n".join([*found.all_problems, " ".join([*counts, f"Problems: {len(found.all_problems)}."])]))
+        notes = [
+            f'Note: task "{task.label}" needs {", ".join(names)} in its benchmark\'s secrets.'
+            for task in found.tasks
+            if (names := task.checked.assumed_secrets)
+        ]
+        summary = " ".join([*counts, f"Problems: {len(found.all_problems)}."])
+        typer.echo("\n".join([*notes, *found.all_problems, summary]))
     if found.all_problems:
         raise typer.Exit(1)

@@ -8,6 +8,7 @@ from pathlib import Path
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_api.resources.kinds import KINDS
+from proctor_api.resources.stray_keys import without_nulls
 from proctor_cli.validating.manifests import read_manifests, resources_in
 
 # In the order of creation: each may name those before it.
@@ -44,6 +45,7 @@ def _read(path: Path, problems: list[str]) -> list[Json]:
         return [document for file in files if file.is_file() for document in _read(file, problems)]
     documents = read_manifests(path, problems)
     resources_in(documents, str(path), problems)
+    documents = [without_nulls(document) for document in documents]
     problems += [f"{path}: {problem}" for document in documents if (problem := _other_problem(document))]
     return documents
 

@@ -14,7 +14,7 @@ from proctor_cli.validating.variants import problems_of
 from proctor_runner.images import references
 from proctor_runner.tasks import (
     Checked,
-    any_verifier,
+    Given,
     check_source,
     check_tasks,
     find_tasks,
@@ -78,7 +78,7 @@ class Inspection:
     def _add_folder(self, folder: Path) -> None:
         root = folder.resolve()
         found = find_tasks(root)
-        self.tasks += [InspectedTask(checked) for checked in check_tasks(found, any_verifier())]
+        self.tasks += [InspectedTask(checked) for checked in check_tasks(found, Given.by_any_suite())]
         # YAML within a task is the task's own business.
         tasks = {task.folder for task in found}
         for parent, folders, files in root.walk() if root not in tasks else ():
@@ -98,7 +98,7 @@ class Inspection:
         problems = references.rewrite_problems(spec.image_rewrites, "spec.imageRewrites")
         rewrites = [] if problems else spec.image_rewrites
         for index, benchmark in enumerate(spec.benchmarks):
-            wrong = verifier_problems(benchmark.verifier)
+            wrong = verifier_problems(benchmark)
             with noted(wrong):
                 check_source(benchmark.source)
                 if self.fetch:

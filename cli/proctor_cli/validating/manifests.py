@@ -15,6 +15,7 @@ from proctor_api.reading.documents import read_documents
 from proctor_api.reading.loose_json import objects, objects_at, value_at
 from proctor_api.resources import API_VERSION, GROUP
 from proctor_api.resources.kinds import KINDS
+from proctor_api.resources.stray_keys import NOT_A_FIELD, stray_keys, without_nulls
 from proctor_api.resources.validation import Spec
 
 _KINDS = {kind.name: kind for kind in KINDS}
@@ -38,13 +39,15 @@ def read_resources(file: Path, problems: list[str]) -> list[Resource]:
 
 def resources_in(documents: list[dict[str, Any]], file: str, problems: list[str]) -> list[Resource]:
     resources = []
-    for document in documents:
+    for written in documents:
+        document = without_nulls(written)
         kind, version = str(document.get("kind", "resource")), str(document.get("apiVersion"))
         if kind not in _KINDS and not version.startswith(GROUP):
             continue
         name = value_at(document, "metadata", "name")
         label = f"{file}: {kind}" + (f' "{name}"' if name else "")
-        wrong = _envelope_problems(document)
+        wrong = stray_keys(written, _KINDS[kind].spec) if kind in _KINDS else []
+        wrong += _envelope_problems(document)
         if kind in _KINDS and (spec := _spec(_KINDS[kind].spec, document.get("spec"), wrong)):
             resources.append(Resource(label, spec))
         problems += [f"{label}: {problem}" for problem in wrong]
@@ -52,25 +55,20 @@ def resources_in(documents: list[dict[str, Any]], file: str, problems: list[str]
 
 
 def read_manifests(file: Path, problems: list[str]) -> list[dict[str, Any]]:
-    """Of every kind, with Lists unpacked."""
+    """Of every kind, with Lists unpacked. Keys with no value are still there."""
     documents: list[Any] = []
     with noted(problems):
         loaded = read_documents(Path(), str(file))
         try:
-            documents = json.loads(json.dumps(loaded), object_hook=_without_nulls)
+            documents = json.loads(json.dumps(loaded))
         except (TypeError, ValueError, RecursionError) as error:
             problems.append(f"{file}: {error}. Correct the file.")
     items = [item for each in objects(documents) if each.get("kind") == "List" for item in objects_at(each, "items")]
     return [document for document in objects(documents) if document.get("kind") != "List"] + items
 
 
-def _without_nulls(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if value is not None}
-
-
 def _envelope_problems(document: dict[str, Any]) -> list[str]:
-    known = ("apiVersion", "kind", "metadata", "spec", "status")
-    problems = [f"{key}: is not a field. Move it under spec, or remove it." for key in document if key not in known]
+    problems = []
     if document.get("apiVersion") != API_VERSION:
         problems.append(f"apiVersion: is not Proctor's. Write {API_VERSION}.")
     if str(document.get("kind")) not in _KINDS:
@@ -91,9 +89,11 @@ def _spec(model: type[Spec], data: object, problems: list[str]) -> Spec | None:
     except ValidationError as error:
         for item in error.errors():
             cause = {
-                "extra_forbidden": "is not a field. Check its spelling and its indentation",
+                "extra_forbidden": NOT_A_FIELD,
                 "missing": "is missing. Add it",
                 "string_type": "is not text. Put it in quotes",
+                "float_type": "is not a number. Write it as 1000 or 0.25, with no quotes, commas or unit",
+                "int_type": "is not a whole number. Write it as 1000, with no quotes, commas or unit",
             }.get(item["type"], item["msg"].removeprefix("Value error, ").rstrip("."))
             problems.append(f"{field_path(('spec', *item['loc']))}: {cause}.")
         return None

@@ -24,7 +24,10 @@ class _Check[S: Spec](Worker[S]):
 
     @override
     async def reconcile(self) -> State | None:
-        return None if self.resource.is_deleted or self.resource.is_now("Ready") else await self.check(self.resource)
+        if self.resource.is_deleted or self.resource.is_now("Ready"):
+            return None
+        self.resource.check_as_applied()
+        return await self.check(self.resource)
 
 
 class SuiteWorker(_Check[BenchmarkSuiteSpec]):

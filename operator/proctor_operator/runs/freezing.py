@@ -45,6 +45,8 @@ class Freezer:
         is_suite_check = all(variant.spec.agent.name in REFERENCE_AGENTS for variant in named)
         judges = [] if is_suite_check else self._judges(suite, run)
         needed = {variant.name: variant for variant in (*named, *judges)}
+        for resource in (run, suite, *needed.values()):
+            resource.check_as_applied()
         reply, *prepared_variants = await _all_of(
             self._reply(about_suite(suite, context.settings), run),
             *(self._variant(item, run) for item in needed.values()),

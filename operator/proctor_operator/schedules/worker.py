@@ -57,6 +57,7 @@ class ScheduleWorker(Worker[EvalScheduleSpec]):
         return EvalScheduleStatus.model_validate(self.status)
 
     async def _tick(self, schedule: Resource[EvalScheduleSpec], now: datetime) -> State:
+        schedule.check_as_applied()
         spec = schedule.spec
         cron = Cron(spec.schedule, spec.time_zone)
         decision = self._decide(schedule, cron, now)

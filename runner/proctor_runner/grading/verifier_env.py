@@ -7,12 +7,16 @@ from proctor_runner.harbor.tasks import get_required_host_vars
 
 
 def verifier_env(
-    of_task: Mapping[str, str], given: VerifierSettings | None, key: str = "", base_url: str = ""
+    of_task: Mapping[str, str],
+    given: VerifierSettings | None,
+    secrets: Mapping[str, str],
+    key: str = "",
+    base_url: str = "",
 ) -> dict[str, str]:
     """`key` and `base_url` are those of the judge's route. What the suite gives wins over the task."""
     of_model = given.model_variables(key, base_url) if given else {}
-    of_suite = _filled(given.env if given else {}, of_model) | of_model
-    return _filled(of_task, of_suite) | of_suite
+    of_suite = _filled(given.env if given else {}, {**secrets, **of_model}) | of_model
+    return _filled(of_task, {**secrets, **of_suite}) | of_suite
 
 
 def _filled(env: Mapping[str, str], values: Mapping[str, str]) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """The prepare Job's work: from a suite's spec to a stored PreparedSuite, the builds that it awaits, or its problems."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from proctor_api.clients.store import Store, write_once
-from proctor_api.errors import RefusedError, noted
+from proctor_api.errors import ProctorError, RefusedError, noted
 from proctor_api.ledger import layout
 from proctor_api.mount_paths import CONFIG_MAPS_FOLDER, PULL_SECRETS_FOLDER, SECRETS_FOLDER
 from proctor_api.plans.builds import BuildOrder
@@ -18,6 +18,7 @@ from proctor_api.plans.prepared import (
     SuiteReply,
     SuiteRequest,
 )
+from proctor_api.resources.suite import Benchmark
 from proctor_api.wording import printable
 from proctor_runner import bundles
 from proctor_runner.images import built, needed, references
@@ -49,7 +50,7 @@ def prepare_suite(
     for index, benchmark in enumerate(request.spec.benchmarks):
         field = f"spec.benchmarks[{index}]"
         read[field] = read_benchmark(benchmark, secrets, lambda: store, partial(_store_bundle, store))
-        wrong = [*read[field].problems, *verifier_problems(benchmark.verifier)]
+        wrong = [*read[field].problems, *verifier_problems(benchmark), *_secret_problems(benchmark, secrets)]
         problems += [f"{field}.{problem}" for problem in wrong]
         if benchmark.review and benchmark.review.rubric:
             with noted(problems, f"{field}.review.rubric: "):
@@ -78,6 +79,14 @@ def prepare_suite(
         # A judge has today's prices, and its key may have stopped working. A ConfigMap may be edited.
         reproducible=reproducible and not verifier_prices and not rubrics,
     )
+
+
+def _secret_problems(benchmark: Benchmark, folder: Path) -> Iterator[str]:
+    for index, secret in enumerate(benchmark.secrets):
+        try:
+            secret.secret_ref.read(folder)
+        except ProctorError as error:
+            yield f"secrets[{index}]: {error}"
 
 
 def _store_bundle(store: Store, checked: Checked, copy: Path) -> None:
@@ -172,6 +181,7 @@ def _prepared(
         weight=read.spec.weight,
         scoring=read.spec.scoring,
         verifier=read.spec.verifier,
+        secrets=read.spec.secrets,
         review=read.spec.review,
         review_rubric=rubric,
         origin=read.origin,

@@ -1,10 +1,11 @@
 """Makes each container what its image, its compose settings and the chart say together."""
 
+import json
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from proctor_api.plans.prepared import ComposeSettings, Image, PreparedTask, Sandbox
+from proctor_api.plans.prepared import SECRET_MARK, ComposeSettings, Image, PreparedTask, Sandbox
 from proctor_api.plans.sandboxes import USUAL_CAPABILITIES, SandboxSettings
 from proctor_api.pods import pod_layout
 
@@ -25,6 +26,17 @@ _INDEXES = {
 def host_names(task: PreparedTask) -> list[str]:
     composed = [sandbox.compose for sandbox in (task.main, *task.services) if sandbox.compose]
     return list(dict.fromkeys(name for settings in composed for name in settings.host_names))
+
+
+def name_servers(task: PreparedTask) -> list[str]:
+    return [server for each in (task.main, *task.services) if each.compose for server in each.compose.name_servers]
+
+
+def with_secrets(task: PreparedTask, secrets: Mapping[str, str]) -> PreparedTask:
+    """Each mark replaced by its secret's value."""
+    in_json = {name: json.dumps(value)[1:-1] for name, value in secrets.items()}
+    text = SECRET_MARK.sub(lambda mark: in_json.get(mark[1], mark[0]), task.model_dump_json())
+    return PreparedTask.model_validate_json(text)
 
 
 def passed_on(settings: SandboxSettings, task: PreparedTask, runner_env: Mapping[str, str]) -> dict[str, str]:
@@ -76,7 +88,9 @@ def fill_files(task: PreparedTask, task_folder: Path, files: Path = Path(pod_lay
             continue
         # Not hostAliases, which allow no _ and would reach the runner and the verifier as well.
         with (files / pod_layout.own_copy(container, pod_layout.HOSTS_FILE)).open("a") as hosts:
-            hosts.writelines(["\n", *(f"127.0.0.1\t{name}\n" for name in host_names(task))])
+            addresses = {name: ["127.0.0.1"] for name in host_names(task)} | sandbox.compose.extra_hosts
+            hosts.writelines(["\n", *(f"{each}\t{name}\n" for name, some in addresses.items() for each in some)])
+        _set_resolver(files / pod_layout.own_copy(container, pod_layout.RESOLVER_SETTINGS), sandbox.compose)
         for index, mount in enumerate(sandbox.compose.mounts):
             if mount.kind != "taskFiles":
                 continue
@@ -86,3 +100,17 @@ def fill_files(task: PreparedTask, task_folder: Path, files: Path = Path(pod_lay
                 shutil.copy(source, target)
             else:
                 shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+
+
+def _set_resolver(file: Path, settings: ComposeSettings) -> None:
+    # Other servers know nothing of the cluster's search domains.
+    lines: dict[str, list[str]] = {"search": [], "options": []} if settings.name_servers else {}
+    if settings.name_servers:
+        lines["nameserver"] = settings.name_servers
+    for keyword, words in (("search", settings.search_domains), ("options", settings.resolver_options)):
+        if words:
+            lines[keyword] = [" ".join(words)]
+    if lines:
+        kept = [line for line in file.read_text().splitlines() if line.partition(" ")[0] not in lines]
+        added = [f"{keyword} {value}" for keyword, values in lines.items() for value in values]
+        file.write_text("\n".join([*kept, *added, ""]))

@@ -3,15 +3,16 @@
 from proctor_runner.tasks.benchmarks import ReadBenchmark, check_source, check_tasks, read_benchmark
 from proctor_runner.tasks.checking import Checked
 from proctor_runner.tasks.discovery import find_tasks
+from proctor_runner.tasks.given import Given
 from proctor_runner.tasks.pinning import pin
 from proctor_runner.tasks.push import push_tasks
 from proctor_runner.tasks.settings import step_setup_seconds
-from proctor_runner.tasks.templates import any_verifier, verifier_problems
+from proctor_runner.tasks.templates import verifier_problems
 
 __all__ = [
     "Checked",
+    "Given",
     "ReadBenchmark",
-    "any_verifier",
     "check_source",
     "check_tasks",
     "find_tasks",

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from proctor_api.clients.store import Store
 from proctor_api.errors import RefusedError
-from proctor_api.resources.suite import Benchmark, Source, VerifierSettings
+from proctor_api.resources.suite import Benchmark, Source
 from proctor_runner import limits
 from proctor_runner.tasks import rubric_tasks
 from proctor_runner.tasks.checking import Checked, check_task
 from proctor_runner.tasks.discovery import Found, find_tasks
+from proctor_runner.tasks.given import NOTHING, Given
 from proctor_runner.tasks.sources import archive, git, s3
 from proctor_runner.tasks.sources.errors import SourceError
 from proctor_runner.tasks.sources.tree import Fetched
@@ -47,7 +48,7 @@ def read_benchmark(
         except RefusedError as error:
             return ReadBenchmark(benchmark, "", False, [], [str(error)])
         chosen, problems = choose(benchmark, find_tasks(fetched.folder), fetched.origin)
-        tasks = check_tasks(chosen, benchmark.verifier, finish)
+        tasks = check_tasks(chosen, Given.by(benchmark), finish)
     return ReadBenchmark(benchmark, fetched.origin, fetched.pinned, tasks, problems)
 
 
@@ -116,15 +117,13 @@ def choose(benchmark: Benchmark, found: list[Found], origin: str) -> tuple[list[
     return chosen, problems
 
 
-def check_tasks(
-    found: list[Found], verifier: VerifierSettings | None = None, keep: Keep | None = None
-) -> list[Checked]:
+def check_tasks(found: list[Found], given: Given = NOTHING, keep: Keep | None = None) -> list[Checked]:
     """`keep` is shown each task's clean copy, which is gone afterwards."""
     results = []
     with tempfile.TemporaryDirectory(prefix="proctor-") as work:
         copy = Path(work) / "task"
         for task in found:
-            results.append(check_task(task, copy, verifier))
+            results.append(check_task(task, copy, given))
             if keep:
                 keep(results[-1], copy)
             shutil.rmtree(copy, ignore_errors=True)

@@ -1,26 +1,24 @@
 """What one task is, and why it cannot run. Needs no network."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from proctor_api.base import TASK_NAME_LIMIT, TASK_NAME_PATTERN
 from proctor_api.errors import RefusedError, noted
 from proctor_api.plans.prepared import Needs, PreparedTask, Sandbox, Service
-from proctor_api.resources.suite import VerifierSettings
 from proctor_api.wording import printable
 from proctor_runner.bundles import digest_of_task
 from proctor_runner.harbor.tasks import EnvironmentConfig, TaskConfig, VerifierEnvironmentDefinition
 from proctor_runner.images.references import unpinned
-from proctor_runner.tasks import harbor_task, image_builds, settings, templates, verifier_steps
+from proctor_runner.tasks import harbor_task, image_builds, own_data, settings, templates, verifier_steps
 from proctor_runner.tasks.compose.file import COMPOSE_PATH
 from proctor_runner.tasks.compose.services import read_services
 from proctor_runner.tasks.discovery import Found
+from proctor_runner.tasks.given import Given
 from proctor_runner.tasks.staging import stage
 
 _PATCH = "/logs/artifacts/model.patch"
-# Docker reads these too, but Harbor does not.
-_OTHER_COMPOSE_PATHS = ("environment/docker-compose.yml", "environment/compose.yaml", "environment/compose.yml")
 
 
 @dataclass
@@ -29,12 +27,14 @@ class Checked:
     problems: list[str] = field(default_factory=list)
     # Its images are only named so far. It may be there despite problems, so that its images get checked too.
     task: PreparedTask | None = None
+    assumed_secrets: list[str] = field(default_factory=list)  # those that its suite will have to give
 
 
-def check_task(found: Found, copy: Path, verifier: VerifierSettings | None) -> Checked:
+def check_task(found: Found, copy: Path, given: Given) -> Checked:
     """Check a task, and leave its clean copy at `copy`."""
     problems = [found.problem] if found.problem else []
     task = None
+    given = given if given.assumed is None else replace(given, assumed=set())
     if len(found.name) > TASK_NAME_LIMIT or not re.fullmatch(TASK_NAME_PATTERN, found.name):
         problems.append(
             f"a task's name is at most {TASK_NAME_LIMIT} letters, digits and -_.+, and starts with none of -.+. "
@@ -44,13 +44,12 @@ def check_task(found: Found, copy: Path, verifier: VerifierSettings | None) -> C
         with noted(problems):
             problems += stage(found.folder, copy)
             if config := harbor_task.read_config(copy, problems):
-                task = _describe(found.name, copy.resolve(), config, verifier, problems)
-    return Checked(printable(found.name), [printable(problem) for problem in dict.fromkeys(problems)], task)
+                task = _describe(found.name, copy.resolve(), config, given, problems)
+    problems = [printable(problem) for problem in dict.fromkeys(problems)]
+    return Checked(printable(found.name), problems, task, sorted(map(printable, given.assumed or ())))
 
 
-def _describe(
-    name: str, folder: Path, config: TaskConfig, given: VerifierSettings | None, problems: list[str]
-) -> PreparedTask | None:
+def _describe(name: str, folder: Path, config: TaskConfig, given: Given, problems: list[str]) -> PreparedTask | None:
     if not any("instruction.md" in problem for problem in problems):
         with noted(problems):
             harbor_task.check_loads(folder)
@@ -63,7 +62,7 @@ def _describe(
             _check_patch_is_written(folder, config)
     main, services = None, list[Service]()
     with noted(problems):
-        main, services = _agent_side(folder, config, problems)
+        main, services = _agent_side(folder, config, given, problems)
     verifier, steps = None, list[verifier_steps.Step]()
     if verifiers and not config.steps and (verifiers[0].bundled_tests or main):
         with noted(problems):
@@ -115,18 +114,15 @@ def _needs(environment: EnvironmentConfig) -> Needs:
     )
 
 
-def _agent_side(folder: Path, config: TaskConfig, problems: list[str]) -> tuple[Sandbox | None, list[Service]]:
+def _agent_side(
+    folder: Path, config: TaskConfig, given: Given, problems: list[str]
+) -> tuple[Sandbox | None, list[Service]]:
     environment = config.environment
     main: Sandbox | None
-    if (folder / COMPOSE_PATH).exists():
-        env = harbor_task.with_defaults(environment.env)
-        main, services = read_services(
-            folder, environment.docker_image, _needs(environment), env, problems, environment.build_timeout_sec
-        )
-    elif misnamed := [path for path in _OTHER_COMPOSE_PATHS if (folder / path).exists()]:
-        raise RefusedError(
-            f"{misnamed[0]} is not read, so the task would run without its services. Rename it to docker-compose.yaml."
-        )
+    if not (has_compose := (folder / COMPOSE_PATH).exists()):
+        own_data.check_compose_name(folder)
+    if has_compose:
+        main, services = read_services(folder, environment, _needs(environment), given, problems)
     elif environment.docker_image:
         main, services = Sandbox(image=unpinned(environment.docker_image), needs=_needs(environment)), []
     elif (folder / "environment/Dockerfile").exists():

@@ -1,38 +1,28 @@
 """Loading a task with Harbor's own model."""
 
-import difflib
 import re
 import tomllib
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from proctor_api.errors import RefusedError, describe_invalid, shorten
+from proctor_api.plans.prepared import secret_mark
 from proctor_api.reading.files import read_text
 from proctor_runner.harbor.tasks import (
-    AgentConfig,
-    EnvironmentConfig,
     NetworkMode,
     StepConfig,
     Task,
     TaskConfig,
     TaskPaths,
-    VerifierConfig,
     VerifierEnvironmentDefinition,
     embedded_env_var_templates,
     get_required_host_vars,
     resolve_verifier_environment_definition,
 )
-
-_KNOWN_KEYS = {
-    "agent": [*AgentConfig.model_fields],
-    "verifier": [*VerifierConfig.model_fields],
-    # Harbor still reads these two older names, though they are not fields.
-    "environment": [*EnvironmentConfig.model_fields, "memory", "storage"],
-    "steps": [*StepConfig.model_fields],
-}
+from proctor_runner.tasks.misplaced_keys import key_problems
 
 
 def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
@@ -45,7 +35,7 @@ def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
     if not text.strip():
         raise RefusedError("task.toml is empty. Write the task's settings there, or exclude the task.")
     try:
-        problems += _misspelt_keys(tomllib.loads(text), ())
+        problems += key_problems(tomllib.loads(text), has_dockerfile=(folder / "environment/Dockerfile").exists())
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             return TaskConfig.model_validate_toml(text)
     except tomllib.TOMLDecodeError as error:
@@ -60,20 +50,6 @@ def read_config(folder: Path, problems: list[str]) -> TaskConfig | None:
     except (ArithmeticError, TypeError) as error:
         problems.append(f"task.toml: Harbor cannot read it ({error}). Check the sizes and numbers in it.")
     return None
-
-
-def _misspelt_keys(table: object, place: tuple[str, ...]) -> Iterator[str]:
-    """Harbor ignores unknown keys. Only near misses are refused, since published tasks may have keys of their own."""
-    if not isinstance(table, dict):
-        return
-    known = _KNOWN_KEYS[place[-1]] if place else [*TaskConfig.model_fields, "version"]
-    for key, value in table.items():
-        if key in _KNOWN_KEYS and key in known:
-            for inner in value if isinstance(value, list) else [value]:
-                yield from _misspelt_keys(inner, (*place, key))
-        elif key not in known and (near := difflib.get_close_matches(key.lower().replace("-", "_"), known, 1, 0.8)):
-            section = "[[steps]] " if place == ("steps",) else f"[{'.'.join(place)}] " if place else ""
-            yield f"task.toml {section}{key}: is not a key, and would be ignored. Write {near[0]}, or remove it."
 
 
 def check_loads(folder: Path) -> None:
@@ -118,11 +94,14 @@ def unfilled_variable(value: str) -> str | None:
     return next((name for name, default in get_required_host_vars({"": value}) if default is None), None)
 
 
-def with_defaults(env: dict[str, str]) -> dict[str, str]:
-    """Each template replaced by its default."""
-    templates = {key: get_required_host_vars({key: value}) for key, value in env.items()}
-    return env | {key: found[0][1] or "" for key, found in templates.items() if found}
+def with_defaults(env: dict[str, str], secrets: Collection[str]) -> dict[str, str]:
+    """Each template replaced by the mark of its secret, or else by its default."""
+    return env | {
+        key: secret_mark(name) if name in secrets else default or ""
+        for key, value in env.items()
+        for name, default in get_required_host_vars({key: value})
+    }
 
 
-def unfilled_header_variable(value: str) -> str | None:
-    return next((name for name, default in embedded_env_var_templates(value) if default is None), None)
+def unfilled_header_variables(value: str) -> list[str]:
+    return [name for name, default in embedded_env_var_templates(value) if default is None]

@@ -23,7 +23,7 @@ def problems(folder: Path, benchmark: Benchmark) -> list[str]:
             f"{rule} needs {rubrics.ITEMS_FILE}, a JSON list of the rubric's items in at most "
             f"{rubrics.FILE_LIMIT_BYTES >> 20} MiB. Add it, or choose another scoring.rule."
         )
-    asked = verifier_env(config.verifier.env, given).get(_MODEL_VARIABLE)
+    asked = verifier_env(config.verifier.env, given, {}).get(_MODEL_VARIABLE)
     if given and given.model and asked not in (None, given.model.model_id):
         found.append(
             f"its verifier would ask for {asked!r}, which is not the benchmark's verifier.model. "

@@ -10,7 +10,7 @@ from proctor_api.reading.files import read_text
 from proctor_api.wording import printable, some_of
 from proctor_runner import limits
 from proctor_runner.bundles import MODES, Entry, entries_of
-from proctor_runner.tasks import scripts
+from proctor_runner.tasks import own_data, scripts
 from proctor_runner.tasks.sources.git import SUBMODULE_MARK
 
 # Harbor reads these itself, and fails on a byte order mark or shows it to the agent.
@@ -19,7 +19,6 @@ _TEXTS = re.compile(r"task\.toml|(steps/[^/]+/)?instruction\.md")
 _SCRIPT_PLACES = re.compile(r"pre_artifacts\.sh|(steps/[^/]+/)?(tests|solution)/[^/]+|steps/[^/]+/workdir/setup\.sh")
 _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 _APPLE_DOUBLE = b"\x00\x05\x16\x07"
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def stage(folder: Path, copy: Path) -> list[str]:
@@ -37,7 +36,13 @@ def stage(folder: Path, copy: Path) -> list[str]:
         raise RefusedError(str(error)) from None
     if leaving := [path for path, kind in entries if kind == "link" and not _stays_inside(copy, path)]:
         raise RefusedError(f"{some_of(leaving)}: a link must stay inside the task. Put the file itself in its place.")
-    problems: list[str] = []
+    pointers = [
+        path for path, kind in entries if kind != "link" and _head(copy / path).startswith(own_data.LFS_POINTER)
+    ]
+    problems = [
+        f"{name} is a Git LFS pointer. Run `git lfs pull` in a clone, then `proctor tasks push`."
+        for name in own_data.missing_lfs_files(copy, folder, pointers)
+    ]
     for entry in entries:
         with noted(problems):
             if entry.kind != "link":
@@ -93,8 +98,6 @@ def _check_file(copy: Path, entry: Entry) -> None:
         raise RefusedError(
             f"{Path(name).parent}/ is a git submodule. Commit its files, or push a clone with `proctor tasks push`."
         )
-    if head.startswith(_LFS_POINTER):
-        raise RefusedError(f"{name} is a Git LFS pointer. Run `git lfs pull` in a clone, then `proctor tasks push`.")
     if _TEXTS.fullmatch(name):
         path.write_bytes(read_text(copy, name).encode())
     elif _SCRIPT_PLACES.fullmatch(name) and (

@@ -2,22 +2,16 @@
 
 import re
 
-from proctor_api.resources.suite import MODEL_VARIABLES, VerifierSettings
+from proctor_api.resources.suite import Benchmark
 from proctor_runner.harbor.tasks import TaskConfig
-from proctor_runner.tasks.harbor_task import unfilled_header_variable, unfilled_variable
+from proctor_runner.tasks.given import PROTOCOL_OF, SECRET_REMEDY, Given
+from proctor_runner.tasks.harbor_task import unfilled_header_variables, unfilled_variable
 from proctor_runner.tasks.settings import Verifiers, environments_of, sections_of
 
-_PROTOCOL_OF = {name: protocol for protocol, groups in MODEL_VARIABLES.items() for names in groups for name in names}
 
-
-def any_verifier() -> VerifierSettings:
-    """For tasks that have no suite yet, which are taken to get whichever model their verifiers ask for."""
-    return VerifierSettings(env=dict.fromkeys(_PROTOCOL_OF, ""))
-
-
-def verifier_problems(given: VerifierSettings | None) -> list[str]:
+def verifier_problems(benchmark: Benchmark) -> list[str]:
     """Each starts with a field of the benchmark."""
-    if given is None:
+    if (given := benchmark.verifier) is None:
         return []
     problems = []
     for key, value in given.env.items():
@@ -26,12 +20,12 @@ def verifier_problems(given: VerifierSettings | None) -> list[str]:
             problems.append(f"verifier.env: {key!r} cannot name a variable. Use letters, digits and _.")
         elif key in given.model_variables():
             problems.append(f"verifier.env.{key}: Proctor sets it from verifier.model. Remove it.")
-        elif variable and variable not in given.model_variables():
+        elif variable and variable not in {*given.model_variables(), *Given.by(benchmark).secrets}:
             problems.append(f"verifier.env.{key}: nothing fills ${{{variable}}}. Write the value itself.")
     return problems
 
 
-def task_problems(config: TaskConfig, verifiers: Verifiers, given: VerifierSettings | None) -> list[str]:
+def task_problems(config: TaskConfig, verifiers: Verifiers, given: Given) -> list[str]:
     tables = {f"{section[:-1]}.env]": environment.env for section, environment in environments_of(config, verifiers)}
     tables["[solution.env]"] = config.solution.env
     wanted = [
@@ -40,25 +34,26 @@ def task_problems(config: TaskConfig, verifiers: Verifiers, given: VerifierSetti
         for key, value in table.items()
     ]
     wanted += [
-        (f"[[environment.mcp_servers]] header {key}", unfilled_header_variable(value))
+        (f"[[environment.mcp_servers]] header {key}", variable)
         for server in config.environment.mcp_servers
         for key, value in server.headers.items()
+        for variable in unfilled_header_variables(value)
     ]
     problems = [
-        f"task.toml {place}: nothing fills ${{{variable}}}. Write a value, or a default as ${{{variable}:-value}}."
+        f"task.toml {place}: nothing fills ${{{variable}}}. {SECRET_REMEDY}, or a default as ${{{variable}:-value}}."
         for place, variable in wanted
-        if variable
+        if variable and not given.supplies(variable)
     ]
-    known = {*given.env, *given.model_variables()} if given else set()
+    known = {*given.verifier.env, *given.verifier.model_variables()} if given.verifier else set()
     for prefix, section in sections_of(config):
         for key, value in section.verifier.env.items():
-            if (variable := unfilled_variable(value)) and not known & {key, variable}:
+            if (variable := unfilled_variable(value)) and not known & {key, variable} and not given.supplies(variable):
                 remedy = _verifier_remedy(variable)
                 problems.append(f"task.toml [{prefix}verifier.env] {key}: nothing fills ${{{variable}}}. {remedy}")
     return problems
 
 
 def _verifier_remedy(variable: str) -> str:
-    if variable in _PROTOCOL_OF:
-        return f"Give the benchmark a verifier.model whose protocol is {_PROTOCOL_OF[variable]}."
-    return f"Set {variable} in the benchmark's verifier.env."
+    if variable in PROTOCOL_OF:
+        return f"Give the benchmark a verifier.model whose protocol is {PROTOCOL_OF[variable]}."
+    return f"Set {variable} in the benchmark's verifier.env, or in its secrets."

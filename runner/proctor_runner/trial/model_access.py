@@ -57,6 +57,7 @@ class ModelAccess:
         self._route: Route | None = None
         self._judge = judge
         self._judge_route: Route | None = None
+        self.other_secrets: list[str] = []  # scrubbed wherever the keys are
         self._gateway = AsyncExitStack()
         self.purse = Purse(lambda: sum(route.spend_usd or 0 for route in self._routes))
         self.for_agent = Access(direct_env=variant.spec.model.direct_env() if variant.spec.model else {})
@@ -100,7 +101,8 @@ class ModelAccess:
 
     @property
     def secrets(self) -> list[str]:
-        return [*self.for_agent.direct_env.values(), *(secret for route in self._routes for secret in route.secrets)]
+        of_routes = [secret for route in self._routes for secret in route.secrets]
+        return [*self.for_agent.direct_env.values(), *of_routes, *self.other_secrets]
 
     @property
     def agent_clock(self) -> Clock | None:

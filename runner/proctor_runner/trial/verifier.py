@@ -1,7 +1,8 @@
 """Harbor's verifier, given the suite's variables and judge, and repeated while the judge leaves work undone."""
 
 import asyncio
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar, override
 
 from proctor_api.ledger.failures import FaultKind
@@ -42,6 +43,7 @@ class Grading:
     items: int | None  # None unless the benchmark has a rubric rule
     rubric: Rubric | None = None
     discarded: int = 0
+    secrets: Mapping[str, str] = field(default_factory=dict)  # the task's own
 
 
 class PodVerifier(Verifier):
@@ -57,7 +59,7 @@ class PodVerifier(Verifier):
         grading = self.grading
         of_task = self.task.config.verifier.env | (self.verifier_env or {})
         async with grading.models.judge_opened(web_access=grading.pod.wanted_policy.mode == "public") as access:
-            env = verifier_env(of_task, grading.settings, access.api_key, access.base_url or "")
+            env = verifier_env(of_task, grading.settings, grading.secrets, access.api_key, access.base_url or "")
             # Harbor would fill templates from the runner's environment. It gets none, and the scope outranks it.
             self.override_env = dict.fromkeys(env, "")
             with self.environment.scoped_exec_env(env):

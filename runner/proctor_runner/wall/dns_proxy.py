@@ -55,6 +55,10 @@ class DnsProxy:
         self._gate = gate
         self._settings = ResolverSettings.parse(Path("/etc/resolv.conf").read_text())
 
+    @property
+    def servers(self) -> tuple[str, ...]:
+        return self._settings.servers
+
     def start(self) -> int:
         """Listen on loopback by UDP and TCP, and return the port."""
         port = self._serve(socketserver.TCPServer, socket.AF_INET, ("127.0.0.1", 0), self._handle_stream)

@@ -71,7 +71,7 @@ def _opened_by(policy: Policy) -> list[str]:
     return [*_to(policy.networks, "goto reach"), *resolved] if policy.mode == "allowlist" else []
 
 
-def ruleset(policy: Policy, settings: WallSettings, dns_port: int) -> str:
+def ruleset(policy: Policy, settings: WallSettings, dns_port: int, name_servers: Iterable[str] = ()) -> str:
     """Replaces the whole table in one transaction. No rule spares established connections, so narrowing cuts them."""
     neighbours = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert, nd-router-solicit, nd-router-advert } accept"
     parts = []
@@ -92,6 +92,8 @@ def ruleset(policy: Policy, settings: WallSettings, dns_port: int) -> str:
             "type nat hook output priority -100;",
             f"meta mark {RUNNER_MARK} accept",
             'oifname "lo" accept',
+            # A task's own servers are then hosts like any other, and the chain below decides on them.
+            *_to(name_servers if policy.mode == "public" else (), "accept"),
             f"meta l4proto {{ tcp, udp }} th dport 53 redirect to :{dns_port}",
         ),
         _chain(

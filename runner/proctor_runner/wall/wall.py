@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Protocol
 
 from proctor_api.base import FORMAT_VERSION
@@ -45,7 +46,7 @@ def _nft(*arguments: str, script: str = "") -> str:
 
 
 class NftablesWall:
-    def __init__(self, settings: WallSettings) -> None:
+    def __init__(self, settings: WallSettings, name_servers: Iterable[str] = ()) -> None:
         self._settings = settings
         self._phase: str | None = None
         self._policy = nftables.CLOSED
@@ -53,7 +54,10 @@ class NftablesWall:
         self._opened: set[str] = set()  # the addresses of hosts on the allowlist
         self._contacts: dict[Contact, None] = {}
         self._lock = threading.RLock()
-        self._dns_port = DnsProxy(self).start()
+        proxy = DnsProxy(self)
+        self._dns_port = proxy.start()
+        # Containers that name no server ask the cluster's, and only the proxy can reach those.
+        self._name_servers = sorted(set(name_servers) - set(proxy.servers))
 
     def apply(self, phase: str, policy: Policy) -> None:
         with self._lock:
@@ -62,8 +66,8 @@ class NftablesWall:
             self._collect()
             # A service may still hold the answer to a name that the new phase allows as well.
             self._opened = {address for address, host in self._hosts.items() if policy.lists(host)}
-            script = nftables.ruleset(policy, self._settings, self._dns_port) + nftables.allow_resolved(self._opened)
-            _nft("-f", "-", script=script)
+            script = nftables.ruleset(policy, self._settings, self._dns_port, self._name_servers)
+            _nft("-f", "-", script=script + nftables.allow_resolved(self._opened))
             self._phase, self._policy = phase, policy
 
     def log(self) -> str:

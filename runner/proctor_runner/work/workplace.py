@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -21,6 +22,7 @@ from proctor_runner import bundles
 from proctor_runner.agents import fetch_kit
 from proctor_runner.evidence.ledger_entry import PATIENCE_BEFORE_CLAIM_SECONDS, LedgerEntry, persistently
 from proctor_runner.grading import rubrics
+from proctor_runner.harbor.host_variables import fill_templates_from
 from proctor_runner.harbor.trial import AgentConfig, TrialConfig, TrialResult
 from proctor_runner.pod import containers
 from proctor_runner.pod.attempt_pod import AttemptPod
@@ -85,6 +87,10 @@ class Workplace:
     def trial_folder(self) -> Path:
         return TRIALS / trial_name(self.work_id)
 
+    @cached_property
+    def task_secrets(self) -> dict[str, str]:
+        return {secret.name: secret.secret_ref.read() for secret in work.task_secrets_of(self.plan, self.work_id)}
+
     async def fetch_task(self) -> Path:
         return await self.fetch(lambda: _fetch_task(self.store, self.plan.task_of(self.work_id.attempt)))
 
@@ -92,15 +98,18 @@ class Workplace:
         """The last use of the Pod's own environment."""
         await self.fetch(lambda: fetch_kit(variant, self.store))
         _hide_environment()
+        fill_templates_from(self.task_secrets)
         models = ModelAccess(variant, self.trial_folder, judge, self.plan.max_provider_wait_seconds)
+        models.other_secrets += self.task_secrets.values()
         await models.start(self.pod_env, self.entry.note_first_answer)
         return models
 
     async def connect(self, task_folder: Path, models: ModelAccess, without_wall: Wall | None = None) -> AttemptPod:
-        wall = NftablesWall(self.plan.wall) if self.assignment.has_wall else without_wall or NoWall()
+        task = containers.with_secrets(work.task_of(self.plan, self.work_id), self.task_secrets)
+        wall = without_wall or NoWall()
         if self.assignment.has_wall:
+            wall = NftablesWall(self.plan.wall, containers.name_servers(task))
             wall.apply("setup", CLOSED)
-        task = work.task_of(self.plan, self.work_id)
         pod = await AttemptPod.connect(task, wall, containers.passed_on(self.plan.sandbox, task, self.pod_env))
         pod.live_output = LiveOutput(Scrubber([*models.secrets, *self.store.secrets]))
         containers.fill_files(task, task_folder)
@@ -114,7 +123,7 @@ class Workplace:
         benchmark = self.plan.benchmark_of(self.work_id.attempt)
         pod.faults += await models.check_judge()
         items = rubrics.count_items(task_folder) if benchmark.scoring.rule.needs_rubric else None
-        PodVerifier.grading = Grading(pod, models, benchmark.verifier, items)
+        PodVerifier.grading = Grading(pod, models, benchmark.verifier, items, secrets=self.task_secrets)
         return PodVerifier.grading
 
     def findings(self, result: TrialResult, trial: PodTrial, pod: AttemptPod) -> Findings:

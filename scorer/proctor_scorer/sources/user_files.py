@@ -10,6 +10,7 @@ from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.reading.documents import read_documents
 from proctor_api.reading.loose_json import object_at, objects_at, text_at
 from proctor_api.resources.model import HelperPrice
+from proctor_api.resources.stray_keys import stray_keys, without_nulls
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.validation import Spec
 from proctor_api.wording import some_of
@@ -29,7 +30,9 @@ def read_suite(path: Path) -> tuple[str, BenchmarkSuiteSpec]:
     suites = [item for item in objects if text_at(item, "kind") == "BenchmarkSuite"]
     if len(suites) != 1:
         raise ProctorError(f"{path} holds {len(suites)} objects of kind BenchmarkSuite. Give a file with exactly one.")
-    data = dict(object_at(suites[0], "spec"))
+    if stray := stray_keys(suites[0], BenchmarkSuiteSpec):
+        raise ProctorError("\n  ".join([f"Correct these fields of {path}:", *stray]))
+    data = without_nulls(dict(object_at(suites[0], "spec")))
     if isinstance(data.get("benchmarks"), list):
         data["benchmarks"] = [_NO_SOURCE | item if isinstance(item, dict) else item for item in data["benchmarks"]]
     spec = _checked(BenchmarkSuiteSpec, data, path, "spec")

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -11,7 +10,9 @@ from proctor_api.mount_paths import KIT_FOLDER, TOOLS
 from proctor_api.plans.prepared import ComposeSettings, HealthCheck, Mount
 from proctor_api.plans.sandboxes import EXTRA_CAPABILITIES, USUAL_CAPABILITIES
 from proctor_api.pods import pod_layout
+from proctor_runner.tasks.compose import hosts
 from proctor_runner.tasks.compose.file import Health, ServiceEntry, Volume, mebibytes, read_env_file
+from proctor_runner.tasks.compose.interpolation import Variables
 from proctor_runner.tasks.compose.mounted_scripts import script_problems
 
 # What Harbor's variables for paths on its host are given. No real path starts so.
@@ -27,7 +28,7 @@ _PORTS = re.compile(r"(?:.*:)?(\d{1,5})(?:-(\d{1,5}))?(?:/(tcp|udp))?")
 
 
 def settings_of(
-    task: Path, name: str, entry: ServiceEntry, variables: Mapping[str, str], problems: list[str]
+    task: Path, name: str, entry: ServiceEntry, variables: Variables, problems: list[str]
 ) -> ComposeSettings:
     """Each problem starts with a key of the service."""
     problems += _inexpressible(name, entry)
@@ -36,6 +37,11 @@ def settings_of(
         env = _env(task, entry, variables)
     with noted(problems, "ports: "):
         ports = _ports(entry)
+    extra_hosts, name_servers = {}, []
+    with noted(problems, "extra_hosts: "):
+        extra_hosts = hosts.extra_hosts(entry.extra_hosts)
+    with noted(problems, "dns: "):
+        name_servers = [hosts.address_of(server) for server in entry.dns if server]
     with noted(problems, "healthcheck: "):
         health = entry.healthcheck and _health_check(entry.healthcheck)
     for index, volume in enumerate(entry.volumes):
@@ -48,6 +54,9 @@ def settings_of(
         if any("\0" in text for text in texts or []):
             problems.append(f"{key}: names something on Harbor's host, and a Pod has none. Remove that variable.")
     aliases = [alias for network in entry.networks.values() for alias in network.aliases]
+    links = hosts.linked(entry.links)
+    aliases += [alias for _, alias in links]
+    waits = {other: _CONDITIONS[wait.condition] for other, wait in entry.depends_on.items()}
     return ComposeSettings(
         entrypoint=entry.entrypoint,
         command=entry.command,
@@ -55,8 +64,12 @@ def settings_of(
         user=entry.user,
         workdir=entry.working_dir,
         host_names=list(dict.fromkeys(filter(None, [name, entry.hostname, entry.container_name, *aliases]))),
+        extra_hosts=extra_hosts,
+        name_servers=name_servers,
+        search_domains=" ".join(entry.dns_search).split(),
+        resolver_options=" ".join(entry.dns_opt).split(),
         ports=ports,
-        depends_on={other: _CONDITIONS[wait.condition] for other, wait in entry.depends_on.items()},
+        depends_on={other: _CONDITIONS["service_started"] for other, _ in links} | waits,
         health_check=health,
         restart="never" if entry.restart == "no" else "onFailure" if "failure" in entry.restart else "always",
         mounts=mounts,
@@ -78,7 +91,7 @@ def _inexpressible(name: str, entry: ServiceEntry) -> list[str]:
     ]
     if entry.privileged:
         causes.append("privileged: Proctor runs no privileged container")
-    if entry.network_mode and not entry.network_mode.startswith("service:"):
+    if entry.network_mode and entry.network_mode != "bridge" and not entry.network_mode.startswith("service:"):
         causes.append(f"network_mode: the containers of a Pod share its network, so none can have {entry.network_mode}")
     if name != "main" and entry.deploy.resources.reservations.devices:
         causes.append("deploy.resources.reservations.devices: only main can have a GPU")
@@ -112,14 +125,13 @@ def _in_task(task: Path, source: str) -> str:
     return path
 
 
-def _env(task: Path, entry: ServiceEntry, variables: Mapping[str, str]) -> dict[str, str]:
+def _env(task: Path, entry: ServiceEntry, variables: Variables) -> dict[str, str]:
     env: dict[str, str] = {}
     for name in entry.env_file:
         env |= read_env_file(task, _in_task(task, name), variables)
     for key, value in entry.environment.items():
-        if value is None and key not in variables:
-            raise RefusedError(f"{key} is to come from the host, and a Pod has none. Give it a value.")
-        env[key] = variables[key] if value is None else value
+        if (text := variables.value_of(key) if value is None else value) is not None:
+            env[key] = text
     return env
 
 

@@ -3,7 +3,6 @@
 import io
 import re
 import shlex
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,12 +10,17 @@ from dotenv import dotenv_values
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from proctor_api.errors import RefusedError, field_path, noted
+from proctor_api.plans.prepared import SECRET_MARK
 from proctor_api.reading.documents import only_document, read_documents
 from proctor_api.reading.files import read_text
-from proctor_runner.tasks.compose.interpolation import interpolate
+from proctor_runner.tasks.compose.interpolation import Variables, interpolate
 
 COMPOSE_PATH = "environment/docker-compose.yaml"
 
+# An unset variable leaves these empty, as ${CPUS} does in a task that states no limit.
+_LIMITS = ("cpus", "memory", "mem_limit", "shm_size")
+# All else is needed before the Pod starts, and only its runner reads secrets.
+_MAY_HOLD_SECRETS = ("environment", "entrypoint", "command", "healthcheck")
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _DURATION_PART = r"(\d+(?:\.\d+)?)(h|ms|m|s|us|ns)"
 
@@ -32,6 +36,10 @@ def mebibytes(text: object) -> int:
     if not match:
         raise ValueError("is not a size such as 512m")
     return -(-int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) // 2**20)
+
+
+def _is_a_note(key: object) -> bool:
+    return str(key).startswith("x-") or key in ("labels", "annotations")
 
 
 def _pairs(value: Any) -> Any:
@@ -77,7 +85,7 @@ class _Part(BaseModel):
         return {
             key: value
             for key, value in data.items()
-            if value is not None and not str(key).startswith("x-") and key not in ("labels", "annotations")
+            if value is not None and not _is_a_note(key) and not (key in _LIMITS and value == "")
         }
 
 
@@ -152,6 +160,11 @@ class ServiceEntry(_Part):
     container_name: str | None = None
     networks: Named[_Attachment] = {}
     network_mode: str | None = None
+    links: list[str] = []
+    extra_hosts: list[str] | dict[str, Texts] = []
+    dns: Texts = []
+    dns_search: Texts = []
+    dns_opt: list[str] = []
     expose: list[str] | None = None
     ports: list[str | dict[str, str]] | None = None
     depends_on: Named[Dependency] = {}
@@ -197,22 +210,24 @@ class ComposeFile(_Part):
     volumes: Named[_DeclaredVolume] = {}
 
 
-def read_env_file(task: Path, name: str, variables: Mapping[str, str]) -> dict[str, str]:
+def read_env_file(task: Path, name: str, variables: Variables) -> dict[str, str]:
     text = read_text(task, name)
     values: dict[str, str] = {}
     for key, value in dotenv_values(stream=io.StringIO(text), interpolate=False).items():
         if value is not None:
             is_literal = re.search(rf"^\s*(export\s+)?{re.escape(key)}\s*=\s*'", text, re.MULTILINE)
-            values[key] = value if is_literal else interpolate(value, {**values, **variables})
+            values[key] = value if is_literal else interpolate(value, variables.over(values))
     return values
 
 
-def read_compose(task: Path, variables: Mapping[str, str], problems: list[str]) -> ComposeFile | None:
+def read_compose(task: Path, variables: Variables, problems: list[str]) -> ComposeFile | None:
     try:
         data = only_document(read_documents(task, COMPOSE_PATH, as_text=True), COMPOSE_PATH)
+        if data is None:
+            raise RefusedError(f"{COMPOSE_PATH} is empty. Write the task's services there, or delete it.")
         before = len(problems)
         data = _interpolated(data, (), variables, problems)
-        return ComposeFile.model_validate(data or {}) if len(problems) == before else None
+        return ComposeFile.model_validate(data) if len(problems) == before else None
     except RefusedError as error:
         problems.append(str(error))
     except ValidationError as error:
@@ -224,12 +239,23 @@ def read_compose(task: Path, variables: Mapping[str, str], problems: list[str]) 
     return None
 
 
-def _interpolated(value: Any, place: tuple[str | int, ...], variables: Mapping[str, str], problems: list[str]) -> Any:
+def _interpolated(value: Any, place: tuple[str | int, ...], variables: Variables, problems: list[str]) -> Any:
     if isinstance(value, dict):
-        return {key: _interpolated(item, (*place, key), variables, problems) for key, item in value.items()}
+        # Notes are dropped later. What an anchor brings from one is filled where it is used.
+        return {
+            key: item
+            if len(place) in (0, 2) and _is_a_note(key)
+            else _interpolated(item, (*place, key), variables, problems)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_interpolated(item, (*place, index), variables, problems) for index, item in enumerate(value)]
     if isinstance(value, str):
         with noted(problems, f"{COMPOSE_PATH} {field_path(place)}: "):
-            return interpolate(value, variables)
+            text = interpolate(value, variables)
+            if (secret := SECRET_MARK.search(text)) and not set(place[2:3]) & set(_MAY_HOLD_SECRETS):
+                raise RefusedError(
+                    f"the secret {secret[1]} can fill only {', '.join(_MAY_HOLD_SECRETS)}. Write a value."
+                )
+            return text
     return value

@@ -2,15 +2,38 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
 from proctor_api.errors import RefusedError
+from proctor_api.plans.prepared import secret_mark
+from proctor_runner.harbor.tasks import is_sensitive_env_key
+from proctor_runner.tasks.given import NOTHING, SECRET_REMEDY, Given
 
 _DOLLAR = re.compile(r"\$(?:(?P<escaped>\$)|(?P<bare>[A-Za-z_]\w*)|\{)", re.ASCII)
 _BRACED = re.compile(r"(?P<name>[A-Za-z_]\w*)(?:(?P<operator>:?[-?+])(?P<word>.*))?", re.ASCII | re.DOTALL)
 
 
-def interpolate(text: str, variables: Mapping[str, str]) -> str:
-    """Compose leaves a blank for an unset variable. That may be a key that the task needs, so here it is refused."""
+@dataclass(frozen=True)
+class Variables:
+    values: Mapping[str, str]
+    given: Given = NOTHING
+
+    def over(self, others: Mapping[str, str]) -> Self:
+        return replace(self, values={**others, **self.values})
+
+    def value_of(self, name: str) -> str | None:
+        """Compose goes on without an unset variable. Without its key a task cannot be solved, so that is refused."""
+        if name in self.values:
+            return self.values[name]
+        if self.given.supplies(name):
+            return secret_mark(name)
+        if is_sensitive_env_key(name):
+            raise RefusedError(f"nothing fills ${{{name}}}. {SECRET_REMEDY}, or write ${{{name}:-}} to leave it empty.")
+        return None
+
+
+def interpolate(text: str, variables: Variables) -> str:
     result, position = "", 0
     while match := _DOLLAR.search(text, position):
         result += text[position : match.start()]
@@ -35,18 +58,20 @@ def _closing_brace(text: str, start: int) -> int:
     raise RefusedError("a ${ is never closed. Close it, or write $$ for a dollar sign.")
 
 
-def _value(expression: str, variables: Mapping[str, str]) -> str:
+def _value(expression: str, variables: Variables) -> str:
     match = _BRACED.fullmatch(expression)
     if not match:
         raise RefusedError(f"${{{expression}}} is not a variable. Write $$ for a dollar sign.")
     name, operator = match["name"], match["operator"] or ""
-    is_set = bool(variables.get(name)) if operator.startswith(":") else name in variables
+    if not operator:
+        return variables.value_of(name) or ""
+    is_set = bool(variables.values.get(name)) if operator.startswith(":") else name in variables.values
     if operator.endswith("+"):
         return interpolate(match["word"], variables) if is_set else ""
     if is_set:
-        return variables[name]
+        return variables.values[name]
     if operator.endswith("-"):
         return interpolate(match["word"], variables)
-    raise RefusedError(
-        f"nothing fills ${{{name}}}. Give it a default as ${{{name}:-value}}, or write $$ for a shell's."
-    )
+    if variables.given.supplies(name):
+        return secret_mark(name)
+    raise RefusedError(f"nothing fills ${{{name}}}, which is required. {SECRET_REMEDY}, or in environment/.env.")

@@ -1,31 +1,39 @@
 """A compose file as a whole: its containers, their order, and what they cannot share in one Pod."""
 
-import re
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from pathlib import Path, PurePosixPath
 
 from proctor_api.errors import RefusedError, noted
-from proctor_api.plans.prepared import ComposeSettings, Image, Needs, Sandbox, Service
+from proctor_api.plans.prepared import ComposeSettings, Image, Needs, Sandbox, Service, secret_mark
 from proctor_runner import limits
+from proctor_runner.harbor.tasks import EnvironmentConfig
 from proctor_runner.images import references
 from proctor_runner.tasks.compose import service_builds
 from proctor_runner.tasks.compose.container import HOST_CONTEXT, HOST_LOGS, settings_of
 from proctor_runner.tasks.compose.file import COMPOSE_PATH, ComposeFile, ServiceEntry, read_compose, read_env_file
+from proctor_runner.tasks.compose.hosts import HOST_NAME
+from proctor_runner.tasks.compose.interpolation import Variables
+from proctor_runner.tasks.given import Given
+from proctor_runner.tasks.harbor_task import with_defaults
 
 # What Harbor runs in main, unless the file says otherwise.
 _KEEP_ALIVE = ["sh", "-c", "sleep infinity"]
 _BUILT_IMAGE = "\0main"
-_HOST_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,252}")
+# Never unset where Compose runs, so that `PATH=/opt/bin:$PATH` works.
+_OF_ANY_HOST = {"HOME": "/root", "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 
 
 def read_services(
-    task: Path, image: str | None, needs: Needs, env: dict[str, str], problems: list[str], build_seconds: float
+    task: Path, environment: EnvironmentConfig, needs: Needs, given: Given, problems: list[str]
 ) -> tuple[Sandbox | None, list[Service]]:
-    """`main`, and the others in the order of their start. The other arguments are task.toml's [environment]."""
-    variables = env | _harbors_variables(image, needs)
+    """`main`, and the others in the order of their start."""
+    image, build_seconds = environment.docker_image, environment.build_timeout_sec
+    env = with_defaults(environment.env, given.secrets)
+    of_host = _OF_ANY_HOST | {name: secret_mark(name) for name in given.secrets}
+    variables = Variables(of_host | env | _harbors_variables(image, needs), given)
     if (task / "environment/.env").is_file():
-        variables = read_env_file(task, "environment/.env", variables) | variables
+        variables = variables.over(read_env_file(task, "environment/.env", variables))
     file = read_compose(task, variables, problems)
     if file is None:
         return None, []
@@ -111,7 +119,7 @@ def _name_problems(settings: dict[str, ComposeSettings]) -> list[str]:
         f"services.{name}: {host!r} cannot name a host. Use letters, digits and -_. only."
         for name, each in settings.items()
         for host in each.host_names
-        if not _HOST_NAME.fullmatch(host)
+        if not HOST_NAME.fullmatch(host)
     ]
     if len(settings) > limits.SERVICES:
         problems.append(f"services: {len(settings)} are more than the limit of {limits.SERVICES}. Exclude the task.")
@@ -130,6 +138,7 @@ def port_clash(one: str, other: str, port: str) -> str:
 
 def _network_problems(file: ComposeFile, entries: dict[str, ServiceEntry]) -> list[str]:
     joined = {name: set(entry.networks) or {"default"} for name, entry in entries.items() if not entry.network_mode}
+    joined |= {name: {"docker0"} for name, entry in entries.items() if entry.network_mode == "bridge"}
     internal = {name for name, network in file.networks.items() if network.internal}
     causes = [
         f"services.{name}.networks: it is cut off from outside, but the containers of a Pod share its network"

@@ -69,7 +69,7 @@ def test_a_manifest_as_people_save_it_is_valid(tmp_path, text):
     ("text", "problem"),
     [
         (SUITE + "  attempts_per_task: 2", "spec.attempts_per_task: is not a field"),
-        (SUITE + "  attemptsPerTask: '2'", "spec.attemptsPerTask: Input should be a valid integer"),
+        (SUITE + "  attemptsPerTask: '2'", "spec.attemptsPerTask: is not a whole number"),
         (SUITE + "attemptsPerTask: 2", "attemptsPerTask: is not a field. Move it under spec"),
         (SUITE + "  benchmarks: []", "line 6: benchmarks is given twice"),
         (SUITE + "  imageRewrites: [{from: A B, to: m.test}]", "spec.imageRewrites[0].from: "),

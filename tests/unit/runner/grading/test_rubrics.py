@@ -80,7 +80,7 @@ def test_templates_are_filled_from_the_suite_and_the_judge_alone(monkeypatch):
         "FALLBACK": "${ANTHROPIC_API_KEY:-none}",
         "PLAIN": "as it is",
     }
-    assert verifier_env(of_task, given, "token", "http://gateway/v1") == {
+    assert verifier_env(of_task, given, {}, "token", "http://gateway/v1") == {
         **dict.fromkeys(("KEY", "TOKEN", "OPENAI_API_KEY"), "token"),
         **dict.fromkeys(("OPENAI_API_BASE", "OPENAI_BASE_URL"), "http://gateway/v1"),
         **dict.fromkeys(("NAME", "MODEL"), "a $b ${C}"),
@@ -91,4 +91,4 @@ def test_templates_are_filled_from_the_suite_and_the_judge_alone(monkeypatch):
 
 def test_with_no_judge_a_template_gets_its_default_and_never_the_agents_key(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the agent's")
-    assert verifier_env({"KEY": "${OPENAI_API_KEY:-}"}, None) == {"KEY": ""}
+    assert verifier_env({"KEY": "${OPENAI_API_KEY:-}"}, None, {}) == {"KEY": ""}

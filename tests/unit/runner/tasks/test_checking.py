@@ -6,7 +6,7 @@ import pytest
 from proctor_api.plans.prepared import Needs
 from proctor_api.resources.suite import VerifierSettings
 from proctor_runner import limits
-from proctor_runner.tasks.benchmarks import check_tasks
+from proctor_runner.tasks.benchmarks import Given, check_tasks
 from proctor_runner.tasks.discovery import Found
 from tests.support.sources import CONFIG, IMAGE, SCRIPT, SEPARATE, write_task
 
@@ -126,7 +126,7 @@ JUDGED = CONFIG + '[verifier.env]\nKEY = "${OPENAI_API_KEY}"\nLEVEL = "${STRICTN
     ],
 )
 def test_the_benchmark_fills_the_verifiers_templates(check, given, unfilled):
-    problems = check(JUDGED, verifier=VerifierSettings.model_validate(given)).problems
+    problems = check(JUDGED, given=Given(VerifierSettings.model_validate(given))).problems
     assert [problem.split()[2].rstrip(":") for problem in problems] == unfilled
 
 
@@ -177,36 +177,6 @@ def test_names(tmp_path, name, fine):
 )
 def test_only_a_closed_baseline_is_recorded_as_a_closed_setup(check, settings, closed):
     assert check(CONFIG + settings).task.model_dump(exclude_defaults=True).get("closedSetup") is (closed or None)
-
-
-@pytest.mark.parametrize(
-    ("settings", "place", "meant"),
-    [
-        ('[agent]\nnetwork-mode = "no-network"', "[agent] network-mode", "network_mode"),
-        ('[agnet]\nnetwork_mode = "no-network"', "agnet", "agent"),
-        ("[verifier]\ntimeout_secs = 1", "[verifier] timeout_secs", "timeout_sec"),
-        ("allowInternet = false", "[environment] allowInternet", "allow_internet"),
-        ("[verifier.environment]\ngpu = 1", "[verifier.environment] gpu", "gpus"),
-        ('[[steps]]\nname = "a"\nmin_rewrad = 1', "[[steps]] min_rewrad", "min_reward"),
-        ('[[steps]]\nname = "a"\nagent = {usr = "a"}', "[steps.agent] usr", "user"),
-    ],
-)
-def test_a_misspelt_key_is_refused_with_the_likely_one(check, settings, place, meant):
-    problems = check(CONFIG + settings, {"steps/a/instruction.md": "A"}).problems
-    assert problems == [f"task.toml {place}: is not a key, and would be ignored. Write {meant}, or remove it."]
-
-
-def test_older_and_foreign_keys_load(check):
-    settings = 'memory = "1G"\nstorage = "1G"\nallow_internet = true\nowner = "a"\nenv = {cpu = "1"}\n'
-    assert check(CONFIG + settings + "[agent]\nsetup_timeout_sec = 1\n[metadata.agent]\nusr = 1").problems == []
-
-
-@pytest.mark.parametrize("name", ["docker-compose.yml", "compose.yaml", "compose.yml"])
-def test_a_compose_file_under_another_name_is_refused_if_it_is_the_only_one(check, name):
-    (only,) = check(files={f"environment/{name}": "services: {}"}).problems
-    assert only.startswith(f"environment/{name} is not read")
-    assert "Rename it" in only
-    assert check(files={f"environment/{name}": "", "environment/docker-compose.yaml": "services: {}"}).problems == []
 
 
 @pytest.mark.parametrize(

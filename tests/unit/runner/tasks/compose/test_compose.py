@@ -1,12 +1,15 @@
 import pytest
 
 from proctor_api.errors import RefusedError
+from proctor_api.plans.plan import WallSettings
 from proctor_api.plans.prepared import HealthCheck, Mount, Needs
 from proctor_runner.images.needed import images_of
 from proctor_runner.images.registries import Resolved
-from proctor_runner.tasks.compose.interpolation import interpolate
+from proctor_runner.pod import containers
+from proctor_runner.tasks.compose.interpolation import Variables, interpolate
 from proctor_runner.tasks.pinning import pin
-from tests.support.sources import CONFIG, IMAGE
+from proctor_runner.wall.nftables import Policy, ruleset
+from tests.support.sources import CONFIG, IMAGE, write
 
 FILE = "environment/docker-compose.yaml"
 
@@ -21,6 +24,49 @@ def read(check):
         return pin(checked.task, resolved)
 
     return run
+
+
+def test_unset_variables_are_empty_and_set_no_limit(read):
+    text = """
+services:
+  main:
+    network_mode: ${NETWORK_MODE:-bridge}
+    environment: ["TEST_DIR=${TEST_DIR}", FROM_HOST, "PATH=/opt/bin:$PATH", "TOKEN=${TOKEN:-}"]
+    deploy: {resources: {limits: {cpus: "${CPUS}", memory: "${MEMORY}"}}}
+"""
+    main = read(text).main
+    assert main.compose.env.pop("PATH").startswith("/opt/bin:/usr/local/sbin:")
+    assert (main.compose.env, main.needs) == ({"TEST_DIR": "", "TOKEN": ""}, Needs())
+
+
+@pytest.mark.parametrize(
+    "hosts", ["['a.test:192.0.2.1', 'a.test=[2001:db8::1]']", "{a.test: [192.0.2.1, '2001:db8::1']}"]
+)
+def test_extra_hosts_dns_and_links_reach_the_containers_files(read, tmp_path, hosts):
+    main = f"{{extra_hosts: {hosts}, dns: 192.0.2.53, dns_search: [a.test, b.test], links: ['db:store']}}"
+    task = read(f"services: {{main: {main}, db: {{image: x}}}}")
+    assert task.main.compose.depends_on == {"db": "started"}
+    of_pod = "search cluster.local\nnameserver 10.0.0.10\noptions ndots:5\n"
+    files = write(tmp_path / "files", {f"{name}/resolv.conf": of_pod for name in ("main", "service-1-db")})
+    containers.fill_files(task, tmp_path, files)
+    shared = ["", "127.0.0.1\tmain", "127.0.0.1\tstore", "127.0.0.1\tdb"]
+    assert (files / "main/hosts").read_text().splitlines() == [*shared, "192.0.2.1\ta.test", "2001:db8::1\ta.test"]
+    assert (files / "service-1-db/hosts").read_text().splitlines() == shared
+    assert (files / "main/resolv.conf").read_text() == "search a.test b.test\nnameserver 192.0.2.53\n"
+    assert (files / "service-1-db/resolv.conf").read_text() == of_pod
+
+
+@pytest.mark.parametrize("mode", ["public", "allowlist", "no-network"])
+def test_a_tasks_name_server_is_only_spared_the_proxy_and_only_in_a_public_phase(mode):
+    usual, own = (ruleset(Policy(mode), WallSettings(), 5353, servers) for servers in ([], ["192.0.2.53"]))
+    assert ("192.0.2.53" in own) == (mode == "public")
+    assert own.partition("chain outgoing")[2] == usual.partition("chain outgoing")[2]
+    assert own.partition("chain names")[0] == usual.partition("chain names")[0]
+
+
+def test_an_empty_file_is_not_taken_for_a_task_without_services(check):
+    (problem,) = check(files={FILE: "\n"}).problems
+    assert problem.startswith(f"{FILE} is empty.")
 
 
 def test_services_are_read_in_their_order_of_start(read):
@@ -132,8 +178,16 @@ def test_what_only_the_images_show_is_refused_too(read):
         ("main: {volumes: ['.:/e']}, a: {image: x, volumes: ['.:/e:ro']}", "services: main and a share environment"),
         ("a: {image: x, volumes: ['${HOST_VERIFIER_LOGS_PATH}:/l']}", "services.a.volumes[0]: only main has"),
         ("main: {command: 'ls ${CONTEXT_DIR}'}", "services.main.command: names something on Harbor's host"),
-        ("main: {environment: [KEY]}", "services.main.environment: KEY is to come from the host"),
+        ("main: {environment: [KEY]}", "services.main.environment: nothing fills ${KEY}"),
         ("main: {environment: {A: $KEY}}", "services.main.environment.A: nothing fills ${KEY}"),
+        ("main: {environment: {A: '${B:?}'}}", "services.main.environment.A: nothing fills ${B}, which is required"),
+        ("main: {cpus: 1,5}", "line 1: services.main.cpus: 1,5 is read as 1."),
+        ("main: {dns: one.example}", "services.main.dns: 'one.example' is not an IP address"),
+        ("main: {dns: 'fe80::1%x accept'}", "services.main.dns: 'fe80::1%x accept' is not an IP address"),
+        ("main: {extra_hosts: ['a:host-gateway']}", "services.main.extra_hosts: a Pod has no host"),
+        ("main: {extra_hosts: ['a b:192.0.2.1']}", "services.main.extra_hosts: 'a b' cannot name a host"),
+        ("main: {links: ['gone:db']}", 'services.main.depends_on: no service "gone"'),
+        ("main: {network_mode: bridge}, a: {image: x}", "networks: a and main are kept apart"),
         ("main: {shm_size: big}", "services.main.shm_size: is not a size"),
         ("main: {depends_on: [gone]}", 'services.main.depends_on: no service "gone"'),
         ("main: {depends_on: [a]}, a: {image: x, depends_on: [main]}", "services: a → main → a wait for each other"),
@@ -167,10 +221,11 @@ def test_aliases_cannot_expand_without_end(check):
         ("${UNSET:-${A}}", "1"),
         ("${A:+yes}${UNSET:+no}", "yes"),
         ("${A:?why}", "1"),
+        ("a${UNSET}b$UNSET", "ab"),
     ],
 )
 def test_interpolation(text, result):
-    assert interpolate(text, {"A": "1", "EMPTY": ""}) == result
+    assert interpolate(text, Variables({"A": "1", "EMPTY": ""})) == result
 
 
 @pytest.mark.parametrize(
