@@ -41,6 +41,7 @@ class Timing(Model):
     agent_seconds: float | None = None
     task_seconds: float | None = None  # from the agent's start to the verifier's end
     provider_wait_seconds: float | None = None  # the agent's and the verifier's, and no part of the two above
+    budget_wait_seconds: float | None = None  # likewise
 
 
 class PodId(Model):

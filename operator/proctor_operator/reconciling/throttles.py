@@ -96,7 +96,7 @@ class Throttle:
         share = waiting / max(self._most_running, 1)
         self.is_crowded = share > _CROWDED
         # Pods that are still starting show nothing of what the provider can bear.
-        is_tested = self.limit is not None and (len(self._working) >= self.limit or not self._running)
+        is_tested = self.limit is not None and (len(self._working) >= self.limit or not self._asking)
         self._calm = self._calm + window if is_tested and share <= _CALM else timedelta()
         if self.is_crowded:
             # From how many were served, and not from the limit, which would fall again and again while Pods drain.
@@ -108,12 +108,11 @@ class Throttle:
             self._rise(self.limit)
 
     def _rise(self, limit: int) -> None:
+        if self._is_on_trial or not self._running:
+            self._calm_needed, self._is_on_trial = WINDOW, False
         if not self._asking and not self._running:
-            self._calm_needed = WINDOW
             self._set(None, is_on_trial=False)
         elif self._asking:
-            if self._is_on_trial:
-                self._calm_needed = WINDOW
             borne = max(limit, min(self.running, len(self._working)))
             self._set(borne + math.ceil(borne / 2), is_on_trial=True)
 

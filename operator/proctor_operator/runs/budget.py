@@ -8,14 +8,8 @@ from proctor_operator.runs.lanes import Lane
 from proctor_operator.runs.planning import unpriced_models
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.spending.accounts import is_spent
+from proctor_operator.runs.spending.costs import Estimate
 from proctor_operator.states import Health, State
-
-# Stands in for an attempt's cost until one has finished, so that a small budget is not spent many times at once.
-FIRST_ESTIMATE_USD = 5.0
-# Of the total cost of all that is under way. So many standard deviations must fit below the limit.
-_DEVIATIONS = 3
-# One that has passed its estimate is still not done.
-_LEAST_SHARE_TO_GO = 0.25
 
 
 class Outlook:
@@ -23,35 +17,30 @@ class Outlook:
 
     def __init__(self, progress: Progress, budget: Budget) -> None:
         self._progress, self._budget = progress, budget
-        self._usd, self._variance = progress.spend_usd or 0, 0.0
-        under_way = [(progress.lane_of(work), progress.spent_by(work)) for work in progress.active]
-        self._dearest = dict.fromkeys(progress.lanes, 0.0)
-        for lane, spent in under_way:
-            self._dearest[lane.id] = max(self._dearest[lane.id], spent)
-        for lane, spent in under_way:
-            self.add(lane, spent)
-
-    def add(self, lane: Lane, spent_usd: float = 0) -> None:
-        estimate = self.estimate(lane)
-        self._usd += max(estimate - spent_usd, _LEAST_SHARE_TO_GO * estimate)
-        self._variance += lane.costs.variance
+        self._spend_usd = progress.spend_usd or 0
+        self._spent = dict.fromkeys(progress.lanes, 0.0)
+        for work in progress.active & progress.accounts.keys():
+            self._spent[progress.lane_of(work).id] += progress.accounts[work].spent_usd
 
     def affords(self, lane: Lane) -> bool:
-        if self._usd >= self._budget.usd:
+        """Whether one more of its Pods may start."""
+        lanes = self._progress.lanes.values()
+        if self._spend_usd + sum(self._estimate(each, each.active).usd for each in lanes) >= self._budget.usd:
             return False
         if not self._progress.active:
             # Waiting would teach nothing, so only what is known to be too dear is held back.
-            return self._usd + lane.costs.mean_usd <= self._budget.limit_usd
-        margin = _DEVIATIONS * math.sqrt(self._variance + lane.costs.variance)
-        return self._usd + self.estimate(lane) + margin <= self._budget.limit_usd
+            return self._spend_usd + lane.costs.mean_usd <= self._budget.limit_usd
+        estimates = [self._estimate(each, each.active + (each is lane)) for each in lanes]
+        margin = math.hypot(*(estimate.margin_usd for estimate in estimates))
+        return self._spend_usd + sum(estimate.usd for estimate in estimates) + margin <= self._budget.limit_usd
 
-    def estimate(self, lane: Lane) -> float:
-        """The lane's mean so far, or else its cap, or else a cautious guess."""
-        if lane.costs.count:
-            return lane.costs.mean_usd
-        if not lane.has_model and not self._progress.plan.verifier_prices:
-            return 0
-        return (lane.agent and lane.agent.spec.max_cost_usd) or max(FIRST_ESTIMATE_USD, 2 * self._dearest[lane.id])
+    def _estimate(self, lane: Lane, pods: int) -> Estimate:
+        has_verifier_model = bool(self._progress.plan.verifier_prices)
+        if not (pods and (lane.has_model or has_verifier_model)):
+            return Estimate(0)
+        # A cap leaves the verifier's model out.
+        cap_usd = lane.agent.spec.max_cost_usd if lane.agent and not has_verifier_model else None
+        return lane.costs.yet_to_spend(pods, self._spent[lane.id], cap_usd)
 
 
 def cannot_count(progress: Progress) -> State | None:

@@ -37,7 +37,6 @@ def work_to_launch(progress: Progress, spec: EvalRunSpec, now: datetime, traffic
             if not outlook.affords(progress.lane_of(work)):
                 traffic.pass_up(work)
                 return
-            outlook.add(progress.lane_of(work))
         traffic.take(work)
         progress.activate(work)
         yield work

@@ -82,9 +82,6 @@ class Progress:
         first = min(filter(None, map(self.first_due, self.lanes.values())), key=lambda due: due[0], default=None)
         return self.lane_of(first[1]) if first else None
 
-    def spent_by(self, work: WorkId) -> float:
-        return self.accounts[work].spent_usd if work in self.accounts else 0
-
     def lane_of(self, work: WorkId) -> Lane:
         return self.lanes[lane_of(self.plan, work)]
 

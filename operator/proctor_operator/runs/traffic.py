@@ -25,6 +25,7 @@ READ_INTERVAL = timedelta(seconds=2)
 # The Pods of a larger run take turns, so that the requests to the store do not grow with it.
 _READS_AT_A_TIME = 128
 _THREADS = 16
+_NEWS_DELAY_SECONDS = 1
 
 
 async def _in_threads(action: Callable[[WorkId], None], works: Collection[WorkId]) -> None:
@@ -93,13 +94,13 @@ class Traffic:
 
     def note_end(self, record: Record) -> None:
         """A short attempt may end before anything else of it has been read."""
-        work, account = record.work_id, self._progress().accounts.get(record.work_id)
-        if record.usage.output_tokens is None or record.finished_at < self._began_at:
+        work, waited = record.work_id, record.timing.provider_wait_seconds
+        if waited is None or not (account := self._progress().accounts.get(work)) or not self._routes(work):
             return
-        told = account.interim.provider_waits if account and account.interim else {}
-        untold = max(0 - sum(told.values()), 0)
-        for throttle in self._throttles_of(work):
-            throttle.note_work((self._run.uid, work), untold)
+        told = account.interim.provider_waits if account.interim else {}
+        # A record gives only the sum, and most of that is the first route's.
+        route = next(iter(self._routes(work)))
+        self._note_waits(work, account, {route: waited - sum(told.values())})
 
     async def read(self, spec: EvalRunSpec, pods: Mapping[WorkId, PodView]) -> None:
         accounts, store, now = self._progress().accounts, self._context.store, self._context.now()
@@ -116,10 +117,10 @@ class Traffic:
         self._read_at, self._has_read_all = now + READ_INTERVAL, True
         for work, earlier in before.items():
             accounts[work] = account = accounts.pop(work)
-            # What a Pod waited before the operator started belongs to no window.
-            is_old = earlier is None and (work not in pods or pods[work].created_at < self._began_at - READ_INTERVAL)
-            if account.interim and not is_old:
-                self._note_waits(work, account.interim.provider_waits, earlier.provider_waits if earlier else {})
+            if account.interim:
+                told, waits = earlier.provider_waits if earlier else {}, account.interim.provider_waits
+                self._note_waits(work, account, {route: waits[route] - told.get(route, 0) for route in waits})
+            account.read_at = now
 
     async def allot(self, spec: EvalRunSpec, pods: Mapping[WorkId, PodView]) -> None:
         progress, store = self._progress(), self._context.store
@@ -152,9 +153,11 @@ class Traffic:
         progress.accounts |= {work: account for work, account in found.items() if account.interim}
         self._has_read_allowances = True
 
-    def _note_waits(self, work: WorkId, waits: Mapping[str, float], earlier: Mapping[str, float]) -> None:
+    def _note_waits(self, work: WorkId, account: Account, further: Mapping[str, float]) -> None:
+        # What it waited before the last look, or before the operator started, says nothing of the present.
+        most = (self._context.now() - (account.read_at or self._began_at)).total_seconds() + _NEWS_DELAY_SECONDS
         for route, access in self._routes(work).items():
-            self._throttles[access].note_work((self._run.uid, work), waits.get(route, 0) - earlier.get(route, 0))
+            self._throttles[access].note_work((self._run.uid, work), min(further.get(route, 0), most))
 
     def _throttles_of(self, work: WorkId) -> list[Throttle]:
         return [self._throttles[access] for access in dict.fromkeys(self._routes(work).values())]

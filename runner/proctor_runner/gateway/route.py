@@ -117,10 +117,7 @@ class Route:
             outgoing = Outgoing()
             if request.method == "POST":
                 outgoing = prepare(endpoint, await self._read(request, task), self._model_id, self._web_access)
-                if endpoint.inference and not await self._purse.admit(
-                    outgoing.body, offers_tools=outgoing.offers_tools
-                ):
-                    raise RefusalError(402, "the run's budget is spent.")
+                await self._await_budget(endpoint, outgoing)
                 # A body can take as long to come as its sender likes.
                 self._admit(endpoint)
             with self.waits.of_request(outgoing.model, outgoing.offers_tools) as wait:
@@ -133,6 +130,10 @@ class Route:
             return error_response(refusal.status, str(refusal))
         finally:
             del self._in_flight[task]
+
+    async def _await_budget(self, endpoint: Endpoint, outgoing: Outgoing) -> None:
+        if endpoint.inference and not await self._purse.admit(outgoing.body, offers_tools=outgoing.offers_tools):
+            raise RefusalError(402, "the run's budget is spent.")
 
     def _admit(self, endpoint: Endpoint) -> None:
         if not self._is_open:

@@ -60,6 +60,7 @@ class ModelAccess:
         self.other_secrets: list[str] = []  # scrubbed wherever the keys are
         self._gateway = AsyncExitStack()
         self.purse = Purse(lambda: sum(route.spend_usd or 0 for route in self._routes))
+        self._judge_held: list[float] = []  # how long each turn of the verifier waited for the budget
         self.for_agent = Access(direct_env=variant.spec.model.direct_env() if variant.spec.model else {})
 
     async def start(self, env: Mapping[str, str], on_first_answer: Callable[[], object]) -> None:
@@ -106,15 +107,16 @@ class ModelAccess:
 
     @property
     def agent_clock(self) -> Clock | None:
-        return partial(clock.within, self._route.waits, self._max_wait_seconds) if self._route else None
+        return partial(clock.within, self._route.waits, self.purse, self._max_wait_seconds) if self._route else None
 
     @property
     def verifier_clock(self) -> Clock | None:
-        return partial(clock.within, self._judge_route.waits, self._max_wait_seconds) if self._judge_route else None
+        route = self._judge_route
+        return partial(clock.within, route.waits, self.purse, self._max_wait_seconds) if route else None
 
     @property
     def added_verifier_seconds(self) -> float:
-        return self._judge_route.waits.added_seconds if self._judge_route else 0
+        return self._judge_route.waits.added_seconds + sum(self._judge_held[-1:]) if self._judge_route else 0
 
     @property
     def provider_wait_seconds(self) -> float:
@@ -161,10 +163,12 @@ class ModelAccess:
         # OpenAI's SDKs alone expect the version in the address.
         version = "/v1" if self._judge.model.effective_protocol == ModelProtocol.OPENAI else ""
         route.open(web_access=web_access)
+        held_before = self.purse.waited_seconds
         try:
             yield Access(base_url=route.base_url + version, api_key=route.api_key)
         finally:
             await route.close()
+            self._judge_held.append(self.purse.waited_seconds - held_before)
 
     @property
     def judge_requests(self) -> list[metering.Exchange]:
@@ -208,11 +212,13 @@ class ModelAccess:
     def _without_waits(self, seen: Measurements) -> Measurements:
         if not self.has_gateway:
             return seen
-        waited, timing = self.provider_wait_seconds, seen.timing
+        waited, held, timing = self.provider_wait_seconds, self.purse.waited_seconds, seen.timing
+        of_agent = (self._route.waits.seconds if self._route else 0) + held - sum(self._judge_held)
         less = {
-            "agent_seconds": _less(timing.agent_seconds, self._route.waits.seconds if self._route else 0),
-            "task_seconds": _less(timing.task_seconds, waited),
+            "agent_seconds": _less(timing.agent_seconds, of_agent),
+            "task_seconds": _less(timing.task_seconds, waited + held),
             "provider_wait_seconds": round(waited, 3),
+            "budget_wait_seconds": round(held, 3) or None,
         }
         return seen.model_copy(update={"timing": timing.model_copy(update=less)})
 

@@ -6,6 +6,7 @@ the limit, so the limit stands however long the operator is away.
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from proctor_api.ledger.under_way import Allowance, Interim
 from proctor_api.resources.run import Budget
@@ -17,6 +18,7 @@ _DUST_USD = 1e-6
 @dataclass(slots=True)
 class Account:
     interim: Interim | None = None  # the runner's latest word
+    read_at: datetime | None = None  # when that was last looked for
     allowances: list[Allowance] = field(default_factory=list)
     unsure_usd: float = 0  # of an allowance whose write may or may not have landed
 

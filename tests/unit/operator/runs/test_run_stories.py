@@ -249,7 +249,7 @@ async def test_variants_alternate_and_keep_to_their_own_caps():
 
 
 async def test_the_budget_counts_what_is_under_way_and_what_was_discarded():
-    story = Story("abcdef", [metered()], parallelism=6, budget={"usd": 25})
+    story = Story("abcdef", [metered()], parallelism=6, budget={"usd": 25, "maxOvershoot": 4})
     await story.step()
     story.finish("a/1", spend_usd=10)
     await story.step()

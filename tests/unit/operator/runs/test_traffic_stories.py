@@ -1,6 +1,6 @@
 """A run under a budget or a provider's limit, pass by pass."""
 
-from proctor_api.ledger.records import Outcome
+from proctor_api.ledger.records import Outcome, Timing
 from tests.support.story import Story, metered
 
 JUDGED = {"verifier": {"model": {"name": "openai/big"}}}
@@ -121,3 +121,12 @@ async def test_attempts_that_wait_for_their_provider_are_followed_by_fewer_of_an
             story.tell(name, 1)
         reason = await story.step()
     assert (reason, len(story.tries)) == ("Running", 4)
+
+
+async def test_attempts_too_short_to_be_read_tell_of_their_waits_in_their_records():
+    story = Story("abcdefghijklmnopqrstuvwxyz", [metered()], parallelism=3)
+    for _ in range(7):
+        reason = await story.step()
+        for name in story.tries:
+            story.finish(name, spend_usd=1, timing=Timing(provider_wait_seconds=2.5))
+    assert (reason, len(story.tries)) == ("ProviderLimited", 1)

@@ -5,14 +5,21 @@ import asyncio
 import aiohttp
 import pytest
 
+from proctor_api.clients.store import read
+from proctor_api.ledger import layout
 from proctor_api.ledger.failures import Findings, classify
-from proctor_api.ledger.records import Outcome
-from proctor_api.ledger.under_way import Allowance
+from proctor_api.ledger.records import Measurements, Outcome, PodId, Timing
+from proctor_api.ledger.under_way import Allowance, Interim
+from proctor_api.plans.plan import TryId
+from proctor_api.pods.pod_layout import Assignment
 from proctor_api.resources.model import ModelSpec
+from proctor_runner.evidence.ledger_entry import LedgerEntry
 from proctor_runner.gateway.price_list import freeze_prices
 from proctor_runner.trial.model_access import Judge, ModelAccess
+from proctor_runner.work import spending
 from scripted.provider import Counts, Script, ScriptedProvider
-from tests.support.builders import NOW, a_variant
+from tests.support.builders import NOW, RUN, a_plan, a_variant
+from tests.support.store import MemoryStore
 from tests.support.wiring import request_for
 
 
@@ -107,3 +114,41 @@ async def test_an_agent_that_ends_while_it_is_held_is_not_graded(models):
 
 async def test_work_that_ends_just_at_its_allowance_is_graded(models):
     assert await ending(models) == (Outcome.GRADED, None, 1)
+
+
+async def test_a_wait_for_the_budget_is_neither_the_agents_time_nor_the_verifiers(models):
+    async def outlast(clock, access, usd):
+        asyncio.get_running_loop().call_later(2, models.purse.allow, Allowance(usd=usd, wait_seconds=600))
+        assert await clock(ask(access), 1.5) == 200
+        return models.purse.waited_seconds
+
+    of_agent = await outlast(models.agent_clock, models.for_agent, 2)
+    async with models.judge_opened(web_access=False) as access:
+        of_both = await outlast(models.verifier_clock, access, 3)
+    seen = Measurements(timing=Timing(agent_seconds=50, task_seconds=60))
+    timing = (await models.finish(Findings(measurements=seen))).measurements.timing
+
+    assert (timing.agent_seconds, timing.task_seconds, timing.budget_wait_seconds) == pytest.approx(
+        (50 - of_agent, 60 - of_both, of_both), abs=0.002
+    )
+    assert (timing.provider_wait_seconds, models.added_verifier_seconds) == (0, pytest.approx(of_both - of_agent))
+
+
+async def test_a_runner_spends_nothing_before_its_allowance_and_tells_what_it_keeps_to(models, provider, monkeypatch):
+    monkeypatch.setattr(spending, "NOTE_SECONDS", 0.01)
+    store, plan = MemoryStore(), a_plan()
+    work = TryId(next(plan.attempts()), 1)
+    assignment = Assignment(run=RUN, try_path=str(work), launched_at=NOW, has_wall=False, budget_wait_seconds=600)
+    models.purse.allow(Allowance(usd=None, wait_seconds=0))
+
+    def told():
+        interim = read(store, layout.spend_so_far(RUN, work), Interim)
+        return interim and (interim.measurements.spend_usd, interim.allowance, interim.waits_for_budget)
+
+    async with spending.accounted(assignment, LedgerEntry(store, plan, work, PodId(name="pod", uid="1")), models):
+        asking = await held(models, models.for_agent)
+        await until(lambda: told() == (1, 1, True))
+        for number, usd in enumerate((1, 5), 1):
+            store.put(layout.allowance(RUN, work, number), Allowance(usd=usd, wait_seconds=600).encode())
+        assert await asking == 200
+        await until(lambda: told() == (2, 2, False))
