@@ -88,7 +88,8 @@ spec:
                 type: boolean
               cancel:
                 default: false
-                description: Stop the attempts under way, and score the run as far as it got. This is final.
+                description: Stop the attempts under way, and score the run as far as it got. This is final. During a repair
+                  it stops only the repair.
                 type: boolean
               repairs:
                 description: Carried out in order once all else is done, and then the run is scored again. Editable.
@@ -174,6 +175,43 @@ spec:
                 default:
                   seed: 0
                 description: Run a part of the suite, as a pilot.
+              reuse:
+                properties:
+                  policy:
+                    enum:
+                    - SameName
+                    - Any
+                    - Never
+                    type: string
+                    default: SameName
+                    description: SameName takes from earlier runs of this name, Any from all in the namespace, Never from
+                      none.
+                  from:
+                    description: Further runs of this namespace to take from, deleted ones too.
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-type: set
+                  maxAge:
+                    default: 7d
+                    description: Such as 36h. Older attempts are run again, since a provider can change a model behind its
+                      name.
+                    maxLength: 24
+                    pattern: ^([0-9]{1,5}[dhms])+$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'the policy Never takes no attempts: remove it, or remove from'
+                  rule: self.policy != 'Never' || !has(self.from) || size(self.from) == 0
+                description: Which earlier attempts are taken up, not paid for again. Editable until a Pod starts.
+              restores:
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+                description: The UID of a deleted run of this name. Carries on with its plan and in its folder, for repairs.
               maxTries:
                 default: 3
                 description: How many tries an attempt may lose to the infrastructure before it scores 0.
@@ -572,6 +610,9 @@ spec:
             - fieldPath: .stopWhen
               message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
               rule: 'has(self.stopWhen) ? has(oldSelf.stopWhen) && self.stopWhen == oldSelf.stopWhen : !has(oldSelf.stopWhen)'
+            - fieldPath: .restores
+              message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
+              rule: 'has(self.restores) ? has(oldSelf.restores) && self.restores == oldSelf.restores : !has(oldSelf.restores)'
             - fieldPath: .gates
               message: 'only webhook and requiredForReady can be changed: the checks are set before the result, so create
                 a new EvalRun'
@@ -683,6 +724,9 @@ spec:
                   discardedTries:
                     description: Tries that were lost to the infrastructure or the configuration.
                     type: integer
+                  reused:
+                    type: integer
+                    description: Attempts that were taken from earlier runs, if any were.
                 required:
                 - planned
                 - active

@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 # A label value holds 63 characters, and these names become label values.
 NAME_LIMIT = 63
 _DNS_NAME = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+UID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 TASK_NAME_LIMIT = 128
 TASK_NAME_PATTERN = r"^[A-Za-z0-9_][-A-Za-z0-9_.+]*$"
 

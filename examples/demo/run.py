@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from proctor_api.errors import ProctorError
+from proctor_api.resources.reuse import FRESH
 from proctor_api.results.document import Results
 from proctor_cli.local import LocalCluster
 from proctor_runner.tasks import push_tasks
@@ -67,6 +68,7 @@ def main() -> None:
     with scripted_variant(cluster) as variant:
         run = yaml.safe_load((DEMO / "evalrun.yaml").read_text())
         run["spec"]["variants"].append(variant)
+        run["spec"] |= FRESH  # or a second demo would have no attempt to show
         console.print("Applying the suite, the variants and the run")
         cluster.kubectl("delete", "evalrun/demo", "--ignore-not-found")
         cluster.kubectl("apply", "-f", DEMO / "variants.yaml", "-f", "-", stdin=yaml.safe_dump_all([suite, run]))

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from proctor_api.clients.kube import Json, path_of
 from proctor_api.errors import describe_invalid
+from proctor_api.plans.plan import RunId
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.kinds import Kind
 from proctor_api.resources.stray_keys import dropped_by_kubectl
@@ -91,6 +92,11 @@ class Resource[S: Spec]:
 
     def is_now(self, type_: str) -> bool:
         return (self.current_condition(type_) or {}).get("status") == "True"
+
+
+def run_id(run: Resource[Any]) -> RunId:
+    """Names an EvalRun's folder in the store."""
+    return RunId.of(run.body)
 
 
 class Directory:

@@ -53,11 +53,12 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def digest_of_task(folder: Path) -> str:
+def digest_of_task(folder: Path, without: tuple[str, ...] = ()) -> str:
     """The SHA-256 of `<kind> <sha256> <path>\\0` for each entry. Stored results depend on it: never change it."""
     digest = hashlib.sha256()
     for path, kind in entries_of(folder):
-        digest.update(os.fsencode(f"{kind} {sha256_of(folder / path)} {path}\0"))
+        if not path.startswith(without):
+            digest.update(os.fsencode(f"{kind} {sha256_of(folder / path)} {path}\0"))
     return digest.hexdigest()
 
 

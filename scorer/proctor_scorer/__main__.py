@@ -1,4 +1,8 @@
-"""The scorer Job: `python -m proctor_scorer NAMESPACE NAME UID`. With `baseline` it only writes baseline.json."""
+"""The scorer Job: `python -m proctor_scorer NAMESPACE NAME UID [OWNER | baseline]`.
+
+UID names the run's folder. OWNER is the UID of its EvalRun, which is another if that restores a deleted one.
+With `baseline` it only writes baseline.json.
+"""
 
 import asyncio
 import sys
@@ -30,15 +34,15 @@ async def _report(run: RunId, results: Results) -> None:
 
 def main(arguments: list[str]) -> int:
     try:
-        if len(arguments) < 3 or arguments[3:] not in ([], ["baseline"]):
-            raise ProctorError("Name the run: python -m proctor_scorer NAMESPACE NAME UID [baseline]")
+        if len(arguments) not in (3, 4):
+            raise ProctorError("Name the run: python -m proctor_scorer NAMESPACE NAME UID [OWNER | baseline]")
         run = RunId(namespace=arguments[0], name=arguments[1], uid=arguments[2])
         store = Store(StoreSettings.from_env())
-        if arguments[3:]:
+        if arguments[3:] == ["baseline"]:
             choose_baselines(store, require(store, layout.plan(run), Plan))
             return 0
         plan, variants, results = score_run(store, run)
-        asyncio.run(_report(run, results))
+        asyncio.run(_report(run.model_copy(update={"uid": arguments[-1]}), results))
         store_report(store, plan, variants, results)
     except ProctorError as error:
         print(error, file=sys.stderr)

@@ -8,7 +8,7 @@ from typing import Any
 
 from proctor_api.base import digest_of
 from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.records import Judgement, Measurements, Outcome
+from proctor_api.ledger.records import Judgement, Measurements, Origin, Outcome
 from proctor_api.ledger.stops import Finding, Stop
 from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.plans.prices import PriceTable
@@ -34,6 +34,7 @@ class Try:
     disrupted: bool = False  # the provider ended the agent, and the verifier ran all the same
     unanswered: bool = False  # it left nothing for a judge to read
     finished_at: datetime | None = None
+    origin: Origin | None = None  # if an earlier run paid for it
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import pytest
 
 from scripted.listening import listener_in
 from scripted.provider import KEY, Counts, Fault, Script, ScriptedProvider
-from tests.e2e.support.lab import command_agent, manifest, until
+from tests.e2e.support.lab import Run, command_agent, manifest, until
 from tests.e2e.support.tasks import build_image, write_task
 
 # Asks the model as often as the instruction says, with nothing but bash, and gives up at the first error.
@@ -77,3 +77,11 @@ def test_a_run_stalls_on_a_missing_price_a_wrong_key_and_its_budget_and_goes_on_
     assert run.status["spendUsd"] == len(provider.replies) == 6
     assert run.status["results"][0]["efficiency"]["costUsd"] == {"mean": pytest.approx(5 / 3), "attempts": 3}
     assert not [key for key in run.stored() if "placeholder-but-wrong" in run.text(key) or KEY in run.text(key)]
+
+    # As when a GitOps controller creates a deleted run again.
+    requests = len(provider.ledger)
+    lab.kubectl("delete", "evalrun", "spend")
+    lab.apply(manifest("EvalRun", "spend", {"suite": "spend", "variants": ["asker"], "reuse": {}}))
+    status = Run(lab, "spend").finish().status
+    assert (len(provider.ledger), status["attempts"]["reused"], status.get("spendUsd")) == (requests, 3, None)
+    assert status["results"][0]["efficiency"]["costUsd"] == {"mean": pytest.approx(5 / 3), "attempts": 3}

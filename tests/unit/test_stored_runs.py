@@ -18,6 +18,7 @@ from proctor_runner import bundles
 from proctor_scorer.job.report import store_report
 from proctor_scorer.job.status import status_of
 from proctor_scorer.job.writing import score_run
+from tests.support.reuse import Namespace
 from tests.support.store import MemoryStore
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -127,3 +128,19 @@ def test_its_report_shows_the_index_the_review_the_regrade_and_the_annotation(ru
     text = "".join(run.store.get(f"{folder}/{page}").decode() for page in pages)
     for words in ("I did: touch done", "ruled Flagged", "See step 1.", "regrade/1", "Renamed a file."):
         assert words in text
+
+
+def test_a_later_run_reuses_its_attempts_with_their_reviews_regrades_and_annotations(run):
+    later = run.plan.model_copy(update={"run": run.id.model_copy(update={"uid": "later"}), "may_reuse": True})
+    run.store.put(layout.plan(later.run), later.encode())
+    Namespace(run.store).take(later)
+    assert load_progress(run.store, later).is_complete
+    (then,), (now,) = (score_run(run.store, each).results.variants for each in (run.id, later.run))
+    assert (now.index, now.reviews, now.efficiency, now.publishable) == (
+        then.index,
+        then.reviews,
+        then.efficiency,
+        True,
+    )
+    assert ([item.attempts for item in now.reused], now.spend.total_usd) == ([4], None)
+    assert b"Renamed a file." in run.store.get(layout.same_task_records(later.run))

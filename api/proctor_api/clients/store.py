@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,11 +54,26 @@ class Objects(Protocol):
 
 class Bucket(Objects, Protocol):
     def exists(self, key: str) -> bool: ...
+    def folders(self, prefix: str) -> Iterable[str]: ...
 
 
 def read[D: Document](store: Objects, key: str, kind: type[D]) -> D | None:
     data = store.get(key)
     return None if data is None else kind.decode(data, store.url(key))
+
+
+def unless_damaged[T](reading: Callable[[], T]) -> T | None:
+    """For what one can do without. A store that is down still raises."""
+    try:
+        return reading()
+    except StoreError:
+        raise
+    except ProctorError:
+        return None
+
+
+def read_if_sound[D: Document](store: Objects, key: str, kind: type[D]) -> D | None:
+    return unless_damaged(lambda: read(store, key, kind))
 
 
 def require[D: Document](store: Objects, key: str, kind: type[D]) -> D:

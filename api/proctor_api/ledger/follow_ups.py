@@ -7,6 +7,7 @@ from datetime import datetime
 from pydantic import Field
 
 from proctor_api.base import Document
+from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.records import Judgement, Outcome, Record
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
@@ -23,6 +24,7 @@ class Repair(Document):
     # By attempt, how many tries, regrades or reviews it had by then. It may lose maxTries more from there.
     after: dict[str, int] = Field(default_factory=dict)
     skipped: int = 0
+    cancels: bool = False  # what the repairs before it have left undone stays undone
     judges: list[PlannedVariant] = Field(default_factory=list)  # those that the plan lacks, or that replace its own
 
 
@@ -43,6 +45,7 @@ class History:
     tries: Sequence[Record] = ()
     regrades: Sequence[Record] = ()
     reviews: Sequence[Record] = ()
+    annotations: Sequence[Annotation] = ()  # those that came along when it was reused
 
     @property
     def records(self) -> list[Record]:

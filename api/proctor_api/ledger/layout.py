@@ -7,6 +7,10 @@ def task_bundle(digest: str) -> str:
     return f"tasks/{digest}.tar.gz"
 
 
+def task_outline(digest: str) -> str:
+    return f"tasks/{digest}.json"
+
+
 def prepared_suite(digest: str) -> str:
     return f"suites/{digest}.json"
 
@@ -28,12 +32,29 @@ def job_reply(job_key: str) -> str:
     return f"jobs/{job_key}/reply.json"
 
 
+def catalog_entry(namespace: str, number: int) -> str:
+    """Numbered from 1, without gaps."""
+    return f"catalog/{namespace}/{number}.json"
+
+
+def runs_of(namespace: str) -> str:
+    return f"runs/{namespace}"
+
+
 def run_folder(run: RunId) -> str:
-    return f"runs/{run.namespace}/{run.name}/{run.uid}"
+    return f"{runs_of(run.namespace)}/{run.name}/{run.uid}"
 
 
 def plan(run: RunId) -> str:
     return f"{run_folder(run)}/plan.json"
+
+
+def reused_tasks(run: RunId) -> str:
+    return f"{run_folder(run)}/reuse.json"
+
+
+def reused_of_task(run: RunId, task: str) -> str:
+    return f"{run_folder(run)}/reused/{task}.json"
 
 
 def results(run: RunId) -> str:

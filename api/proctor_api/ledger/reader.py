@@ -10,9 +10,11 @@ from itertools import batched, count
 from proctor_api.base import Document
 from proctor_api.clients.store import Objects, read
 from proctor_api.ledger import layout
+from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.follow_ups import History, Repair
 from proctor_api.ledger.grading import has_passed
 from proctor_api.ledger.records import Record
+from proctor_api.ledger.reused import NOT_REGRADED, read_reused, reused_tasks
 from proctor_api.ledger.stops import Stop
 from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, Plan, RunId, TryId
 from proctor_api.resources.run import RepairAction
@@ -27,6 +29,21 @@ def read_numbered[D: Document](store: Objects, key_of: Callable[[int], str], kin
         if document is None:
             return
         yield document
+
+
+def count_numbered(store: Objects, key_of: Callable[[int], str]) -> int:
+    """A few reads find the end, where reading or listing would walk them all."""
+    there, missing = 0, 1
+    while store.get(key_of(missing)) is not None:
+        there, missing = missing, missing * 2
+    while missing - there > 1:
+        middle = (there + missing) // 2
+        there, missing = (there, middle) if store.get(key_of(middle)) is None else (middle, missing)
+    return there
+
+
+def read_annotations(store: Objects, run: RunId) -> list[Annotation]:
+    return list(read_numbered(store, lambda number: layout.annotation(run, number), Annotation))
 
 
 def read_repairs(store: Objects, run: RunId) -> list[Repair]:
@@ -47,24 +64,48 @@ def read_tries(store: Objects, plan: Plan, attempt: AttemptId) -> list[Record]:
 
 
 def read_history(store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequence[Repair]) -> History:
-    tries = read_tries(store, plan, attempt)
+    return dict(read_histories(store, plan, repairs, [attempt]))[attempt]
+
+
+def read_rest(
+    store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequence[Repair], reused: History | None
+) -> History:
+    """An attempt's whole history, given the part of it that came from an earlier run."""
+    tries = list(reused.tries) if reused else read_tries(store, plan, attempt)
+    reused = reused or History()
     if not tries or not tries[-1].outcome.is_final:
         return History(tries)
 
-    def follow_ups(kind: FollowUpKind) -> list[Record]:
-        last = tries[-1].try_id
-        return list(read_numbered(store, lambda n: layout.record(plan.run, FollowUpId(last, kind, n)), Record))
+    def follow_ups(kind: FollowUpKind, known: Sequence[Record]) -> list[Record]:
+        def key_of(number: int) -> str:
+            return layout.record(plan.run, FollowUpId(tries[-1].try_id, kind, len(known) + number))
+
+        return [*known, *read_numbered(store, key_of, Record)]
 
     is_regraded = any(repair.action == RepairAction.REGRADE and str(attempt) in repair.after for repair in repairs)
-    regrades = follow_ups(FollowUpKind.REGRADE) if is_regraded else []
+    is_regraded |= tries[-1].cause == NOT_REGRADED
+    regrades = follow_ups(FollowUpKind.REGRADE, reused.regrades) if is_regraded else reused.regrades
     benchmark = plan.benchmark_of(attempt)
     ever_passed = benchmark.review and any(has_passed(item, benchmark.scoring.rule) for item in (tries[-1], *regrades))
-    return History(tries, regrades, follow_ups(FollowUpKind.REVIEW) if ever_passed else [])
+    reviews = follow_ups(FollowUpKind.REVIEW, reused.reviews) if ever_passed else reused.reviews
+    return History(tries, list(regrades), list(reviews), reused.annotations)
 
 
-def read_histories(store: Objects, plan: Plan, repairs: Sequence[Repair]) -> Iterator[tuple[AttemptId, History]]:
-    """Of every planned attempt."""
+def read_histories(
+    store: Objects, plan: Plan, repairs: Sequence[Repair], attempts: Sequence[AttemptId] | None = None
+) -> Iterator[tuple[AttemptId, History]]:
+    """Of these attempts, or else of every planned one. The reused come first."""
+    unread = dict.fromkeys(plan.attempts() if attempts is None else attempts)
+    tasks = {attempt.task for attempt in unread}
+
+    def starts() -> Iterator[tuple[AttemptId, History | None]]:
+        for task in filter(tasks.__contains__, reused_tasks(store, plan)):
+            for attempt, reused in read_reused(store, plan, task):
+                if attempt in unread:
+                    del unread[attempt]
+                    yield attempt, reused
+        yield from unread.items()
+
     with ThreadPoolExecutor(_READERS) as pool:
-        for attempts in batched(plan.attempts(), _ATTEMPTS_HELD):
-            histories = pool.map(lambda attempt: read_history(store, plan, attempt, repairs), attempts)
-            yield from zip(attempts, histories, strict=True)
+        for batch in batched(starts(), _ATTEMPTS_HELD):
+            yield from pool.map(lambda item: (item[0], read_rest(store, plan, item[0], repairs, item[1])), batch)

@@ -9,7 +9,9 @@ from typing import Literal
 from pydantic import Field
 
 from proctor_api.base import Document, Model
-from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
+from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, RunId, TryId, WorkId, parse_work
+
+COLLECTION_FAILED = "CollectionFailed"
 
 
 class Outcome(StrEnum):
@@ -114,6 +116,14 @@ class FollowUp(Model):
     number: int
 
 
+class Origin(Model):
+    """The run that paid for a reused record, and that keeps its evidence."""
+
+    run: RunId
+    work: str  # the try or follow-up, as that run names it
+    spend_usd: float | None = None
+
+
 class Record(Measurements, Document):
     variant: str
     benchmark: str
@@ -131,6 +141,11 @@ class Record(Measurements, Document):
     evidence_complete: bool = True  # False when the runner never finished uploading the trial folder
     written_by: Literal["Runner", "Operator"]
     finished_at: datetime
+    origin: Origin | None = None  # only when reused
+
+    def kept_in(self, holder: RunId) -> tuple[RunId, WorkId]:
+        """Where its evidence lies, given the run in whose ledger it stands."""
+        return (self.origin.run, parse_work(self.origin.work)) if self.origin else (holder, self.work_id)
 
     @property
     def try_id(self) -> TryId:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field
 
@@ -27,6 +27,13 @@ class RunId(Model):
     namespace: str
     name: str
     uid: str
+
+    @classmethod
+    def of(cls, evalrun: dict[str, Any]) -> Self:
+        """One that restores a deleted run goes by that run's UID."""
+        return cls.model_validate(
+            evalrun["metadata"] | {"uid": evalrun["spec"].get("restores") or evalrun["metadata"]["uid"]}
+        )
 
 
 class AttemptId(NamedTuple):
@@ -125,6 +132,7 @@ class Plan(Document):
     image_pull_secrets: list[str] = Field(default_factory=list)  # the suite's
     wall: WallSettings = Field(default_factory=WallSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    may_reuse: bool = False  # its ledger begins with reuse.json
 
     @cached_property
     def _tasks(self) -> dict[tuple[str, str], PreparedTask]:

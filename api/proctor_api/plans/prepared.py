@@ -154,6 +154,13 @@ class PreparedTask(Model):
         return not self.step_names and (self.verifier is not None or rule.needs_rubric)
 
 
+class TaskOutline(Document):
+    """What tells whether work on one version of a task can be graded by the tests of another."""
+
+    digest_without_tests: str
+    tests_name_answer: bool
+
+
 class Criterion(Model):
     """A question that a review's judge answers, as in Harbor's rubrics."""
 

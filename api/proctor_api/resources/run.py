@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from proctor_api.base import Model, Name, ObjectName
+from proctor_api.base import UID, Model, Name, ObjectName
 from proctor_api.resources import GROUP
 from proctor_api.resources.gates import (
     CHECKS_UNCHANGEABLE,
@@ -17,6 +17,7 @@ from proctor_api.resources.gates import (
     Gates,
     GateStatus,
 )
+from proctor_api.resources.reuse import Reuse
 from proctor_api.resources.status import Status
 from proctor_api.resources.stopping import STOPPING_RULES, Answer, StopWhen
 from proctor_api.resources.validation import UNIQUE, Rule, Spec, keyed_by, unchangeable
@@ -150,6 +151,7 @@ _EXPERIMENT = (
     "series",
     "only_when_changed",
     "stop_when",
+    "restores",
 )
 
 
@@ -163,7 +165,9 @@ class EvalRunSpec(Spec):
     )
     suspend: bool = Field(default=False, description="Start nothing more; attempts under way finish. Editable.")
     cancel: bool = Field(
-        default=False, description="Stop the attempts under way, and score the run as far as it got. This is final."
+        default=False,
+        description="Stop the attempts under way, and score the run as far as it got. This is final. "
+        "During a repair it stops only the repair.",
     )
     repairs: list[RepairRequest] = Field(
         default_factory=list,
@@ -174,6 +178,16 @@ class EvalRunSpec(Spec):
     budget: Budget | None = Field(default=None, description="Limits the spend, discarded tries included. Editable.")
     attempts_per_task: int | None = Field(default=None, ge=1, le=100, description="Overrides the suite's number.")
     tasks: TaskSelection = Field(default_factory=TaskSelection, description="Run a part of the suite, as a pilot.")
+    reuse: Reuse | None = Field(
+        default=None,
+        description="Which earlier attempts are taken up, not paid for again. Editable until a Pod starts.",
+    )
+    restores: str | None = Field(
+        default=None,
+        max_length=36,
+        pattern=f"^{UID}$",
+        description="The UID of a deleted run of this name. Carries on with its plan and in its folder, for repairs.",
+    )
     max_tries: int = Field(
         default=3,
         ge=1,
@@ -233,6 +247,7 @@ class AttemptCounts(Model):
     verifier_errors: int = Field(description="Attempts that scored 0 because the verifier gave no valid reward.")
     infrastructure_errors: int = Field(description="Attempts that scored 0 because their tries were used up.")
     discarded_tries: int = Field(description="Tries that were lost to the infrastructure or the configuration.")
+    reused: int | None = Field(default=None, description="Attempts that were taken from earlier runs, if any were.")
 
 
 class ReviewCounts(Model):

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 from proctor_api.base import NAME_LIMIT, Model, digest_of
 from proctor_api.resources import API_VERSION, GROUP, cron
 from proctor_api.resources.gates import POOLING_NEEDS_SERIES, SKIPPING_NEEDS_SERIES, Verdict
+from proctor_api.resources.reuse import FRESH, ReusePolicy
 from proctor_api.resources.run import EvalRunSpec, Phase
 from proctor_api.resources.status import Status
 from proctor_api.resources.validation import Rule, Spec
@@ -36,6 +37,13 @@ class TemplateSpec(EvalRunSpec):
             "!self.cancel && (!has(self.repairs) || size(self.repairs) == 0)",
             "cancel and repairs are for one run: set them on the EvalRun, or suspend the schedule",
             lambda template: not (template.cancel or template.repairs),
+        ),
+        Rule(
+            "!has(self.restores) && (!has(self.reuse) || self.reuse.policy == 'Never')",
+            "a schedule's runs are always fresh: remove reuse and restores, or use onlyWhenChanged",
+            lambda template: (
+                not template.restores and (not template.reuse or template.reuse.policy == ReusePolicy.NEVER)
+            ),
         ),
     )
 
@@ -128,5 +136,5 @@ def run_of_schedule(schedule: dict[str, Any], at: datetime, *, by_hand: bool = F
             "annotations": annotations | ({} if by_hand else {TICK_ANNOTATION: f"{at:%Y-%m-%dT%H:%M:%SZ}"}),
             "ownerReferences": [reference | {"controller": True}],
         },
-        "spec": {"series": owner["name"]} | template["spec"] | ({"onlyWhenChanged": False} if by_hand else {}),
+        "spec": {"series": owner["name"]} | template["spec"] | FRESH | ({"onlyWhenChanged": False} if by_hand else {}),
     }

@@ -69,6 +69,15 @@ class Spend(Model):
     review_usd: float | None = None
     regrade_usd: float | None = None
     reviews_without_cost: int = 0
+    reused_usd: float | None = None  # what earlier runs paid for the reused attempts, which is in none of the above
+
+
+class Reused(Model):
+    """Attempts that an earlier run paid for."""
+
+    run: RunId
+    attempts: int
+    oldest: datetime | None  # when the first of them ended
 
 
 class Reviews(Model):
@@ -138,6 +147,7 @@ class VariantResult(Model):
     discarded_tries: list[Tally]
     retried_attempts: int = 0  # at a person's request, after their tries were used up
     regraded_attempts: int = 0
+    reused: list[Reused] = Field(default_factory=list)
     observation: bool = False  # no task had more than one attempt
     publishable: bool
     unpublishable_reasons: list[str]

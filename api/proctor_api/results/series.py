@@ -8,6 +8,7 @@ from pydantic import Field
 from proctor_api.base import Document, Model, digest_of
 from proctor_api.clients.store import Objects, read, require
 from proctor_api.ledger import layout
+from proctor_api.ledger.reader import count_numbered
 from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.gates import CheckResult, GateStatus, Verdict, Webhook
 from proctor_api.resources.run import TaskSelection
@@ -123,18 +124,7 @@ def experiment_digest(plan: Plan) -> str | None:
 
 
 def _length(store: Objects, namespace: str, series: str) -> int:
-    """Entries are numbered without gaps, so a few reads find the end where a listing would walk them all."""
-
-    def is_there(number: int) -> bool:
-        return store.get(layout.series_entry(namespace, series, number)) is not None
-
-    there, missing = 0, 1
-    while is_there(missing):
-        there, missing = missing, missing * 2
-    while missing - there > 1:
-        middle = (there + missing) // 2
-        there, missing = (middle, missing) if is_there(middle) else (there, middle)
-    return there
+    return count_numbered(store, lambda number: layout.series_entry(namespace, series, number))
 
 
 def read_series(store: Objects, namespace: str, series: str, last: int | None = None) -> list[SeriesEntry]:

@@ -153,7 +153,8 @@ spec:
                         type: boolean
                       cancel:
                         default: false
-                        description: Stop the attempts under way, and score the run as far as it got. This is final.
+                        description: Stop the attempts under way, and score the run as far as it got. This is final. During
+                          a repair it stops only the repair.
                         type: boolean
                       repairs:
                         description: Carried out in order once all else is done, and then the run is scored again. Editable.
@@ -242,6 +243,44 @@ spec:
                         default:
                           seed: 0
                         description: Run a part of the suite, as a pilot.
+                      reuse:
+                        properties:
+                          policy:
+                            enum:
+                            - SameName
+                            - Any
+                            - Never
+                            type: string
+                            default: SameName
+                            description: SameName takes from earlier runs of this name, Any from all in the namespace, Never
+                              from none.
+                          from:
+                            description: Further runs of this namespace to take from, deleted ones too.
+                            items:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            maxItems: 50
+                            type: array
+                            x-kubernetes-list-type: set
+                          maxAge:
+                            default: 7d
+                            description: Such as 36h. Older attempts are run again, since a provider can change a model behind
+                              its name.
+                            maxLength: 24
+                            pattern: ^([0-9]{1,5}[dhms])+$
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'the policy Never takes no attempts: remove it, or remove from'
+                          rule: self.policy != 'Never' || !has(self.from) || size(self.from) == 0
+                        description: Which earlier attempts are taken up, not paid for again. Editable until a Pod starts.
+                      restores:
+                        maxLength: 36
+                        pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                        type: string
+                        description: The UID of a deleted run of this name. Carries on with its plan and in its folder, for
+                          repairs.
                       maxTries:
                         default: 3
                         description: How many tries an attempt may lose to the infrastructure before it scores 0.
@@ -617,6 +656,8 @@ spec:
                       rule: '!has(self.stopWhen) || self.stopWhen.question == ''Gates'' || !has(self.gates)'
                     - message: 'cancel and repairs are for one run: set them on the EvalRun, or suspend the schedule'
                       rule: '!self.cancel && (!has(self.repairs) || size(self.repairs) == 0)'
+                    - message: 'a schedule''s runs are always fresh: remove reuse and restores, or use onlyWhenChanged'
+                      rule: '!has(self.restores) && (!has(self.reuse) || self.reuse.policy == ''Never'')'
                     description: As in an EvalRun. The series is the schedule's name, unless it is given.
                 required:
                 - spec

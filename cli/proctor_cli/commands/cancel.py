@@ -16,7 +16,8 @@ def cancel(
 ) -> None:
     """Stop a run for good, and score it as far as it got.
 
-    The attempts under way are lost, and the result is unpublishable. `proctor suspend` loses nothing.
+    The attempts under way are lost, and the result is unpublishable. `proctor suspend` loses nothing. During a
+    repair, only the repair is stopped.
     """
     from proctor_cli.runs.evalruns import edit
     from proctor_cli.runs.names import find_live

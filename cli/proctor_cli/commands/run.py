@@ -47,7 +47,11 @@ def run(
     margin: options.Margin = None,
     parallelism: Parallelism = None,
     budget: Budget = None,
-    again: Annotated[bool, typer.Option("--again", help="If this run has ended, start it anew as NAME-2.")] = False,
+    max_age: Annotated[
+        str | None, typer.Option(metavar="AGE", help="Reuse no attempt older than this. By default 7d.")
+    ] = None,
+    extends: Annotated[str | None, typer.Option(hidden=True)] = None,
+    again: Annotated[bool, typer.Option("--again", help="Reuse nothing. If it has ended, run it as NAME-2.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Change the objects that exist and differ.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the manifests, the attempts and the cost. Write nothing.")
@@ -71,13 +75,14 @@ def run(
     from proctor_cli.runs.evalruns import stated
     from proctor_cli.runs.waiting import Patience, finish, wait_for_end
     from proctor_cli.starting import applying
+    from proctor_cli.starting.extension import extending
     from proctor_cli.starting.submission import Request, compose
 
     selection = stated(names=task, sample=sample, seed=seed)
     spec = stated(attemptsPerTask=attempts, tasks=selection, parallelism=parallelism, budget=stated(usd=budget))
-    spec |= stated(stopWhen=stop_when)
+    spec |= stated(stopWhen=stop_when, reuse=stated(maxAge=max_age))
     request = Request(folder, suite, schedule, files or [], agent or [], variant or [], name, spec, sweeps=sweep or [])
-    submission = compose(request)
+    submission = compose(extending(extends, request) if extends else request)
     if again:
         submission = applying.under_new_name(submission)
     if dry_run:

@@ -1,17 +1,11 @@
 """A run's attempts as rows, scored by the scorer's own rules."""
 
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
-from functools import partial
 
 from proctor_api.base import Model
-from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
-from proctor_api.ledger import layout
-from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.follow_ups import Cancellation, History
-from proctor_api.ledger.reader import read_history, read_numbered, read_repairs, read_stops
+from proctor_api.ledger.follow_ups import History
 from proctor_api.ledger.records import Outcome
 from proctor_api.plans.plan import AttemptId, Plan, TryId, task_matches
 from proctor_api.wording import dollars, some_of
@@ -21,10 +15,8 @@ from proctor_cli.ui.terminal import columns
 from proctor_scorer.attempts import Attempt, Benchmark
 from proctor_scorer.scoring.reviews import after_review, standing_of
 from proctor_scorer.scoring.rules import verdict_of
-from proctor_scorer.sources.runs.ledger import RunLedger
+from proctor_scorer.sources.runs.ledger import RunLedger, read_ledger
 from proctor_scorer.sources.runs.records import attempts_of
-
-_READERS = 16
 
 
 class Row(Model):
@@ -44,6 +36,7 @@ class Row(Model):
     cost_usd: float | None = None
     agent_seconds: float | None = None
     evidence: str | None = None
+    reused_from: str | None = None  # NAME/UID of the run that paid for it
 
     @property
     def causes(self) -> list[str]:
@@ -74,23 +67,14 @@ def read_rows(found: StoredRun, chosen: list[AttemptId]) -> list[Row]:
     store, plan = found.store, found.plan
     # Before the records, or a try that ends in between would be seen neither running nor finished.
     running = {work for work in pods_of(found) if isinstance(work, TryId)}
-    repairs = read_repairs(store, plan.run)
-    with ThreadPoolExecutor(_READERS) as pool:
-        histories = pool.map(lambda attempt: read_history(store, plan, attempt, repairs), chosen)
-        ledger = RunLedger(
-            dict(zip(chosen, histories, strict=True)),
-            repairs,
-            list(read_numbered(store, partial(layout.annotation, plan.run), Annotation)),
-            read(store, layout.cancellation(plan.run), Cancellation),
-            stops=read_stops(store, plan),
-        )
+    ledger = read_ledger(store, plan, chosen)
     idle = "Cancelled" if ledger.cancellation else "Waiting" if found.live else "Unfinished"
     return rows_of(plan, ledger, running, idle, store.url(""))
 
 
 def rows_of(plan: Plan, ledger: RunLedger, running: Collection[TryId], idle: str, bucket_url: str) -> list[Row]:
     rows, needless = [], ledger.needless(plan)
-    for name, attempt in attempts_of(plan, ledger, ledger.histories):
+    for name, attempt in attempts_of(plan, ledger, sorted(ledger.histories)):
         history = ledger.histories[name]
         is_running = TryId(name, len(history.tries) + 1) in running
         if attempt.problem or is_running:
@@ -133,6 +117,7 @@ def _finished(plan: Plan, name: AttemptId, attempt: Attempt, history: History, b
         cost_usd=deciding.seen.usage.cost_usd,
         agent_seconds=deciding.seen.timing.agent_seconds,
         evidence=bucket_url + deciding.location,
+        reused_from=deciding.origin and f"{deciding.origin.run.name}/{deciding.origin.run.uid}",
     )
 
 
@@ -150,5 +135,5 @@ def _cells(row: Row) -> tuple[str, ...]:
         str(row.tries),
         "-" if row.cost_usd is None else dollars(row.cost_usd),
         "-" if row.agent_seconds is None else f"{row.agent_seconds:.0f}s",
-        " ".join(filter(None, (*causes, lost))),
+        " ".join(filter(None, (*causes, lost, row.reused_from and f"(from {row.reused_from.partition('/')[0]})"))),
     )

@@ -15,7 +15,7 @@ from proctor_api.ledger import layout
 from proctor_api.ledger.follow_ups import judgement_in
 from proctor_api.ledger.reader import read_history, read_repairs
 from proctor_api.ledger.records import Record
-from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, WorkId
+from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, RunId, WorkId
 from proctor_api.pods import pod_layout
 from proctor_cli.runs.evalruns import POLL_SECONDS, require_run
 from proctor_cli.runs.stored_runs import StoredRun
@@ -51,7 +51,7 @@ def show(found: StoredRun, work: WorkId, *, follow: bool) -> None:
     while True:
         # The Pod first: the operator deletes it only after its record exists.
         pod = pods_of(found).get(work)
-        if record := read(found.store, layout.record(found.plan.run, work), Record):
+        if record := _record(found, work):
             break
         if pod:
             polls_left = _POLLS_FOR_A_RECORD
@@ -70,6 +70,18 @@ def show(found: StoredRun, work: WorkId, *, follow: bool) -> None:
     note(ending_of(record))
 
 
+def _record(found: StoredRun, work: WorkId) -> Record | None:
+    if own := read(found.store, layout.record(found.plan.run, work), Record):
+        return own
+    history = read_history(found.store, found.plan, work.attempt, read_repairs(found.store, found.plan.run))
+    return next((record for record in history.records if record.work_id == work), None)
+
+
+def _kept_in(found: StoredRun, work: WorkId) -> tuple[RunId, WorkId]:
+    record = _record(found, work)
+    return record.kept_in(found.plan.run) if record else (found.plan.run, work)
+
+
 def ending_of(record: Record) -> str:
     if judgement := judgement_in(record):
         return one_line(f"{record.work_id}: {judgement.ruling}. {judgement.explanation}")
@@ -85,7 +97,7 @@ def list_files(found: StoredRun, work: WorkId) -> None:
             columns([("BYTES", "FILE"), *((str(size), name) for name, size in _require_files(found, work).items())])
         )
     )
-    if found.store.exists(remainder := layout.trial_remainder(found.plan.run, work)):
+    if found.store.exists(remainder := layout.trial_remainder(*_kept_in(found, work))):
         note(f"More are packed in {found.store.url(remainder)}, which `proctor export` unpacks.")
 
 
@@ -121,7 +133,7 @@ def _print_outputs(found: StoredRun, work: WorkId, *, with_agents: bool) -> None
 
 
 def _files(found: StoredRun, work: WorkId) -> dict[str, int]:
-    prefix = f"{layout.trial_folder(found.plan.run, work)}/"
+    prefix = f"{layout.trial_folder(*_kept_in(found, work))}/"
     return {key.removeprefix(prefix): size for key, size in found.store.sizes(prefix)}
 
 
@@ -132,7 +144,7 @@ def _require_files(found: StoredRun, work: WorkId) -> dict[str, int]:
 
 
 def _chunks(found: StoredRun, work: WorkId, name: str) -> Iterator[bytes]:
-    with found.store.reading(f"{layout.trial_folder(found.plan.run, work)}/{name}") as next_bytes:
+    with found.store.reading(f"{layout.trial_folder(*_kept_in(found, work))}/{name}") as next_bytes:
         yield from iter(lambda: next_bytes(_CHUNK), b"")
 
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError, describe_invalid
+from proctor_api.plans.plan import RunId
 from proctor_api.resources.run import ENDED_PHASES, EvalRunStatus
 from proctor_api.resources.status import Condition
 from proctor_cli.cluster.connection import Connection
@@ -35,6 +36,11 @@ class EvalRun:
     @property
     def uid(self) -> str:
         return str(self.data["metadata"]["uid"])
+
+    @property
+    def run_id(self) -> RunId:
+        """Names its folder in the store."""
+        return RunId.of(self.data)
 
     @property
     def spec(self) -> Json:

@@ -1,11 +1,13 @@
 """What `proctor retry` and `proctor regrade` do and say."""
 
 from proctor_api.errors import ProctorError
-from proctor_api.resources.run import RepairAction, RepairStatus
+from proctor_api.resources.run import Phase, RepairAction, RepairStatus
 from proctor_api.wording import counted
 from proctor_cli.runs.evalruns import EvalRun
-from proctor_cli.runs.names import find_live
+from proctor_cli.runs.names import locate
 from proctor_cli.runs.repairs import Request, request_repairs
+from proctor_cli.runs.restoring import cancelled, restore
+from proctor_cli.runs.stored_runs import find_stored
 from proctor_cli.runs.waiting import Patience, finish, wait_for_end
 from proctor_cli.ui.output import Format
 from proctor_cli.ui.terminal import note
@@ -17,9 +19,13 @@ _WHY_SKIPPED = {
 
 
 def repair(reference: str, requests: list[Request], patience: Patience | None, output: Format) -> None:
-    connection, run = find_live(reference)
-    _require_repairable(run)
-    had_ended = run.has_ended
+    connection, name, uid = locate(reference)
+    found = connection.get("EvalRun", name)
+    if found and uid in ("", (run := EvalRun(found)).uid, run.run_id.uid):
+        _require_repairable(run)
+        had_ended = run.has_ended
+    else:
+        run, had_ended = restore(find_stored(reference)), True
     run, names = request_repairs(connection, run, requests)
     note(
         f"evalrun/{run.name}: {' and '.join(names)} asked for"
@@ -44,7 +50,9 @@ def account_of(action: RepairAction, status: RepairStatus) -> str:
 
 
 def _require_repairable(run: EvalRun) -> None:
-    if run.spec.get("cancel"):
-        raise ProctorError(f"EvalRun {run.name} was cancelled, which is final. Start another with `proctor run`.")
-    if run.status.evidence is None:
+    if run.status.phase == Phase.CANCELLED:
+        raise cancelled(run.name)
+    if run.spec.get("cancel") and not run.has_ended:
+        raise ProctorError(f"EvalRun {run.name} is being cancelled. Wait for that with `proctor watch {run.name}`.")
+    if run.status.evidence is None and "restores" not in run.spec:
         raise ProctorError(f"EvalRun {run.name} has run nothing, so there is nothing to repair.")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from proctor_api.clients.kube import KubeError
 from proctor_api.errors import ProctorError
-from proctor_api.resources.run import REPAIR_LIMIT, RepairAction
+from proctor_api.resources.run import REPAIR_LIMIT, Phase, RepairAction
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.runs.evalruns import STRICT, EvalRun, follow, require_run
 from proctor_cli.ui.terminal import note, one_line
@@ -13,6 +13,7 @@ from proctor_cli.ui.terminal import note, one_line
 type Request = tuple[RepairAction, bool]  # with the field `all`
 
 _CONFLICTS = 20
+_SCORED = (Phase.COMPLETE, Phase.FAILED)
 
 
 def request_repairs(connection: Connection, run: EvalRun, requests: list[Request]) -> tuple[EvalRun, list[str]]:
@@ -38,7 +39,9 @@ def request_repairs(connection: Connection, run: EvalRun, requests: list[Request
                 "Remove those that are done from spec.repairs: the store keeps them."
             )
         metadata = {"uid": run.uid, "resourceVersion": run.data["metadata"]["resourceVersion"]}
-        patch = {"metadata": metadata, "spec": {"repairs": repairs}}
+        # What cancelled an earlier repair would cancel this one too.
+        goes_on = {"cancel": False} if run.spec.get("cancel") and run.status.phase in _SCORED else {}
+        patch = {"metadata": metadata, "spec": {"repairs": repairs} | goes_on}
         try:
             return EvalRun(connection.api.request("PATCH", connection.path("EvalRun", run.name), patch, STRICT)), names
         except KubeError as error:

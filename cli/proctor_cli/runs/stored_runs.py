@@ -30,7 +30,7 @@ def find_stored(reference: str, *, wait: bool = False) -> StoredRun:
     """
     connection, name, uid = locate(reference)
     found = connection.get("EvalRun", name)
-    if found and uid in ("", found["metadata"]["uid"]):
+    if found and uid in ("", found["metadata"]["uid"], RunId.of(found).uid):
         live = _once_started(connection, EvalRun(found)) if wait else EvalRun(found)
         if live.status.same_as:
             note(f"EvalRun {name} was skipped, since nothing had changed. {live.status.same_as} stands for it.")
@@ -39,8 +39,7 @@ def find_stored(reference: str, *, wait: bool = False) -> StoredRun:
             ready = live.condition("Ready")
             cause = f" {ready.message}" if ready else ""
             raise ProctorError(f"EvalRun {name} has not started.{cause} Follow it with `proctor watch {name}`.")
-        run = RunId(namespace=connection.namespace, name=name, uid=live.uid)
-        return StoredRun(connection, require(connection.store, layout.plan(run), Plan), live)
+        return StoredRun(connection, require(connection.store, layout.plan(live.run_id), Plan), live)
     plans = [plan for plan in plans_named(connection, name) if uid in ("", plan.run.uid)]
     if not plans:
         require_run(connection, name)

@@ -122,7 +122,7 @@ def _scored_again(store: Store, plan: Plan, wait: bool) -> Results | None:
     except ProctorError as error:
         note(f"The cluster could not be asked, so the status of any EvalRun stays as it is. {error}")
         found = None
-    if found and (live := EvalRun(found)).uid == run.uid:
+    if found and (live := EvalRun(found)).run_id == run:
         waits = wait and live.has_ended
         try:
             repairs.rescore(cluster, live, wait=waits)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from proctor_api.base import UID
 from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
@@ -108,7 +109,7 @@ def _benchmark_names(datasets: Sequence[str], jobs: Sequence[Job]) -> dict[str, 
 
 
 def find_run(source: str, remedy: str = "Name a run as") -> tuple[Store, Plan]:
-    if re.fullmatch(_NAME, source) and not os.path.lexists(source):
+    if re.fullmatch(rf"{_NAME}(/{UID})?", source) and not os.path.lexists(source):
         return _find_by_name(source, remedy)
     match = _RUN.fullmatch(source)
     if match is None or os.path.lexists(source):

@@ -5,8 +5,10 @@ from itertools import count
 
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError
+from proctor_api.ledger.catalog import read_catalog, unknown_runs
 from proctor_api.plans.variants import needs_job
 from proctor_api.resources.model import SecretKeyRef
+from proctor_api.resources.reuse import FRESH
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
 from proctor_cli.cluster.connection import Connection
@@ -21,7 +23,7 @@ from proctor_cli.ui.terminal import note
 def under_new_name(submission: Submission) -> Submission:
     """For --again: NAME-2, NAME-3 and so on. One of them that has not ended is the run that was asked for."""
     if not (name := name_of(submission.run)):
-        return submission
+        return replace(submission, run=submission.run | {"spec": submission.run["spec"] | FRESH})
     taken = {name_of(run): run for run in submission.connection.all("EvalRun")}
 
     def will_do(candidate: str) -> bool:
@@ -30,8 +32,9 @@ def under_new_name(submission: Submission) -> Submission:
 
     free = next(filter(will_do, (numbered(name, number) for number in count(1))))
     # These were meant for the earlier run. A new one would be cancelled at once, or pay for its reviews twice.
-    dropped = () if free == name else ("cancel", "repairs")
+    dropped = ("reuse", "restores") if free == name else ("reuse", "restores", "cancel", "repairs")
     spec = {key: value for key, value in submission.run["spec"].items() if key not in dropped}
+    spec |= {} if free in taken else FRESH
     metadata = submission.run["metadata"] | {"name": free}
     return replace(submission, run=submission.run | {"metadata": metadata, "spec": spec})
 
@@ -46,7 +49,7 @@ def problems_of(submission: Submission, changes: list[Change], *, overwrite: boo
     _require_operator(submission)
     problems = [objection for change in changes if (objection := change.objection(overwrite=overwrite))]
     if changes[-1].existing is None:
-        problems += _missing(submission)
+        problems += _missing(submission) + _unknown_runs(submission)
     elif not problems and EvalRun(changes[-1].existing).status.evidence:
         problems += [
             f"{label_of(submission.run)} has begun, and a change of {label_of(change.wanted)} cannot reach it. "
@@ -128,6 +131,19 @@ def _missing(submission: Submission) -> list[str]:
         for judge in sorted({benchmark.review.agent_variant for benchmark in benchmarks if benchmark.review}):
             named("AgentVariant", judge, ", which is the suite's judge")
     return problems
+
+
+def _unknown_runs(submission: Submission) -> list[str]:
+    connection, own = submission.connection, name_of(submission.run)
+    names = submission.run["spec"].get("reuse", {}).get("from", ())
+    if gone := {name for name in names if name != own and not connection.get("EvalRun", name)}:
+        try:
+            gone -= {item.run.name for item in read_catalog(connection.store, connection.namespace)}
+        except KubeError as error:
+            if error.status == 403:
+                return []  # the run will tell
+            raise
+    return [unknown_runs(gone, connection.namespace)] if gone else []
 
 
 def _lacks(submission: Submission, key: SecretKeyRef) -> bool:

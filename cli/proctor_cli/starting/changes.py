@@ -10,7 +10,7 @@ from proctor_api.resources.run import EvalRunSpec
 from proctor_cli.starting.objects import label_of, name_of, spec_of
 
 # Commands edit these while a run goes on, so a manifest that leaves one out has no quarrel with it.
-_EDITABLE = ("parallelism", "suspend", "budget", "startDeadlineSeconds", "cancel", "repairs")
+_EDITABLE = ("parallelism", "suspend", "budget", "startDeadlineSeconds", "cancel", "repairs", "reuse")
 _SPECS = {kind.name: kind.spec for kind in KINDS}
 
 
@@ -35,7 +35,11 @@ class Change:
             return ["spec"]
         if model is EvalRunSpec:  # in another order they are the same experiment
             wanted, have = (spec | {"variants": sorted(spec["variants"])} for spec in (wanted, have))
-        unstated = {key for key in _EDITABLE if key not in self.wanted["spec"]} if model is EvalRunSpec else set()
+        unstated = (
+            {key for key in (*_EDITABLE, "restores") if key not in self.wanted["spec"]}
+            if model is EvalRunSpec
+            else set()
+        )
         return sorted(key for key in (wanted.keys() | have.keys()) - unstated if wanted.get(key) != have.get(key))
 
     @property

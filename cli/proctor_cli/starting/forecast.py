@@ -14,12 +14,13 @@ from proctor_api.plans.plan import AttemptId, Plan, RunId, TryId
 from proctor_api.plans.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
 from proctor_api.plans.variants import Kit, PlannedVariant
 from proctor_api.resources.kinds import RUN
+from proctor_api.resources.reuse import Reuse
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import Benchmark, BenchmarkSuiteSpec
 from proctor_api.resources.variant import AgentVariantSpec
 from proctor_api.wording import counted, dollars, some_of
 from proctor_cli.cluster.connection import Connection
-from proctor_cli.starting import nodes
+from proctor_cli.starting import nodes, savings
 from proctor_cli.starting.changes import Change
 from proctor_cli.starting.objects import name_of, spec_of
 from proctor_cli.starting.pilots import Projection, projections
@@ -49,6 +50,7 @@ class Forecast(Model):
     cost_usd: float | None  # None unless every variant's is known
     budget_usd: float | None
     may_stop_early: bool = False
+    reuse: savings.Savings | None = None
 
 
 def forecast_of(submission: Submission, pilot: str | None) -> Forecast:
@@ -62,7 +64,8 @@ def forecast_of(submission: Submission, pilot: str | None) -> Forecast:
         plan = make_plan(run, spec, suite, variants, pull_secrets=[], settings=settings, now=datetime.now(UTC))
     except StalledError as error:
         raise ProctorError(str(error)) from None
-    costs = projections(connection, plan, pilot)
+    saved = savings.savings_of(connection, plan, spec.reuse or Reuse())
+    costs = [_without_reused(cost, plan, saved) for cost in projections(connection, plan, pilot)]
     known = [cost.usd for cost in costs if cost.usd is not None]
     return Forecast(
         tasks=sum(len(benchmark.tasks) for benchmark in plan.benchmarks),
@@ -74,7 +77,15 @@ def forecast_of(submission: Submission, pilot: str | None) -> Forecast:
         cost_usd=round(sum(known), 6) if len(known) == len(costs) else None,
         budget_usd=spec.budget.usd if spec.budget else None,
         may_stop_early=spec.stop_when is not None,
+        reuse=saved,
     )
+
+
+def _without_reused(cost: Projection, plan: Plan, saved: savings.Savings | None) -> Projection:
+    if saved is None:
+        return cost
+    share = 1 - saved.by_variant.get(cost.variant, 0) * len(plan.variants) / plan.attempt_count
+    return cost.model_copy(update={"usd": cost.usd and round(cost.usd * share, 6) if share else 0})
 
 
 def sentences(forecast: Forecast) -> list[str]:
@@ -93,7 +104,7 @@ def sentences(forecast: Forecast) -> list[str]:
                 f"  {some_of(each.task for each in forecast.unschedulable if each.reason == reason)}: {reason}"
             )
         lines.append("  Add nodes, or set spec.fit, unless an autoscaler will bring larger ones.")
-    return lines + _cost_sentences(forecast)
+    return lines + (savings.sentences(forecast.reuse) if forecast.reuse else []) + _cost_sentences(forecast)
 
 
 def _cost_sentences(forecast: Forecast) -> list[str]:
@@ -102,7 +113,7 @@ def _cost_sentences(forecast: Forecast) -> list[str]:
     total = forecast.cost_usd
     lines = ["The cost is not known." if total is None else f"Projected cost: about {dollars(total)}."]
     for cost in forecast.costs:
-        basis = f"from {counted(cost.pilot_attempts or 0, 'attempt')} of {cost.pilot}"
+        basis = f"from {counted(cost.pilot_attempts or 0, 'attempt')} of {cost.pilot}" if cost.pilot else "all reused"
         lines.append(f"  {cost.variant}: {'no pilot' if cost.usd is None else f'{dollars(cost.usd)}, {basis}'}")
     if total is None:
         lines.append("  Run a pilot first, with --sample 5 --attempts 1, or name one with --pilot.")

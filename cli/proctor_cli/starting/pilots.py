@@ -6,7 +6,7 @@ from proctor_api.base import Model
 from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
-from proctor_api.plans.plan import Plan, RunId
+from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.results.document import Results, VariantResult
 from proctor_cli.cluster.connection import Connection
@@ -79,7 +79,7 @@ def _recent(connection: Connection, plan: Plan) -> Iterator[tuple[Plan, Results]
     runs = [EvalRun(data) for data in connection.all("EvalRun") if data["spec"]["suite"] == plan.suite]
     runs.sort(key=lambda run: run.data["metadata"]["creationTimestamp"], reverse=True)
     for run in [run for run in runs if run.status.phase == "Complete"][:_RUNS_TRIED]:
-        place = RunId(namespace=run.namespace, name=run.name, uid=run.uid)
+        place = run.run_id
         earlier = read(connection.store, layout.plan(place), Plan)
         if earlier and (results := read(connection.store, layout.results(place), Results)):
             yield earlier, results

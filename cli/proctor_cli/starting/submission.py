@@ -10,6 +10,7 @@ from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_cli.cluster import target
 from proctor_cli.cluster.connection import Connection, connect
+from proctor_cli.runs.evalruns import stated
 from proctor_cli.starting import agents, sweeps
 from proctor_cli.starting.files import CREATED_KINDS, read_files
 from proctor_cli.starting.objects import hashed, label_of, manifest, name_of
@@ -33,6 +34,7 @@ class Request:
     spec: Json = field(default_factory=dict)  # the fields of the run that options set
     name_prefix: str = ""
     sweeps: list[str] = field(default_factory=list)
+    base: Json | None = None  # the run that is extended
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,9 @@ def compose(request: Request) -> Submission:
     composed = [each for option in options for each in agents.objects_for(option, os.environ)]
     variants = [*(name_of(each) for each in composed if each["kind"] == "AgentVariant"), *request.variants]
     runs = [document for document in documents if document["kind"] == "EvalRun"]
+    extended = request.base["spec"] if request.base else {}
     _check_choice(request, runs, variants)
-    connection = connect(_namespace_of(documents))
+    connection = connect(_namespace_of([*documents, *filter(None, [request.base])]))
     folder, suite = None, request.suite
     if request.folder:
         from proctor_cli.starting.task_folder import TaskFolder  # loads Harbor
@@ -66,19 +69,23 @@ def compose(request: Request) -> Submission:
         suite = folder.suite_name
     if request.schedule:
         runs = [_run_of_schedule(connection, request.schedule)]
-    run = runs[0] if runs else manifest("EvalRun", "", {"suite": suite})
+    run = runs[0] if runs else manifest("EvalRun", "", extended | stated(suite=suite))
     if sweep:
         given = Submission(connection, documents, run)
         named = request.variants if variants else run["spec"]["variants"]
         bases = [given.find("AgentVariant", name) or connection.require("AgentVariant", name) for name in named]
         composed = sweeps.swept(composed, bases, sweep)
         variants = [name_of(each) for each in composed if each["kind"] == "AgentVariant"]
+    variants = [*extended.get("variants", ()), *variants]
     spec = merged(run["spec"], request.spec | ({"variants": list(dict.fromkeys(variants))} if variants else {}))
     # Another question replaces the manifest's, and does not take over its margin.
     spec |= {key: value for key, value in request.spec.items() if key == "stopWhen"}
     metadata = run["metadata"]
     if request.name or not runs:
-        name = request.name or _name_for(request.name_prefix + (folder.stem if folder else spec["suite"]), spec)
+        name = _name_for(request.name_prefix + (folder.stem if folder else spec["suite"]), spec)
+        if request.base:
+            name = hashed(name_of(request.base)[:_STEM_LIMIT], [name, request.base["metadata"]["uid"]])
+        name = request.name or name
         metadata = {key: value for key, value in metadata.items() if key != "generateName"} | {"name": name}
     run = run | {"metadata": metadata, "spec": spec}
     problems: list[str] = []
@@ -96,12 +103,14 @@ def merged(base: Json, changes: Json) -> Json:
 def _check_choice(request: Request, runs: list[Json], variants: list[str]) -> None:
     sources = {"TASKS": request.folder, "--suite": request.suite, "--from": request.schedule}
     given = [name for name, value in sources.items() if value] + [f"-f with {label_of(run)}" for run in runs]
+    if request.base and runs:
+        raise ProctorError(f"An extension is a run of its own, so leave {label_of(runs[0])} out of the files.")
     if len(given) > 1:
         raise ProctorError(f"One run is started at a time, but there are {' and '.join(given)}. Keep one.")
-    if not given:
+    if not (given or request.base):
         cause = "The files hold no EvalRun" if request.files else "Nothing was named to run"
         raise ProctorError(f"{cause}. Give a folder of tasks, --suite, --from, or -f with an EvalRun.")
-    if (request.folder or request.suite) and not variants:
+    if (request.folder or request.suite) and not (variants or request.base):
         raise ProctorError("No agent was named. Give --agent, such as claude-code:claude-sonnet-5, or --variant.")
 
 

@@ -8,7 +8,6 @@ from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.ledger import layout
 from proctor_api.mount_paths import SECRETS_FOLDER
-from proctor_api.plans.plan import RunId
 from proctor_api.resources.gates import DeliveryState, DeliveryStatus, GateStatus, Webhook
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.results.series import Delivery
@@ -16,6 +15,7 @@ from proctor_operator.pods.common import Mounts, child_name
 from proctor_operator.pods.job import build_job
 from proctor_operator.reconciling.jobs import JobDriver
 from proctor_operator.reconciling.worker import Worker
+from proctor_operator.resource import run_id
 from proctor_operator.states import StalledError, WaitingError
 
 PATIENCE = timedelta(hours=6)
@@ -80,7 +80,7 @@ class Deliveries:
         request = Delivery(
             id=delivery_id,
             webhook=webhook,
-            run=RunId(namespace=run.namespace, name=run.name, uid=run.uid),
+            run=run_id(run),
             series=run.spec.series,
             evidence=status.get("evidence"),
             index_summary=status.get("indexSummary"),

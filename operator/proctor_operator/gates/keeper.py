@@ -6,13 +6,13 @@ from dataclasses import replace
 from proctor_api.clients.kube import Json
 from proctor_api.clients.store import require
 from proctor_api.ledger import layout
-from proctor_api.plans.plan import RunId
 from proctor_api.resources.gates import GATE_CONDITION, Gates, GateStatus, Verdict
 from proctor_api.resources.run import EvalRunSpec, Phase
 from proctor_api.results.series import GateReport
 from proctor_operator.gates.conditions import gate_aspect
 from proctor_operator.gates.deliveries import Deliveries
 from proctor_operator.reconciling.worker import Worker
+from proctor_operator.resource import run_id
 from proctor_operator.states import Aspect, Health, State
 
 _NEVER_BEGAN = GateStatus(verdict=Verdict.INCONCLUSIVE, message="The run was cancelled before it began.")
@@ -56,7 +56,7 @@ class GateKeeper:
         if "evidence" not in worker.status and state.reason == "Cancelled":
             gate = _NEVER_BEGAN
         elif is_new:
-            key = layout.gate(RunId(namespace=run.namespace, name=run.name, uid=run.uid))
+            key = layout.gate(run_id(run))
             gate = (await asyncio.to_thread(require, worker.context.store, key, GateReport)).status
         else:
             gate = GateStatus.model_validate(worker.status["gate"])

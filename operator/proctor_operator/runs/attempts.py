@@ -54,12 +54,16 @@ def _work_of(pod: Json) -> WorkId:
 
 
 class Attempts:
-    def __init__(self, context: Context, progress: Progress, on_record: Callable[[Record], Awaitable[None]]) -> None:
+    def __init__(
+        self, context: Context, owner_uid: str, progress: Progress, on_record: Callable[[Record], Awaitable[None]]
+    ) -> None:
         self.progress = progress
         self.pods: dict[WorkId, PodView] = {}
         self.leaving: dict[WorkId, PodView] = {}  # recorded and deleted, but not gone
         self.has_more_to_launch = False
         self.is_cancelled = False
+        self.is_stopping = False  # because the run or its repair was cancelled
+        self._owner_uid = owner_uid
         self._context = context
         self._on_record = on_record
         self._path = kube.path_of("pods", self._plan.run.namespace)
@@ -162,7 +166,7 @@ class Attempts:
 
     async def _relist(self) -> None:
         unseen = set(self.pods)
-        selector = f"{OWNER_LABEL}={self._plan.run.uid},{ROLE_LABEL} in ({','.join(WORK_ROLES)})"
+        selector = f"{OWNER_LABEL}={self._owner_uid},{ROLE_LABEL} in ({','.join(WORK_ROLES)})"
         async for pod in kube.list_pods(self._context.cluster, self._plan.run.namespace, selector):
             self.see(pod)
             unseen.discard(_work_of(pod))
@@ -216,7 +220,7 @@ class Attempts:
         findings = read(store, layout.findings(run, work), Findings)
         findings = findings or read(store, layout.spend_so_far(run, work), Findings)
         pod_faults = faults.faults_of(pod, findings)
-        if self.is_cancelled and any(fault.kind == FaultKind.DISRUPTED for fault in pod_faults):
+        if (self.is_cancelled or self.is_stopping) and any(fault.kind == FaultKind.DISRUPTED for fault in pod_faults):
             pod_faults = [_CANCELLED]
         record = record_of(
             self._plan,

@@ -33,6 +33,7 @@ def final_state(
     message = f"Scored {counts.planned} attempts" + (
         f", of which {errors} are errors and count as 0." if errors else "."
     )
+    message += f" Reused from earlier runs: {counts.reused}." if counts.reused else ""
     if answer:
         message += f" {answer['message']}"
     return State(Health.READY, "Scored", message, aspects=(Aspect("Complete", True, "Scored", message), publishable))

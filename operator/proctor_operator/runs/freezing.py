@@ -7,7 +7,7 @@ from typing import Any
 
 from proctor_api.clients.store import require, write_once
 from proctor_api.ledger import layout
-from proctor_api.plans.plan import Plan, RunId
+from proctor_api.plans.plan import Plan
 from proctor_api.plans.prepared import PreparedSuite, Reply
 from proctor_api.plans.variants import PlannedVariant, needs_job
 from proctor_api.resources.kinds import SUITE, VARIANT, Kind
@@ -17,7 +17,7 @@ from proctor_api.resources.validation import Spec
 from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
 from proctor_operator.preparing.preparation import Preparations, Question, about_suite, about_variant
 from proctor_operator.reconciling.worker import Context
-from proctor_operator.resource import Resource
+from proctor_operator.resource import Resource, run_id
 from proctor_operator.runs.admission import admit
 from proctor_operator.runs.planning import make_plan, unfit_judges, unpriced_models
 from proctor_operator.states import Health, NotReadyError, StalledError, WaitingError
@@ -25,10 +25,6 @@ from proctor_operator.states import Health, NotReadyError, StalledError, Waiting
 
 def _created_at(run: Resource[Any]) -> datetime:
     return datetime.fromisoformat(run.body["metadata"]["creationTimestamp"])
-
-
-def run_id(run: Resource[Any]) -> RunId:
-    return RunId(namespace=run.namespace, name=run.name, uid=run.uid)
 
 
 class Freezer:

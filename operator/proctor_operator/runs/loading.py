@@ -6,10 +6,11 @@ from datetime import datetime
 
 from proctor_api.clients.store import Objects, write_once
 from proctor_api.ledger import layout, reader
-from proctor_api.ledger.follow_ups import with_late_judges
+from proctor_api.ledger.follow_ups import Repair, with_late_judges
+from proctor_api.ledger.reused import read_all_reused
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
-from proctor_api.resources.run import EvalRunSpec, RepairRequest
+from proctor_api.resources.run import EvalRunSpec, RepairAction, RepairRequest
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.repairs import repair_for
 
@@ -18,6 +19,10 @@ def load_progress(store: Objects, plan: Plan) -> Progress:
     repairs = reader.read_repairs(store, plan.run)
     plan = with_late_judges(plan, repairs)
     return Progress(plan, reader.read_histories(store, plan, repairs), repairs)
+
+
+def first_progress(store: Objects, plan: Plan) -> Progress:
+    return Progress(plan, read_all_reused(store, plan))
 
 
 def next_repair(progress: Progress, spec: EvalRunSpec) -> RepairRequest | None:
@@ -44,3 +49,10 @@ async def begin_repair(
     else:
         progress.add_repair(repair)
     return progress
+
+
+async def cancel_repairs(store: Objects, progress: Progress, now: datetime) -> None:
+    # With the colon it is no name that the spec could hold.
+    ours = Repair(name=f"cancel:{progress.repairs[-1].name}", action=RepairAction.RESCORE, begun_at=now, cancels=True)
+    key = layout.repair(progress.plan.run, len(progress.repairs) + 1)
+    progress.add_repair(await asyncio.to_thread(write_once, store, key, ours))

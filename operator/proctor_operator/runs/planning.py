@@ -58,6 +58,7 @@ def make_plan(
         image_pull_secrets=pull_secrets,
         wall=settings.wall,
         sandbox=settings.sandbox,
+        may_reuse=True,
     )
     if problems := _problems(plan, suite):
         raise StalledError("InvalidRun", f"EvalRun {run.name}: {' '.join(problems)}")

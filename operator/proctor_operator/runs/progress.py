@@ -166,7 +166,10 @@ class Progress:
                 for record in records:
                     # A node's clock may be wrong, and an attempt's Pods must stay in their own order.
                     moment = max(moment or record.finished_at, record.finished_at)
-                    endings.append((moment, ending := self._add(record)))
+                    ending = self._add(record)
+                    # That a key worked in an earlier run does not show that it does now.
+                    if record.origin is None:
+                        endings.append((moment, ending))
                     if attempt not in latest or not ending.outcome.is_final:
                         latest[attempt] = ending
         # In order of time, so that each lane ends as its latest record left it.
@@ -186,10 +189,13 @@ class Progress:
 
     def _note(self, repair: Repair) -> list[Standing]:
         self.repairs.append(repair)
-        reopened = [standing for attempt, standing in self.standings.items() if str(attempt) in repair.after]
+        reopened = [item for attempt, item in self.standings.items() if repair.cancels or str(attempt) in repair.after]
         for standing in reopened:
             self._count(standing, -1)
-            standing.reopen(repair.action, repair.after[str(standing.attempt)])
+            if repair.cancels:
+                standing.give_up()
+            else:
+                standing.reopen(repair.action, repair.after[str(standing.attempt)])
             self._count(standing, 1)
         return reopened
 

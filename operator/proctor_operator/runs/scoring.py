@@ -9,7 +9,7 @@ from proctor_operator.pods.common import Mounts, child_name
 from proctor_operator.pods.job import build_job
 from proctor_operator.reconciling.jobs import JobDriver
 from proctor_operator.reconciling.worker import Context
-from proctor_operator.resource import Resource
+from proctor_operator.resource import Resource, run_id
 from proctor_operator.states import StalledError
 
 
@@ -24,7 +24,7 @@ class Scoring:
     async def finish(self, run: Resource[EvalRunSpec]) -> Json:
         """The run's status as the Job left it. Until then, raises NotReadyError."""
         self._status = self._status or await self._job.finish(
-            lambda: _build(self._context, self._job, run), lambda: self._collect(run)
+            lambda: _build(self._context, self._job, run, run.uid), lambda: self._collect(run)
         )
         return self._status
 
@@ -53,12 +53,12 @@ class BaselineChoice:
         await self._job.finish(lambda: _build(self._context, self._job, run, "baseline"), lambda: asyncio.sleep(0))
 
 
-async def _build(context: Context, job: JobDriver, run: Resource[EvalRunSpec], *arguments: str) -> Json:
+async def _build(context: Context, job: JobDriver, run: Resource[EvalRunSpec], last_argument: str) -> Json:
     settings = context.settings
     return build_job(
         job.name,
         "score",
-        ["proctor_scorer", run.namespace, run.name, run.uid, *arguments],
+        ["proctor_scorer", run.namespace, run.name, run_id(run).uid, last_argument],
         owner=run,
         settings=settings,
         steering=run.spec.pod,

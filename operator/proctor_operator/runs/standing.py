@@ -6,9 +6,12 @@ from proctor_api.ledger.failures import CANCELLED
 from proctor_api.ledger.follow_ups import judgement_in
 from proctor_api.ledger.grading import AGENTS_OWN, Bounds, credit_of, score_bounds, score_of
 from proctor_api.ledger.records import Outcome, Record, Ruling, is_settled
+from proctor_api.ledger.reused import NOT_REGRADED
 from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
 from proctor_api.resources.run import RepairAction
 from proctor_api.resources.suite import ScoringRule
+
+_EVERY_ACTION = frozenset(RepairAction)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,7 @@ class Standing:
     tries_after: int = 0
     regrades_after: int | None = None  # None while no regrade was asked for
     reviews_after: int = 0
+    given_up: frozenset[RepairAction] = frozenset()  # when a repair was cancelled
     outcome: Outcome | None = None
     score: float = 0  # before review
     has_trajectory: bool = True
@@ -44,7 +48,8 @@ class Standing:
     @property
     def is_finished(self) -> bool:
         """Whether it needs no further try."""
-        return self._is_settled(self.tries, self.tries_after)
+        is_given_up = bool(self.tries) and RepairAction.RETRY in self.given_up
+        return is_given_up or self._is_settled(self.tries, self.tries_after)
 
     @property
     def needs_ruling(self) -> bool:
@@ -69,9 +74,11 @@ class Standing:
         if not self.is_finished:
             return TryId(self.attempt, len(self.tries) + 1)
         last = TryId(self.attempt, len(self.tries))
-        if self.regrades_after is not None and not self._is_settled(self.regrades, self.regrades_after):
+        after = None if RepairAction.REGRADE in self.given_up else self.regrades_after
+        if after is not None and not self._is_settled(self.regrades, after):
             return FollowUpId(last, FollowUpKind.REGRADE, len(self.regrades) + 1)
-        if self.can_be_reviewed and not self._is_settled(self.reviews, self.reviews_after):
+        wants_review = self.can_be_reviewed and RepairAction.REVIEW not in self.given_up
+        if wants_review and not self._is_settled(self.reviews, self.reviews_after):
             return FollowUpId(last, FollowUpKind.REVIEW, len(self.reviews) + 1)
         return None
 
@@ -95,6 +102,11 @@ class Standing:
             self.tries += (outcome,)
             self.has_trajectory = record.has_trajectory is not False
             self.cost_usd = record.usage.cost_usd
+            if record.cause == NOT_REGRADED:
+                self.regrades_after = self.regrades_after or 0
+            # If the retry that it belongs to is cancelled, the attempt is still one that was lost.
+            if outcome == Outcome.CONFIGURATION_ERROR and self.outcome:
+                return
         elif record.follow_up.kind == FollowUpKind.REGRADE:
             self.regrades += (outcome,)
             if outcome != Outcome.GRADED:
@@ -113,7 +125,12 @@ class Standing:
     def count_for(self, action: RepairAction) -> int:
         return len({RepairAction.RETRY: self.tries, RepairAction.REGRADE: self.regrades}.get(action, self.reviews))
 
+    def give_up(self) -> None:
+        self.given_up = _EVERY_ACTION
+
     def reopen(self, action: RepairAction, after: int) -> None:
+        # A new try or grading may be a pass, which needs its review.
+        self.given_up -= {action, RepairAction.REVIEW}
         if action == RepairAction.RETRY:
             self.tries_after = after
         elif action == RepairAction.REGRADE:

@@ -38,7 +38,7 @@ class Tallies:
         self._variants = {variant.name: _VariantTally() for variant in plan.variants}
         self._outcomes: Counter[Outcome | None] = Counter()
         self._rulings: Counter[Ruling | None] = Counter()
-        self._tries = 0
+        self._tries = self._reused = 0
         self.saved: Counter[str] = Counter()  # attempts that the run's question does not need, by variant
         self.spend_usd: float | None = None
         self.last_record_at: datetime | None = None
@@ -64,6 +64,9 @@ class Tallies:
             self._rulings[standing.ruling] += times
 
     def add(self, record: Record) -> None:
+        if record.origin:
+            self._reused += record.follow_up is None
+            return
         variant = self._variants[record.variant]
         self.last_record_at = max(self.last_record_at or record.finished_at, record.finished_at)
         if record.spend_usd is not None:
@@ -85,7 +88,8 @@ class Tallies:
             agent_errors=self._outcomes[Outcome.AGENT_ERROR],
             verifier_errors=self._outcomes[Outcome.VERIFIER_ERROR],
             infrastructure_errors=self._outcomes[Outcome.INFRASTRUCTURE_ERROR],
-            discarded_tries=self._tries - self.finished,
+            discarded_tries=self._tries + self._reused - self.finished,
+            reused=self._reused or None,
         )
 
     def reviews(self) -> ReviewCounts | None:

@@ -18,11 +18,12 @@ from proctor_api.resources.run import ENDED_PHASES, EvalRunSpec, Phase, RepairAc
 from proctor_operator.gates.keeper import GateKeeper
 from proctor_operator.pods.common import ROLE_LABEL, WORK_ROLES
 from proctor_operator.reconciling.worker import Context, Worker
-from proctor_operator.resource import Resource
+from proctor_operator.resource import Resource, run_id
+from proctor_operator.reuse.taking import Taker
 from proctor_operator.runs.attempts import Attempts
 from proctor_operator.runs.ending import cancelled_state, final_state, restated
-from proctor_operator.runs.freezing import Freezer, run_id
-from proctor_operator.runs.loading import begin_repair, load_progress, next_repair
+from proctor_operator.runs.freezing import Freezer
+from proctor_operator.runs.loading import begin_repair, cancel_repairs, first_progress, load_progress, next_repair
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.scoring import Scoring
 from proctor_operator.runs.stopping import Stopper
@@ -46,6 +47,7 @@ class RunWorker(Worker[EvalRunSpec]):
         super().__init__(context, resource)
         self.attempts: Attempts | None = None
         self._freezer = Freezer(context)
+        self._taker = Taker(context)
         self._gate = GateKeeper(self)
         self._stopper = Stopper(context, lambda message: self.emit("Stopped", message, is_warning=False))
         self._scoring: Scoring | None = None
@@ -99,13 +101,19 @@ class RunWorker(Worker[EvalRunSpec]):
     async def _go_on(self, attempts: Attempts) -> State:
         await self._stopper.review(attempts, self.resource)
         progress, store, spec = attempts.progress, self.context.store, self.resource.spec
-        if spec.cancel and not (attempts.is_cancelled or progress.is_complete):
+        is_told_to_stop = spec.cancel and not (attempts.is_cancelled or progress.is_complete)
+        # A repair begins only when every attempt has ended, and so leaves a finished run behind.
+        attempts.is_stopping = is_told_to_stop and bool(progress.repairs)
+        if is_told_to_stop and not attempts.is_stopping:
             cancellation = Cancellation(cancelled_at=self.context.now())
             await asyncio.to_thread(write_once, store, layout.cancellation(progress.plan.run), cancellation)
             attempts.is_cancelled = True
-        if attempts.is_cancelled and attempts.pods:
+        if (attempts.is_cancelled or attempts.is_stopping) and attempts.pods:
             await attempts.stop_all()
             return State(Health.RECONCILING, "Cancelling", f"Waiting for {len(attempts.pods)} Pods to stop.")
+        if attempts.is_stopping:
+            await cancel_repairs(store, progress, self.context.now())
+            self._scoring = None
         while attempts.is_cancelled or attempts.progress.is_complete:
             if not await self._begin_repair(attempts):
                 return await self._score(attempts)
@@ -189,27 +197,31 @@ class RunWorker(Worker[EvalRunSpec]):
     async def _take_up(self) -> State | None:
         """Sets `attempts`, or says why the run does not start."""
         store, run, spec = self.context.store, run_id(self.resource), self.resource.spec
-        is_cancelled = False
-        if plan := await asyncio.to_thread(read, store, layout.plan(run), Plan):
-            is_cancelled = await asyncio.to_thread(store.exists, layout.cancellation(run))
-            progress = await asyncio.to_thread(load_progress, store, plan)
-        elif "evidence" in self.status:
+        plan = await asyncio.to_thread(read, store, layout.plan(run), Plan)
+        if plan is None and ("evidence" in self.status or spec.restores):
             # A second plan would run, and pay for, every attempt again.
             raise StalledError(
                 "PlanMissing",
-                f"{self.resource} began in {self.status['evidence']}, but {store.url(layout.plan(run))} is not there. "
+                f"{self.resource} began in {self.status.get('evidence', 'a deleted run')}, but "
+                f"{store.url(layout.plan(run))} is not there. "
                 "Point the chart at the right store, or restore the object.",
             )
-        elif spec.cancel:
+        if plan is None and spec.cancel:
             state = replace(
                 cancelled_state("Cancelled before it began."), fields={"finishedAt": timestamp(self.context.now())}
             )
             return await self._gate.conclude(state, is_new=True)
-        elif spec.suspend:
+        if plan is None and spec.suspend:
             return State(Health.SUSPENDED, "Suspended", "Not started. Set spec.suspend to false to start.")
-        else:
-            progress = await asyncio.to_thread(Progress, await self._freezer.freeze(self.resource))
-        self.attempts = Attempts(self.context, progress, self._tell_of)
+        if plan is None:
+            await self._taker.require_named(self.resource)
+            plan = await self._freezer.freeze(self.resource)
+        is_new = plan.may_reuse and not await asyncio.to_thread(store.exists, layout.reused_tasks(run))
+        if is_new:
+            await self._taker.take(self.resource, plan)
+        is_cancelled = await asyncio.to_thread(store.exists, layout.cancellation(run))
+        progress = await asyncio.to_thread(first_progress if is_new else load_progress, store, plan)
+        self.attempts = Attempts(self.context, self.resource.uid, progress, self._tell_of)
         self.attempts.is_cancelled = is_cancelled
         return None
 

@@ -27,6 +27,11 @@ class Entry(TypedDict):
 type Inventory = dict[str, Entry]
 
 
+def tests_name_answer(task_folder: Path) -> bool:
+    tests = (path for path in (task_folder / "tests").rglob("*") if path.is_file())
+    return any(f"/logs/{ANSWER}".encode() in path.read_bytes() for path in tests)
+
+
 def paths_in(trial_folder: Path, *, with_answer: bool) -> Iterator[Path]:
     for parent, folders, files in (trial_folder / ARTIFACTS).walk():
         yield from (parent / name for name in (*folders, *files))

@@ -17,10 +17,12 @@ from proctor_api.plans.prepared import (
     PreparedTask,
     SuiteReply,
     SuiteRequest,
+    TaskOutline,
 )
 from proctor_api.resources.suite import Benchmark
 from proctor_api.wording import printable
 from proctor_runner import bundles
+from proctor_runner.evidence import graded_files
 from proctor_runner.images import built, needed, references
 from proctor_runner.images.references import Reference
 from proctor_runner.images.registries import MissingImageError, Registries, Resolved, read_pull_secret
@@ -89,8 +91,20 @@ def _secret_problems(benchmark: Benchmark, folder: Path) -> Iterator[str]:
             yield f"secrets[{index}]: {error}"
 
 
+def outline_of(task: Path) -> TaskOutline:
+    # Through a link, the agent's side of the task could hold what lies in tests/.
+    links = (task / path for path, kind in bundles.entries_of(task) if kind == "link" and not path.startswith("tests/"))
+    is_linked = any(link.resolve().is_relative_to(task.resolve() / "tests") for link in links)
+    digest = bundles.digest_of_task(task, without=() if is_linked else ("tests/",))
+    return TaskOutline(digest_without_tests=digest, tests_name_answer=graded_files.tests_name_answer(task))
+
+
 def _store_bundle(store: Store, checked: Checked, copy: Path) -> None:
-    if checked.task and not checked.problems and not store.exists(key := layout.task_bundle(checked.task.digest)):
+    if not checked.task or checked.problems:
+        return
+    if not store.exists(key := layout.task_outline(checked.task.digest)):
+        store.put(key, outline_of(copy).encode())
+    if not store.exists(key := layout.task_bundle(checked.task.digest)):
         file = copy.with_name("bundle.tar.gz")
         bundles.pack(copy, file)
         store.upload(key, file)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from proctor_api.ledger.failures import FaultKind
+from proctor_api.ledger.records import COLLECTION_FAILED
 from proctor_api.plans.prepared import ChmodStep, CopyStep
 from proctor_runner.pod.attempt_pod import AttemptPod
 from proctor_runner.pod.containers import KEEP_ALIVE
@@ -121,6 +122,6 @@ def note_slow_collection(pod: AttemptPod, what: str) -> None:
 def _note_missed_work(pod: AttemptPod, message: str) -> None:
     """A shared verifier sees the work where it lies. A separate one depends on its being collected."""
     if pod.task.verifier:
-        pod.fault(FaultKind.VERIFIER_FAILED, "CollectionFailed", message)
+        pod.fault(FaultKind.VERIFIER_FAILED, COLLECTION_FAILED, message)
     else:
         pod.warn(message)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, override
 
-from proctor_api.clients.store import require
-from proctor_api.ledger import layout
 from proctor_api.ledger.failures import Findings
 from proctor_api.ledger.records import Record, Timing
 from proctor_api.plans.variants import PlannedVariant
@@ -44,9 +42,9 @@ class Regrade:
     @classmethod
     async def prepare(cls, place: Workplace) -> Self:
         plan, try_id = place.plan, place.assignment.try_id
-        first = await place.fetch(lambda: require(place.store, layout.record(plan.run, try_id), Record))
+        first = (await place.fetch(lambda: saved_trial.history(place.store, plan, try_id.attempt))).tries[-1]
         task_folder = await place.fetch_task()
-        if problem := saved_work.record_problem(first) or await _bring_back(place, task_folder):
+        if problem := saved_work.record_problem(first) or await _bring_back(place, first, task_folder):
             _remove_copies(place.trial_folder)
             raise CannotFollowUpError(_NOT_REGRADABLE, f"{problem} The try's own grading stands.")
         nobody = PlannedVariant.of("nop", AgentVariantSpec(agent=Agent(name="nop")))
@@ -70,7 +68,7 @@ class Regrade:
         )
 
 
-async def _bring_back(place: Workplace, task_folder: Path) -> str | None:
+async def _bring_back(place: Workplace, first: Record, task_folder: Path) -> str | None:
     """Puts the try's work into this trial's folder. Returns why it cannot be graded again, if it cannot."""
     plan, try_id, folder = place.plan, place.assignment.try_id, place.trial_folder
     task = plan.task_of(try_id.attempt)
@@ -78,7 +76,7 @@ async def _bring_back(place: Workplace, task_folder: Path) -> str | None:
         return "The task's verifier needs the sandbox as the agent left it, which is gone."
     is_shared = task.verifier is None
     only = (INVENTORY_FILE, f"{ARTIFACTS}/", *(["agent/"] if is_shared else []))
-    await place.fetch(lambda: saved_trial.download(place.store, plan.run, try_id, folder, only))
+    await place.fetch(lambda: saved_trial.download(place.store, *first.kept_in(plan.run), folder, only))
     problem = saved_work.answer_problem(task_folder, folder) if is_shared else None
     return problem or saved_work.restore(folder, with_answer=is_shared)
 

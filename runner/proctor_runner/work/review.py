@@ -4,13 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, override
 
-from proctor_api.clients.store import require
-from proctor_api.ledger import layout
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
-from proctor_api.ledger.follow_ups import History, with_late_judges
-from proctor_api.ledger.reader import read_numbered, read_repairs
-from proctor_api.ledger.records import Judgement, Record
-from proctor_api.plans.plan import FollowUpId, FollowUpKind
+from proctor_api.ledger.follow_ups import with_late_judges
+from proctor_api.ledger.reader import read_repairs
+from proctor_api.ledger.records import Judgement
 from proctor_api.plans.prepared import Criterion
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.variant import BUILT_IN_AGENTS, IN_HOUSE_AGENTS
@@ -113,14 +110,10 @@ async def _fetch_evidence(place: Workplace) -> tuple[Path, str]:
     """The try's trial folder, and the observations about it."""
     store, plan, try_id, folder = place.store, place.plan, place.assignment.try_id, WORK / "evidence"
     task = plan.task_of(try_id.attempt)
-
-    def regrade_key(number: int) -> str:
-        return layout.record(plan.run, FollowUpId(try_id, FollowUpKind.REGRADE, number))
-
-    first = await place.fetch(lambda: require(store, layout.record(plan.run, try_id), Record))
-    regrades = await place.fetch(lambda: list(read_numbered(store, regrade_key, Record)))
-    grading = History([first], regrades).grading or first
-    await place.fetch(lambda: saved_trial.download(store, plan.run, try_id, folder))
+    history = await place.fetch(lambda: saved_trial.history(store, plan, try_id.attempt))
+    first = history.tries[-1]
+    grading = history.grading or first
+    await place.fetch(lambda: saved_trial.download(store, *first.kept_in(plan.run), folder))
     if task.step_names and not first.evidence_complete:
         raise CannotFollowUpError("NoTrajectory", "The try's upload was cut short, so whole steps may be missing.")
     for file in conduct.trajectory_files(folder, task.step_names):
@@ -131,5 +124,5 @@ async def _fetch_evidence(place: Workplace) -> tuple[Path, str]:
             raise CannotFollowUpError("NoTrajectory", message)
     if grading.follow_up:
         later = folder / briefing.REGRADE_FOLDER
-        await place.fetch(lambda: saved_trial.download(store, plan.run, grading.work_id, later))
+        await place.fetch(lambda: saved_trial.download(store, *grading.kept_in(plan.run), later))
     return folder, briefing.observations(folder, task, first, grading, had_wall=plan.wall.enabled)

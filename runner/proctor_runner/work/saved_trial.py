@@ -6,10 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from proctor_api.clients.store import Store
+from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
-from proctor_api.plans.plan import RunId, WorkId
+from proctor_api.ledger.follow_ups import History
+from proctor_api.ledger.reader import read_history, read_repairs
+from proctor_api.plans.plan import AttemptId, Plan, RunId, WorkId
 
 _READERS = 8
+
+
+def history(store: Store, plan: Plan, attempt: AttemptId) -> History:
+    found = read_history(store, plan, attempt, read_repairs(store, plan.run))
+    if not found.tries:
+        raise ProctorError(f"{attempt} has no record in {store.url(layout.run_folder(plan.run))}. Restore it.")
+    return found
 
 
 def download(store: Store, run: RunId, work: WorkId, target: Path, only: tuple[str, ...] = ("",)) -> None:

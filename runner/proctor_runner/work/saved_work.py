@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from proctor_api.ledger.records import Outcome, Record
+from proctor_api.ledger.records import COLLECTION_FAILED, Outcome, Record
 from proctor_api.wording import some_of
 from proctor_runner.evidence import graded_files
 from proctor_runner.evidence.graded_files import ANSWER
@@ -16,15 +16,14 @@ _DATA_SUFFIXES = (".diff", ".json", ".md", ".patch", ".txt")
 def record_problem(record: Record) -> str | None:
     if record.outcome not in (Outcome.GRADED, Outcome.VERIFIER_ERROR):
         return f"The try ended as {record.outcome}, so no work reached its verifier."
-    if record.cause == "CollectionFailed":
+    if record.cause == COLLECTION_FAILED:
         return "The agent's work was never collected."
     return None if record.evidence_complete else "The try's evidence was not uploaded whole."
 
 
 def answer_problem(task_folder: Path, trial_folder: Path) -> str | None:
     """For a shared verifier, whose sandbox is gone."""
-    tests = (path for path in (task_folder / "tests").rglob("*") if path.is_file())
-    if not any(f"/logs/{ANSWER}".encode() in path.read_bytes() for path in tests):
+    if not graded_files.tests_name_answer(task_folder):
         return f"The task's tests do not name /logs/{ANSWER}, so they need the sandbox as the agent left it."
     answer = trial_folder / ANSWER
     return None if answer.is_file() and not answer.is_symlink() else f"The agent left no /logs/{ANSWER}."

@@ -51,7 +51,7 @@ def export_run(store: ListedObjects, plan: Plan, folder: Path) -> Results:
             for attempt, history in ledger.histories.items()
             if str(attempt) in counted
         }
-        _download(store, plan, folder, deciding)
+        _download(store, plan, ledger, folder, deciding)
         # These are written as they were read, so that a run that goes on meanwhile leaves the export consistent.
         for key, document in _documents(plan, ledger):
             _write(folder / MIRROR / _relative(plan, key), document.encode())
@@ -86,9 +86,20 @@ def _begin(folder: Path, plan: Plan) -> None:
     _write(folder / UNFINISHED, mark)
 
 
-def _download(store: ListedObjects, plan: Plan, folder: Path, deciding: dict[TryId, History]) -> None:
-    def fetch(key: str) -> None:
-        relative = _relative(plan, key)
+def _objects(store: ListedObjects, plan: Plan, ledger: RunLedger) -> Iterator[tuple[str, str]]:
+    """Each key, with its path below the run's folder. A reused record's evidence goes where the run's own would be."""
+    yield from ((key, _relative(plan, key)) for key, _ in store.sizes(layout.run_folder(plan.run) + "/"))
+    for record in (record for history in ledger.histories.values() for record in history.records if record.origin):
+        there = layout.try_folder(*record.kept_in(plan.run))
+        here = _relative(plan, layout.try_folder(plan.run, record.work_id))
+        yield from ((key, here + key.removeprefix(there)) for key, _ in store.sizes(f"{there}/trial"))
+
+
+def _download(
+    store: ListedObjects, plan: Plan, ledger: RunLedger, folder: Path, deciding: dict[TryId, History]
+) -> None:
+    def fetch(item: tuple[str, str]) -> None:
+        key, relative = item
         if {"", ".", ".."} & set(relative.split("/")):
             raise ProctorError(f"{store.url(key)} cannot be a file in {folder}, and is not Proctor's. Delete it.")
         if _LEDGER_KEY.fullmatch(relative):
@@ -100,7 +111,7 @@ def _download(store: ListedObjects, plan: Plan, folder: Path, deciding: dict[Try
         store.download(key, path)
 
     # A key that ends in a slash is a folder, as some S3 clients make them.
-    keys = (key for key, _ in store.sizes(layout.run_folder(plan.run) + "/") if not key.endswith("/"))
+    keys = (item for item in _objects(store, plan, ledger) if not item[0].endswith("/"))
     with ThreadPoolExecutor(_DOWNLOADERS) as pool:
         for batch in batched(keys, _KEYS_HELD):
             list(pool.map(fetch, batch))

@@ -21,11 +21,23 @@ class Pool:
     judged: Scored
     _scores: dict[TaskKey, list[float]] = field(default_factory=lambda: defaultdict(list))
     _differences: set[str] = field(default_factory=set)
+    _counted: set[str] = field(init=False)  # a reused attempt has the same location in every run that holds it
 
-    def add(self, earlier: Scored) -> None:
+    def __post_init__(self) -> None:
+        # An attempt on both sides would hide a drop.
+        self._counted = {attempt.deciding.location for attempt in self.judged.variant.attempts}
+
+    def add(self, earlier: Scored) -> bool:
+        """Whether it had any attempt that was not counted already."""
         judged = self.judged
+        new = [
+            pair for pair in earlier.verdicts if not (place := pair[0].deciding.location) or place not in self._counted
+        ]
+        if earlier.verdicts and not new:
+            return False
+        self._counted |= {attempt.deciding.location for attempt, _ in new}
         shared = set(shared_tasks([judged, earlier]))
-        for attempt, verdict in earlier.verdicts:
+        for attempt, verdict in new:
             # An earlier run's bad luck must not lower the bar.
             if (attempt.benchmark, attempt.task) in shared and verdict.outcome in AGENTS_OWN:
                 self._scores[attempt.benchmark, attempt.task].append(verdict.score)
@@ -34,6 +46,7 @@ class Pool:
                 self._differences.add("task images")
         before = earlier.variant.conditions
         self._differences |= {name for name, now in judged.variant.conditions.items() if before.get(name, now) != now}
+        return True
 
     def baseline(self, runs: Sequence[RunId], *, has_other_runs: bool = False) -> Baseline:
         scores: dict[str, dict[str, float]] = defaultdict(dict)
@@ -51,14 +64,13 @@ def _earlier_entries(store: Objects, plan: Plan, regression: Regression) -> list
     ]
 
 
-def _good_runs(earlier: Sequence[SeriesEntry], plan: Plan, variant: str, regression: Regression) -> list[RunId]:
-    """The last ones, oldest first. A worse agent passes on a few tasks easily, so such runs set no bar for all."""
-    runs = [
+def _good_runs(earlier: Sequence[SeriesEntry], plan: Plan, variant: str) -> set[RunId]:
+    """A worse agent passes on a few tasks easily, so such runs set no bar for all."""
+    return {
         entry.run
         for entry in earlier
         if not entry.is_narrower_than(plan) and any(item.name == variant and item.is_good for item in entry.variants)
-    ]
-    return runs[-regression.last_runs :]
+    }
 
 
 def baselines_of(store: Objects, plan: Plan, regression: Regression, judged: Mapping[str, Scored]) -> Baselines:
@@ -68,21 +80,25 @@ def baselines_of(store: Objects, plan: Plan, regression: Regression, judged: Map
 
 
 def _gather(store: Objects, plan: Plan, regression: Regression, judged: Mapping[str, Scored]) -> Baselines:
-    pinned, has_other_runs = regression.pinned, False
-    if pinned:
-        chosen = {name: [pinned_run(pinned.evidence)] for name in judged}
-    else:
-        entries = _earlier_entries(store, plan, regression)
-        chosen = {name: _good_runs(entries, plan, name, regression) for name in judged}
-        has_other_runs = any(item.is_sound for entry in entries for item in entry.variants)
+    pinned = regression.pinned
+    entries = [] if pinned else _earlier_entries(store, plan, regression)
+    runs = [pinned_run(pinned.evidence)] if pinned else [entry.run for entry in entries]
+    good = {name: set(runs) if pinned else _good_runs(entries, plan, name) for name in judged}
+    others = {name: {entry.run for entry in entries if any(row.is_sound for row in entry.variants)} for name in judged}
     pools = {name: Pool(scored) for name, scored in judged.items()}
+    chosen: dict[str, list[RunId]] = {name: [] for name in judged}
     # One run at a time, so that memory does not grow with their number.
-    for run in dict.fromkeys(run for runs in chosen.values() for run in runs):
-        earlier_plan = read(store, layout.plan(run), Plan)
+    for run in reversed(runs):
+        names = [name for name in judged if run in good[name] and (pinned or len(chosen[name]) < regression.last_runs)]
+        earlier_plan = read(store, layout.plan(run), Plan) if names else None
         earlier = {variant.name: variant for variant in read_run(store, earlier_plan)} if earlier_plan else {}
-        for name, pool in pools.items():
-            if run in chosen[name] and (variant := earlier.get((pinned and pinned.variant) or name)):
-                pool.add(Scored(variant))
+        for name in names:
+            variant = earlier.get((pinned and pinned.variant) or name)
+            if variant is None or pools[name].add(Scored(variant)) or pinned:
+                chosen[name].insert(0, run)
+            else:
+                # It is the same measurement under another name, and neither a baseline nor another run.
+                others[name].discard(run)
     return Baselines(
-        variants={name: pool.baseline(chosen[name], has_other_runs=has_other_runs) for name, pool in pools.items()}
+        variants={name: pool.baseline(chosen[name], has_other_runs=bool(others[name])) for name, pool in pools.items()}
     )

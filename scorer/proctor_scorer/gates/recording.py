@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from proctor_api.base import digest_of
 from proctor_api.clients.store import Objects
 from proctor_api.ledger import layout
+from proctor_api.ledger.reused import read_all_reused
 from proctor_api.plans.plan import Plan
 from proctor_api.resources.gates import CheckResult, GateChecks, Verdict
 from proctor_api.resources.stopping import Answer
@@ -48,7 +49,7 @@ def choose_baselines(store: Objects, plan: Plan) -> Baselines:
     """Before the first attempt, for a run that is to stop once its verdict is certain."""
     assert plan.gates
     assert plan.gates.regression
-    unrun = variants_of_ledger(plan, RunLedger({}))
+    unrun = variants_of_ledger(plan, RunLedger(dict(read_all_reused(store, plan))))
     judged = _judged(plan.gates, {variant.name: Scored(variant) for variant in unrun})
     return baselines_of(store, plan, plan.gates.regression, judged)
 

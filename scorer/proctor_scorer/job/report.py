@@ -12,7 +12,7 @@ from itertools import batched
 from typing import Protocol
 
 from proctor_api.base import Document
-from proctor_api.clients.store import Objects, StoreError, read
+from proctor_api.clients.store import Objects, read_if_sound
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.plans.plan import Plan
@@ -116,10 +116,5 @@ def _store_other_pages(
 
 
 def _contents(store: Objects, key: str) -> dict[str, str]:
-    try:
-        contents = read(store, key, Contents)
-    except StoreError:
-        raise
-    except ProctorError:
-        return {}
+    contents = read_if_sound(store, key, Contents)
     return contents.pages if contents else {}

@@ -60,7 +60,7 @@ def _without_detail(entry: Entry) -> Entry:
 
 def _without_lists(entry: Entry) -> Entry:
     reasons = [shorten(reason, _REASON_CHARACTERS) for reason in entry["unpublishableReasons"]]
-    return _without(entry, "tiedWith", "notes", "zeros", "discardedTries") | {"unpublishableReasons": reasons}
+    return _without(entry, "tiedWith", "notes", "zeros", "discardedTries", "reused") | {"unpublishableReasons": reasons}
 
 
 def _headline(entry: Entry) -> Entry:

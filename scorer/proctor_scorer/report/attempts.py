@@ -57,9 +57,10 @@ def warnings_of(attempt: Attempt) -> list[str]:
 
 def facts_of_attempt(mark: Mark, folder: Folder) -> list[Fact]:
     attempt, seen = mark.attempt, mark.attempt.deciding.seen
-    rubric = seen.rubric
+    rubric, origin = seen.rubric, attempt.deciding.origin
     return [
         fact("Attempt", [attempt.address or attempt.name]),
+        fact("Reused from", [f"{origin.run.name}/{origin.run.uid}: {origin.work}"] if origin else []),
         fact("Outcome", [mark.verdict.outcome]),
         fact("The agent", [seen.agent_ending] if seen.agent_ending else []),
         fact("Rewards", [f"{name}: {value:g}" for name, value in seen.rewards.items()]),

@@ -37,7 +37,10 @@ def spend_of(attempts: Sequence[Attempt], unfinished: Sequence[Attempt] = ()) ->
     deciding, discarded = [attempt.deciding for attempt in attempts], discarded_tries(attempts, unfinished)
     reviews = [try_ for attempt in attempts for try_ in attempt.reviews]
     regrades = [try_ for attempt in attempts for try_ in attempt.regrades]
+    reused = [try_ for try_ in (*deciding, *reviews, *regrades) if try_.origin]
+    deciding, reviews, regrades = ([try_ for try_ in own if not try_.origin] for own in (deciding, reviews, regrades))
     return Spend(
+        reused_usd=_total(map(_spent, reused)),
         total_usd=_total(map(_spent, [*deciding, *discarded, *reviews, *regrades])),
         attempts_usd=_total(map(_cost, deciding)),
         discarded_tries_usd=_total(map(_cost, discarded)),

@@ -13,6 +13,7 @@ from proctor_scorer.attempts import Attempt, Benchmark, Variant
 from proctor_scorer.scoring.efficiency import discarded_tries, efficiency_of, spend_of
 from proctor_scorer.scoring.intervals import Stratum, mean, score_interval
 from proctor_scorer.scoring.publishing import unpublishable_reasons
+from proctor_scorer.scoring.reuse import has_mended_verifier, reuse_notes, reused_of
 from proctor_scorer.scoring.reviews import Standing, after_review, counts_of, standing_of
 from proctor_scorer.scoring.rules import Verdict, verdict_of
 
@@ -108,10 +109,11 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
         ),
         retried_attempts=sum(attempt.retried for attempt in variant.attempts),
         regraded_attempts=sum(attempt.first_grading is not None for attempt in variant.attempts),
+        reused=reused_of(variant.attempts),
         observation=max(map(len, scored.attempt_scores.values()), default=0) == 1,
         publishable=not reasons,
         unpublishable_reasons=reasons,
-        notes=[*variant.notes, *_repairs(scored), *_warnings(variant.attempts)],
+        notes=[*variant.notes, *reuse_notes(variant.attempts), *_repairs(scored), *_warnings(variant.attempts)],
     )
 
 
@@ -158,7 +160,9 @@ def _repairs(scored: Scored) -> Iterator[str]:
     gains = {
         attempt.name: verdict_of(attempt.deciding, rule).score - verdict_of(attempt.first_grading, rule).score
         for attempt in attempts
-        if attempt.first_grading and (rule := scored.benchmarks[attempt.benchmark].rule)
+        if attempt.first_grading
+        and not has_mended_verifier(attempt)
+        and (rule := scored.benchmarks[attempt.benchmark].rule)
     }
     if gains:
         changed = [name for name, gain in gains.items() if gain]

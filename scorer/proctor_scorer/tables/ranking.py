@@ -67,7 +67,7 @@ def sections_of(results: Results) -> list[Section]:
         Remarks(
             "Discarded tries", [f"{row.name}: {_tallied(row.discarded_tries)}" for row in rows if row.discarded_tries]
         ),
-        Remarks("Spend", [_spend(row) for row in rows if row.spend.total_usd is not None]),
+        Remarks("Spend", [_spend(row) for row in rows if row.spend.total_usd is not None or row.spend.reused_usd]),
         Remarks("Damaged or unfinished, and scored 0", _problems(results)),
         *calibration_sections(results),
         *suite_check_sections(results),
@@ -96,6 +96,8 @@ def spreadsheet_rows(results: Results) -> list[dict[str, Cell]]:
             "unpublishableReasons": " ".join(row.unpublishable_reasons),
             **_review_cells(part),
             "estimate": row.estimate.value if row.estimate and part is row else None,
+            "reusedAttempts": sum(item.attempts for item in row.reused) if part is row else None,
+            "reusedFrom": " ".join(f"{item.run.name}/{item.run.uid}" for item in row.reused),
         }
         for row in results.variants
         for part, estimate in _parts(row)
@@ -223,6 +225,7 @@ def _spend(row: VariantResult) -> str:
     unknown = " and ".join(counted(*item) for item in lacking if item[0])
     known = "".join(f", {dollars(usd)} on {name}" for name, usd in parts if usd is not None)
     total = f"{'at least ' if unknown else ''}{dollars(spend.total_usd or 0)} in all"
+    known += f"; earlier runs paid {dollars(spend.reused_usd)} for the reused attempts" if spend.reused_usd else ""
     return f"{row.name}: {total}{known}" + (f"; the cost of {unknown} is not known" if unknown else "")
 
 

@@ -11,6 +11,7 @@ from kubernetes import client, config
 
 from proctor_api.resources import API_VERSION, GROUP, VERSION
 from proctor_api.resources.kinds import KINDS
+from proctor_api.resources.reuse import FRESH
 from proctor_runner.tasks import push_tasks
 
 PATIENCE_SECONDS = 900
@@ -29,6 +30,8 @@ def until(probe, what, seconds=PATIENCE_SECONDS):
 
 
 def manifest(kind, name, spec):
+    # The bucket outlives a test, whose next run must not take up the attempts of its last.
+    spec = FRESH | spec if kind == "EvalRun" else spec
     return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 

@@ -3,11 +3,14 @@
 An export's `proctor/` mirrors the store, except that each deciding try's trial lies at the top, where Harbor looks.
 """
 
+import re
+from functools import cached_property
 from pathlib import Path
 
 from proctor_api.base import digest_of
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
+from proctor_api.ledger.reused import read_all_reused
 from proctor_api.plans.plan import Plan, TryId
 from proctor_api.reading.files import read_file
 from proctor_api.reading.loose_json import parse_object
@@ -15,6 +18,7 @@ from proctor_api.reading.loose_json import parse_object
 MIRROR = "proctor"
 UNFINISHED = "export-unfinished"
 _TASK_NAME_LENGTH = 64
+_IN_TRIAL = re.compile(r"((?:[^/]+/){4}attempts(?:/[^/]+){5}(?:/(?:review|regrade)/\d+)?)/trial(?:/|$)")
 
 
 def holds_run(folder: Path) -> bool:
@@ -62,7 +66,19 @@ class RunFolder:
             )
         self.plan = Plan.decode(data, str(path))
 
+    @cached_property
+    def _own_folders(self) -> dict[str, str]:
+        """An export holds the evidence of reused attempts as if it were the run's own."""
+        run = self.plan.run
+        return {
+            layout.try_folder(*record.kept_in(run)): layout.try_folder(run, record.work_id)
+            for _, history in read_all_reused(self, self.plan)
+            for record in history.records
+        }
+
     def url(self, key: str) -> str:
+        if (found := _IN_TRIAL.match(key)) and not key.startswith(layout.run_folder(self.plan.run) + "/"):
+            key = self._own_folders.get(found[1], found[1]) + key[found.end(1) :]
         relative = key.removeprefix(layout.run_folder(self.plan.run) + "/")
         place = trial_file(relative)
         if place is None or (self._mirror / relative).exists():

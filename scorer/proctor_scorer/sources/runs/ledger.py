@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from proctor_api.clients.store import Objects, read
 from proctor_api.ledger import layout
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.follow_ups import Cancellation, History, Repair
-from proctor_api.ledger.reader import read_histories, read_history, read_numbered, read_repairs, read_stops
+from proctor_api.ledger.reader import read_annotations, read_histories, read_repairs, read_stops
 from proctor_api.ledger.stops import Stop, kept_by_variant
 from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.results.series import Baselines
@@ -30,14 +29,12 @@ class RunLedger:
         return {item for place, item in places if item.variant in kept and place // variants >= kept[item.variant]}
 
 
-def read_ledger(store: Objects, plan: Plan, only: AttemptId | None = None) -> RunLedger:
+def read_ledger(store: Objects, plan: Plan, only: Sequence[AttemptId] | None = None) -> RunLedger:
     repairs = read_repairs(store, plan.run)
     return RunLedger(
-        histories={only: read_history(store, plan, only, repairs)}
-        if only
-        else dict(read_histories(store, plan, repairs)),
+        histories=dict(read_histories(store, plan, repairs, only)),
         repairs=repairs,
-        annotations=list(read_numbered(store, partial(layout.annotation, plan.run), Annotation)),
+        annotations=read_annotations(store, plan.run),
         cancellation=read(store, layout.cancellation(plan.run), Cancellation),
         stops=read_stops(store, plan),
         baselines=read(store, layout.baseline(plan.run), Baselines) if plan.stop_when else None,

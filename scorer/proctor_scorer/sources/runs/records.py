@@ -19,7 +19,7 @@ _GRADING_FIELDS = ("rewards", "rubric", "tracked_files_changed")
 
 
 def read_attempt(store: Objects, plan: Plan, attempt: AttemptId) -> Attempt:
-    return next(attempts_of(plan, read_ledger(store, plan, attempt), [attempt]))[1]
+    return next(attempts_of(plan, read_ledger(store, plan, [attempt]), [attempt]))[1]
 
 
 def attempts_of(plan: Plan, ledger: RunLedger, wanted: Iterable[AttemptId]) -> Iterator[tuple[AttemptId, Attempt]]:
@@ -36,8 +36,8 @@ def attempts_of(plan: Plan, ledger: RunLedger, wanted: Iterable[AttemptId]) -> I
         tries = len(history.tries)
         if any(after.get(attempt.address, tries) < tries for after in retries):
             attempt = replace(attempt, retried=True)
-        if attempt.address in annotations:
-            attempt = replace(attempt, annotations=annotations[attempt.address])
+        if said := [*history.annotations, *annotations.get(attempt.address, ())]:
+            attempt = replace(attempt, annotations=said)
         yield attempt_id, attempt
 
 
@@ -46,7 +46,10 @@ def _attempt(plan: Plan, attempt: AttemptId, history: History) -> Attempt:
     # A try that a cancellation ended says nothing of the agent, and must not be the one that uses up its tries.
     ended = [try_ for try_ in tries if try_.outcome.is_final or try_.cause != CANCELLED]
     if ended:
-        deciding = next((try_ for try_ in ended if try_.outcome.is_final), ended[-1])
+        lost = [try_ for try_ in ended if try_.outcome == Outcome.INFRASTRUCTURE_ERROR]
+        # A retry that was cancelled may have got no further than a configuration error.
+        last = lost[-1] if len(lost) >= plan.max_tries else ended[-1]
+        deciding = next((try_ for try_ in ended if try_.outcome.is_final), last)
         settled = is_settled([try_.outcome for try_ in ended], plan.max_tries)
         problem = None if settled else "Its last try was lost, and the next has no record."
     else:
@@ -88,11 +91,11 @@ def _review(plan: Plan, history: History) -> Review:
     if last.cause == "NoTrajectory":
         return Review(obstacle=NO_TRAJECTORY)
     obstacle = "" if judgement else f"{last.cause or 'NoJudgement'}: {last.message}".strip(": ")
-    return Review(judgement, layout.trial_folder(plan.run, last.work_id), obstacle)
+    return Review(judgement, layout.trial_folder(*last.kept_in(plan.run)), obstacle)
 
 
 def _try(plan: Plan, record: Record) -> Try:
-    folder = layout.trial_folder(plan.run, record.work_id)
+    folder = layout.trial_folder(*record.kept_in(plan.run))
     return Try(
         record.outcome,
         record.cause,
@@ -101,4 +104,5 @@ def _try(plan: Plan, record: Record) -> Try:
         folder,
         record.evidence_complete,
         finished_at=record.finished_at,
+        origin=record.origin,
     )

@@ -74,7 +74,7 @@ def test_a_run_anew_is_not_cancelled_or_repaired_as_the_last_one_was():
     edits = {"cancel": True, "repairs": [{"name": "r", "action": "Review", "all": True}]}
     printed = manifest("EvalRun", RUN.name, SPEC | edits)
     anew = under_new_name(Submission(answering(a_run("Cancelled", **edits)), [], printed)).run
-    assert anew == manifest("EvalRun", f"{RUN.name}-2", SPEC)
+    assert anew == manifest("EvalRun", f"{RUN.name}-2", SPEC | {"reuse": {"policy": "Never"}})
     assert under_new_name(Submission(answering(a_run(**edits)), [], printed)).run == printed
 
 

@@ -1,0 +1,44 @@
+"""Brings back the EvalRun of a run that was deleted, so that it can be repaired."""
+
+from proctor_api.clients.kube import Json
+from proctor_api.errors import ProctorError
+from proctor_api.ledger import layout
+from proctor_api.plans.plan import Plan
+from proctor_api.resources import API_VERSION
+from proctor_cli.runs.evalruns import STRICT, EvalRun, stated
+from proctor_cli.runs.stored_runs import StoredRun
+from proctor_cli.ui.terminal import note
+
+
+def spec_of_plan(plan: Plan) -> Json:
+    """The run's spec, as far as its plan tells. A budget, the parallelism and a webhook are not in it."""
+    fields = {"selection", "fit", "pod", "series", "gates", "stop_when"}
+    given = plan.model_dump(mode="json", exclude_defaults=True, include=fields)
+    is_usual = plan.attempts_per_task == plan.suite_attempts_per_task
+    return stated(
+        suite=plan.suite,
+        variants=[variant.name for variant in plan.variants],
+        attemptsPerTask=None if is_usual else plan.attempts_per_task,
+        maxTries=plan.max_tries,
+        tasks=given.pop("selection", None),
+        **given,
+    )
+
+
+def cancelled(name: str) -> ProctorError:
+    return ProctorError(f"{name} was cancelled, which is final. `proctor extend {name}` completes it in a new run.")
+
+
+def restore(found: StoredRun) -> EvalRun:
+    run, connection = found.plan.run, found.connection
+    if found.store.exists(layout.cancellation(run)):
+        raise cancelled(run.name)
+    if not found.store.exists(layout.results(run)):
+        raise ProctorError(f"{run.name} was deleted unfinished. `proctor extend {run.name}` completes it in a new run.")
+    if connection.get("EvalRun", run.name):
+        raise ProctorError(f"{run.name} is now the name of another run. Repair that one, or delete it first.")
+    spec = spec_of_plan(found.plan) | {"restores": run.uid}
+    manifest = {"apiVersion": API_VERSION, "kind": "EvalRun", "metadata": {"name": run.name}, "spec": spec}
+    restored = EvalRun(connection.api.request("POST", connection.path("EvalRun"), manifest, STRICT))
+    note(f"evalrun/{run.name} restored from the store, with no budget")
+    return restored

@@ -1,0 +1,175 @@
+"""A run that reuses, is restored, or has its repair cancelled, pass by pass."""
+
+import pytest
+
+from proctor_api.ledger import layout
+from proctor_api.ledger.catalog import CatalogEntry
+from proctor_api.ledger.records import Outcome
+from proctor_api.plans.prepared import Sandbox, TaskOutline
+from proctor_api.resources.kinds import RUN as RUN_KIND
+from proctor_operator.resource import Resource
+from proctor_scorer.scoring.leaderboard import score
+from proctor_scorer.sources.runs.variants import read_run
+from tests.support.builders import IMAGE, RUN, a_task
+from tests.support.cluster import a_run
+from tests.support.reuse import Namespace
+from tests.support.story import Story, metered
+
+SEPARATE = {"verifier": Sandbox(image=IMAGE)}
+
+
+def reusing(*tasks, **options):
+    story = Story(*tasks, **options)
+    story.plan = story.plan.model_copy(update={"may_reuse": True})
+    story.store.put(layout.plan(RUN), story.plan.encode())
+    # Or the catalog would begin with the story's run, and the others would come after it.
+    story.store.put(layout.catalog_entry(RUN.namespace, 1), CatalogEntry(runs=[]).encode())
+    return story, Namespace(story.store)
+
+
+def live(name, uid, phase, **spec):
+    body = a_run(**spec).body
+    return Resource(
+        RUN_KIND, body | {"metadata": body["metadata"] | {"name": name, "uid": uid}, "status": {"phase": phase}}
+    )
+
+
+def row_of(story):
+    return score(read_run(story.store, story.plan)).variants[0]
+
+
+async def test_a_run_that_is_applied_again_starts_no_pod_and_needs_no_budget():
+    story, runs = reusing(variants=[metered()], budget={"usd": 0})
+    runs.run(variants=[metered()])
+    assert await story.score() == "Scored"
+    assert not [write for write in story.cluster.writes if write[1] == "pods"]
+    counts = story.status["attempts"]
+    assert (counts["graded"], counts["reused"], counts["discardedTries"], story.status.get("spendUsd")) == (
+        2,
+        2,
+        0,
+        None,
+    )
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_reused_attempts_prove_no_key_and_count_toward_no_spend(restarts):
+    story, runs = reusing("abcd", variants=[metered()])
+    runs.run(variants=[metered()])
+    await story.step()
+    if restarts:
+        story.restart()
+        await story.step()
+    assert story.tries == ["c/1"]
+    story.finish("c/1", spend_usd=2)
+    await story.step()
+    assert (story.tries, story.status["spendUsd"], story.status["progress"]) == (["d/1"], 2, "3/4")
+
+
+@pytest.mark.parametrize(("release", "tries"), [("ends", []), ("is suspended", ["b/1"]), ("Never", ["a/1", "b/1"])])
+async def test_it_waits_for_a_run_that_is_paying_for_the_same(release, tries):
+    story, runs = reusing(reuse={"policy": "Any"})
+    other = runs.run(name="other", fields=lambda attempt: {} if attempt.task == "a" else None)
+    story.worker.context.directory.see(live("other", other.run.uid, "Running"))
+    assert (await story.step(), await story.step(), story.tries) == ("AwaitingReuse", "AwaitingReuse", [])
+    assert "1 attempt that other is paying for" in story.status["conditions"][0]["message"]
+    if release == "Never":
+        story.edit(reuse={"policy": "Never"})
+    elif release == "ends":
+        runs.finish(other)
+    story.worker.context.directory.see(live("other", other.run.uid, "Complete" if release == "ends" else "Suspended"))
+    await story.step()
+    assert story.tries == tries
+
+
+async def test_it_waits_for_the_pods_of_a_deleted_run():
+    story, runs = reusing()
+    deleted = runs.start()
+    metadata = {"name": "left", "uid": "left", "creationTimestamp": "2026-01-01T00:00:00Z"}
+    story.cluster.pods["left"] = {"metadata": metadata, "spec": {"containers": []}, "status": {"phase": "Running"}}
+    assert await story.step() == "AwaitingReuse"
+    runs.finish(deleted)
+    del story.cluster.pods["left"]
+    assert await story.step() == "Scoring"
+
+
+async def test_from_must_name_a_run_and_waits_for_one_that_has_yet_to_start():
+    story = Story(reuse={"from": ["pilot"]})
+    story.store.delete(layout.plan(RUN))
+    assert await story.step() == "EvalRunNotFound"
+    assert "names pilot, and namespace evals has had no such run" in story.status["conditions"][0]["message"]
+    story.worker.context.directory.see(live("pilot", "1", "Pending"))
+    assert await story.step() == "AwaitingReuse"
+    story.worker.context.directory.see(live("pilot", "1", "Pending", reuse={"from": [RUN.name]}))
+    assert await story.step() == "BenchmarkSuiteNotFound"
+
+
+@pytest.mark.parametrize(("outcome", "index"), [(Outcome.GRADED, 1), (Outcome.VERIFIER_ERROR, 0)])
+async def test_a_mended_verifier_grades_the_saved_work_and_the_old_reward_never_counts(outcome, index):
+    story, runs = reusing([a_task("a", digest="new", **SEPARATE)])
+    for digest in ("old", "new"):
+        outline = TaskOutline(digest_without_tests="same", tests_name_answer=False)
+        story.store.put(layout.task_outline(digest), outline.encode())
+    runs.run([a_task("a", digest="old", **SEPARATE)], fields=lambda attempt: {"reward": 1 - index})
+    await story.step()
+    assert story.tries == ["a/regrade/1"]
+    story.finish("a/regrade/1", outcome)
+    story.restart()
+    assert await story.score() == "Scored"
+    row = row_of(story)
+    assert row.index.value == index
+    assert "The verifier has changed since 1 reused attempt ran, and was given the saved work." in row.notes
+
+
+async def _with_a_lost_attempt():
+    story = Story([a_task("a", **SEPARATE), a_task("b", **SEPARATE)])
+    await story.step()
+    story.finish("a/1")
+    for number in (1, 2, 3):
+        await story.step(300)
+        story.evict(f"b/{number}")
+        await story.step()
+    assert await story.score() == "Scored"
+    return story
+
+
+@pytest.mark.parametrize(
+    ("repair", "pod", "next_pod"),
+    [({"action": "Retry"}, "b/4", "b/5"), ({"action": "Regrade", "all": True}, "a/regrade/1", "a/regrade/2")],
+)
+async def test_cancelling_a_repair_leaves_the_run_as_it_was_and_open_to_another(repair, pod, next_pod):
+    story = await _with_a_lost_attempt()
+    before, counts = row_of(story), story.status["attempts"]
+    story.edit(repairs=[repair | {"name": "first"}])
+    await story.step(300)
+    assert story.tries == [pod]
+
+    story.edit(cancel=True)
+    assert (await story.step(), story.tries) == ("Cancelling", [])
+    story.cluster.advance(120)
+    assert (await story.score(), story.status["phase"]) == ("Scored", "Complete")
+    after = row_of(story)
+    assert (after.index, after.zeros, after.unpublishable_reasons) == (
+        before.index,
+        before.zeros,
+        before.unpublishable_reasons,
+    )
+    assert story.status["attempts"] | {"discardedTries": 0} == counts | {"discardedTries": 0}
+
+    story.edit(cancel=False, repairs=[repair | {"name": "first"}, repair | {"name": "second"}])
+    story.restart()
+    await story.step(300)
+    assert story.tries == [next_pod]
+
+
+async def test_a_restored_run_is_repaired_in_its_old_folder():
+    story = await _with_a_lost_attempt()
+    story.cluster.run["metadata"]["uid"], story.cluster.run["status"] = "later", {}
+    story.edit(restores=RUN.uid, repairs=[{"name": "first", "action": "Retry"}])
+    story.restart()
+    await story.step(300)
+    (pod,) = story.cluster.pods.values()
+    assert (story.tries, pod["metadata"]["ownerReferences"][0]["uid"]) == (["b/4"], "later")
+    story.finish("b/4")
+    assert await story.score() == "Scored"
+    assert (story.status["evidence"], row_of(story).index.value) == (story.store.url(layout.run_folder(RUN)), 1)
