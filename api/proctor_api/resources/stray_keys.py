@@ -34,9 +34,12 @@ def without_nulls(data: Any) -> Any:
 def stray_keys(document: dict[str, Any], spec: type[BaseModel]) -> list[str]:
     """Those around the spec, and those with no value in it."""
     problems = [f"{key}: is not a field. Move it under spec, or remove it." for key in document if key not in _ENVELOPE]
-    places: list[Place] = [("metadata", str(key)) for key in object_at(document, "metadata") if key not in _METADATA]
-    places += [("spec", *place) for place in _valueless(document.get("spec"), spec)]
-    return problems + [f"{field_path(place)}: {NOT_A_FIELD}." for place in places]
+    problems += [f"{field_path(('spec', *place))}: {NOT_A_FIELD}." for place in _valueless(document.get("spec"), spec)]
+    return problems + stray_metadata(document)
+
+
+def stray_metadata(document: dict[str, Any]) -> list[str]:
+    return [f"metadata.{key}: {NOT_A_FIELD}." for key in object_at(document, "metadata") if key not in _METADATA]
 
 
 def dropped_by_kubectl(body: dict[str, Any], spec: type[BaseModel]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_api.resources.kinds import KINDS
-from proctor_api.resources.stray_keys import without_nulls
+from proctor_api.resources.stray_keys import stray_metadata, without_nulls
 from proctor_cli.validating.manifests import read_manifests, resources_in
 
 # In the order of creation: each may name those before it.
@@ -62,6 +62,8 @@ def _other_problem(document: Json) -> str | None:
         return None
     if not isinstance(metadata, dict) or not isinstance(metadata.get("name"), str):
         return f"a {kind} has no metadata.name. Add it."
+    if stray := stray_metadata(document):
+        return f"{kind} {metadata['name']}: {stray[0]}"
     for field in ("data", "stringData", "binaryData"):
         values = document.get(field, {})
         # The API server's own complaint could quote a key.

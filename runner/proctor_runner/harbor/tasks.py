@@ -14,4 +14,4 @@ from harbor.models.task.config import (
 from harbor.models.task.paths import TaskPaths
 from harbor.models.task.task import Task
 from harbor.models.task.verifier_mode import VerifierEnvironmentDefinition, resolve_verifier_environment_definition
-from harbor.utils.env import embedded_env_var_templates, get_required_host_vars, is_sensitive_env_key
+from harbor.utils.env import embedded_env_var_templates, get_required_host_vars

@@ -1,13 +1,18 @@
 """What a suite gives a task, in place of the host's environment from which Harbor fills `${NAME}`."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
 from proctor_api.resources.suite import MODEL_VARIABLES, Benchmark, VerifierSettings
-from proctor_runner.harbor.tasks import is_sensitive_env_key
 
 PROTOCOL_OF = {name: protocol for protocol, groups in MODEL_VARIABLES.items() for names in groups for name in names}
 SECRET_REMEDY = "Give it in the benchmark's secrets"
+
+
+def is_named_like_a_secret(name: str) -> bool:
+    """Stricter than Harbor's own test, which AUTHOR and TOKENIZERS_PARALLELISM pass."""
+    return bool(re.search(r"(KEY|SECRET|TOKEN|PASSWORD|CREDENTIALS?|AUTH)(_|$)", name, re.IGNORECASE))
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Given:
 
     def supplies(self, name: str) -> bool:
         """For a variable that the task cannot do without."""
-        if self.assumed is not None and is_sensitive_env_key(name):
+        if self.assumed is not None and is_named_like_a_secret(name):
             self.assumed.add(name)
             return True
         return name in self.secrets

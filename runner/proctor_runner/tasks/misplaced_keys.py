@@ -5,7 +5,7 @@ Published tasks have keys of their own, so only those are refused that plainly s
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, get_args
 
 from pydantic import BaseModel
@@ -47,12 +47,13 @@ _OTHER_WORDS = {"disk": "storage_mb", "ram": "memory_mb", "working_dir": "workdi
 
 
 def key_problems(data: Table, *, has_dockerfile: bool) -> list[str]:
-    # Beside a Dockerfile, `image` notes its base. As docker_image it would take the place of the task's own image.
-    return list(_Search(data, harmless={"image"} if has_dockerfile else set()).problems(data, TaskConfig, "", ()))
+    # Beside a Dockerfile these note its base, which as a setting would take the place of the task's own image.
+    harmless = {("environment", "image"), ("metadata", "docker_image")} if has_dockerfile else set()
+    return list(_Search(data, harmless).problems(data, TaskConfig, "", ()))
 
 
 class _Search:
-    def __init__(self, data: Table, harmless: set[str]) -> None:
+    def __init__(self, data: Table, harmless: Collection[tuple[str, ...]]) -> None:
         self._harmless = harmless
         tables = [data, *(table for name in TaskConfig.model_fields.keys() - {"metadata"} for table in _in(data, name))]
         self._in_effect = [pair for table in tables for pair in table.items()]
@@ -64,7 +65,7 @@ class _Search:
         for key, value in table.items():
             field = model.model_fields.get(key) if model else None
             remedy = None if field else _remedy(key, value, model) if model else self._remedy_among_data(key, value)
-            if remedy and key not in self._harmless:
+            if remedy and (*place, key) not in self._harmless:
                 yield f"task.toml {header}{key}: {remedy}, or remove it."
             elif model:
                 name = ".".join((*place, key))
@@ -92,7 +93,8 @@ def _remedy(key: str, value: object, model: type[BaseModel]) -> str | None:
     if model is EnvironmentConfig and key in _OLDER_SIZES:
         return None if isinstance(value, str) else f"has no unit, and would be ignored. Write {key}_mb"
     if key in _HOMES:
-        return _moved(key, key)
+        is_of_verifier = model is VerifierConfig and key in EnvironmentConfig.model_fields
+        return _moved(key, key) + (" or in [verifier.environment]" if is_of_verifier else "")
     if key in (*_DESCRIPTIVE, "version"):
         return None
     written = to_snake(key.replace(" ", "_"))

@@ -7,8 +7,7 @@ from typing import Self
 
 from proctor_api.errors import RefusedError
 from proctor_api.plans.prepared import secret_mark
-from proctor_runner.harbor.tasks import is_sensitive_env_key
-from proctor_runner.tasks.given import NOTHING, SECRET_REMEDY, Given
+from proctor_runner.tasks.given import NOTHING, SECRET_REMEDY, Given, is_named_like_a_secret
 
 _DOLLAR = re.compile(r"\$(?:(?P<escaped>\$)|(?P<bare>[A-Za-z_]\w*)|\{)", re.ASCII)
 _BRACED = re.compile(r"(?P<name>[A-Za-z_]\w*)(?:(?P<operator>:?[-?+])(?P<word>.*))?", re.ASCII | re.DOTALL)
@@ -28,7 +27,7 @@ class Variables:
             return self.values[name]
         if self.given.supplies(name):
             return secret_mark(name)
-        if is_sensitive_env_key(name):
+        if is_named_like_a_secret(name):
             raise RefusedError(f"nothing fills ${{{name}}}. {SECRET_REMEDY}, or write ${{{name}:-}} to leave it empty.")
         return None
 

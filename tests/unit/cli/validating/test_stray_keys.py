@@ -43,6 +43,12 @@ def test_validate_and_run_name_the_field(tmp_path, text, named):
     assert named in str(refusal.value)
 
 
+def test_run_puts_no_secret_into_another_namespace_than_was_meant(tmp_path):
+    write(tmp_path, {"a.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: a, namspace: b}"})
+    with pytest.raises(ProctorError, match=r"Secret a: metadata\.namspace: is not a field"):
+        read_files([str(tmp_path / "a.yaml")])
+
+
 def test_a_field_with_no_value_is_left_out(tmp_path):
     write(tmp_path, {"run.yaml": A_RUN + "  budget:\n  fit: {maxCpus: }", "suite.yaml": SUITE + "  imageRewrites:"})
     assert read_files([str(tmp_path / "run.yaml")])[0]["spec"] == {"suite": "a", "variants": ["a"], "fit": {}}

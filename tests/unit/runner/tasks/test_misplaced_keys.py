@@ -38,6 +38,7 @@ def test_a_network_mode_above_the_tables_is_refused(check):
         ('healthcheck = {command = "a", interval = 1}', "[environment.healthcheck] interval", "interval_sec"),
         ('[[verifier.collect]]\ncommand = "a"\ntimeout = 1', "[[verifier.collect]] timeout", "timeout_sec"),
         ("[agent]\nallow_internet = false", "[agent] allow_internet", "allow_internet in [environment]"),
+        ("[verifier]\ncpus = 1", "[verifier] cpus", "cpus in [environment] or in [verifier.environment]"),
         ("[agent]\ninternet = false", "[agent] internet", "allow_internet in [environment]"),
         ('[agent]\nmemory = "2G"', "[agent] memory", "memory_mb in [environment]"),
         ("timeout_sec = 1", "[environment] timeout_sec", "timeout_sec in [agent] or in [verifier]"),
@@ -57,7 +58,8 @@ def test_a_slip_is_refused_with_the_right_key(check, settings, place, meant):
 
 def test_older_and_foreign_keys_load(check):
     settings = 'memory = "1G"\nstorage = "1G"\nallow_internet = true\nowner = "a"\nenv = {cpu = "1"}\nimage = "a"\n'
-    metadata = '[metadata]\nallow_internet = true\nuser = "a"\nos = "b"\ntimeout = 1\n[metadata.agent]\nusr = 1'
+    metadata = '[metadata]\nallow_internet = true\ndocker_image = "b"\nuser = "a"\nos = "b"\ntimeout = 1\n'
+    metadata += "[metadata.agent]\nusr = 1"
     config = (
         f'version = "1"\nname = "a"\ndescription = "a"\n{CONFIG}{settings}[agent]\nsetup_timeout_sec = 1\n{metadata}'
     )

@@ -221,7 +221,7 @@ def test_aliases_cannot_expand_without_end(check):
         ("${UNSET:-${A}}", "1"),
         ("${A:+yes}${UNSET:+no}", "yes"),
         ("${A:?why}", "1"),
-        ("a${UNSET}b$UNSET", "ab"),
+        ("a${UNSET}b$AUTHOR", "ab"),
     ],
 )
 def test_interpolation(text, result):
