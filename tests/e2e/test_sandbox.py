@@ -143,8 +143,7 @@ def test_a_verifier_that_timed_out_leaves_its_output(run):
 
 
 def test_a_link_out_of_the_sandbox_is_not_followed_and_a_flood_is_cut(run):
-    warnings = " ".join(run.record("obedient", "links")["warnings"])
-    assert "Left out of /app" in warnings
+    assert '"target": "/var/run/proctor/store"' in run.evidence("obedient", "links", "artifacts/proctor-listing.json")
     assert not [key for key in run.stored() if "AWS_" in key]
     assert len(run.evidence("obedient", "links", "agent/flood.txt")) == 32 << 20
 

@@ -45,6 +45,7 @@ class AttemptPod:
         self.holds_wall = False
         self.has_proxy = False
         self.faults: list[Fault] = []
+        self.faults_if_failed: list[Fault] = []  # of artifacts that the verifier did not get, and may not have needed
         self.warnings: list[str] = []
         self.waiting: list[str] = []  # what the agent left where a shared verifier's tests and reward belong
         self.own_seconds = 0.0

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any, ClassVar, override
+from typing import Any, ClassVar, NamedTuple, override
 
 from proctor_api.ledger.failures import FaultKind
 from proctor_api.pods import pod_layout
@@ -26,6 +26,16 @@ from proctor_runner.wall.nftables import Policy
 _SUCCESS = ExecResult(return_code=0)
 
 
+class _Download(NamedTuple):
+    source: str
+    times: dict[Path, int]
+
+
+def _times_of_files(folder: Path) -> dict[Path, int]:
+    paths = (parent / name for parent, _, names in folder.walk() for name in names)
+    return {path: path.lstat().st_ctime_ns for path in paths}
+
+
 class PodEnvironment(Environment):
     # Harbor makes environments itself, from settings that must be JSON. A runner has only the one Pod.
     pod: ClassVar[AttemptPod]
@@ -33,8 +43,9 @@ class PodEnvironment(Environment):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._is_main = self.session_id == f"{self.trial_paths.trial_dir.name}__env"
-        self._container = self.pod.containers[pod_layout.MAIN if self._is_main else pod_layout.VERIFIER]
+        self.container = self.pod.containers[pod_layout.MAIN if self._is_main else pod_layout.VERIFIER]
         self._has_verifier_output = False
+        self._agent_logs = _Download("", {})
 
     @staticmethod
     @override
@@ -68,16 +79,16 @@ class PodEnvironment(Environment):
     @override
     async def start(self, force_build: bool) -> None:
         await self.apply_network_policy(self.network_policy)
-        with self._carrying_work():
-            await sandbox_setup.make_folders(self._container, self._workdir, self.mount_targets())
+        with self.carrying_work():
+            await sandbox_setup.make_folders(self.container, self._workdir, self.mount_targets())
             if not self._is_main:
-                await sandbox_setup.replay(self._container, self.pod.task.verifier_steps, self.environment_dir)
+                await sandbox_setup.replay(self.container, self.pod.task.verifier_steps, self.environment_dir)
             if self._is_main and self.pod.task.main.compose:
                 await self.pod.update_wall()
                 await self.pod.services.start()
-            elif self._container.image.entrypoint:
+            elif self.container.image.entrypoint:
                 await self.pod.update_wall()
-                await sandbox_setup.start_entrypoint(self._container, self._workdir, self.startup_env())
+                await sandbox_setup.start_entrypoint(self.container, self._workdir, self.startup_env())
             await self.upload_environment_dir_after_start()
 
     @override
@@ -89,7 +100,7 @@ class PodEnvironment(Environment):
         if self._is_main:
             # They share the Pod's network with a separate verifier, which Harbor starts only after this.
             await self.pod.services.stop(self.trial_paths.trial_dir)
-        await self._container.supervisor.stop()
+        await self.container.supervisor.stop()
 
     @override
     async def stop_service(self, service: str) -> None:
@@ -111,7 +122,7 @@ class PodEnvironment(Environment):
         await self.pod.update_wall()
         live = self.pod.live_output if self.pod.stage == Stage.AGENT else None
         try:
-            result = await self._container.shell(
+            result = await self.container.shell(
                 command,
                 directory=self._absolute(cwd or "."),
                 env=self.merge_env(env),
@@ -143,92 +154,68 @@ class PodEnvironment(Environment):
 
     @override
     async def is_dir(self, path: str, user: str | int | None = None) -> bool:
-        return await self.service_is_dir(path)
-
-    @override
-    async def service_is_dir(self, path: str, *, service: str | None = None, user: str | int | None = None) -> bool:
-        container, path = self._locate(path, service)
-        return bool(await container.tool('[ ! -d "$1" ] || echo yes', path))
+        return bool(await self.container.tool('[ ! -d "$1" ] || echo yes', self._absolute(path)))
 
     @override
     async def ensure_dirs(self, dirs: Sequence[EnvironmentPath], *, chmod: bool = True) -> ExecResult:
         script = 'for d; do mkdir -p "$d"' + (' && chmod 777 "$d"' if chmod else "") + " || exit; done"
-        with self._carrying_work():
-            await self._container.tool(script, *map(self._absolute, dirs))
+        with self.carrying_work():
+            await self.container.tool(script, *map(self._absolute, dirs))
         return _SUCCESS
 
     @override
     async def empty_dirs(self, dirs: Sequence[EnvironmentPath], *, chmod: bool = True) -> ExecResult:
         # Each step's verifier starts so.
         self._has_verifier_output &= EnvironmentPaths.verifier_dir not in dirs
-        with self._carrying_work():
+        with self.carrying_work():
             for folder in dirs:
-                await sandbox_setup.empty_folder(self._container, self._absolute(folder), open_to_all=chmod)
+                await sandbox_setup.empty_folder(self.container, self._absolute(folder), open_to_all=chmod)
         return _SUCCESS
 
     @override
     async def upload_file(self, source_path: Path | str, target_path: str) -> None:
-        with self._carrying_work():
-            await transfers.upload_file(self._container, Path(source_path), self._absolute(target_path))
+        with self.carrying_work():
+            await transfers.upload_file(self.container, Path(source_path), self._absolute(target_path))
 
     @override
     async def upload_dir(self, source_dir: Path | str, target_dir: str) -> None:
-        with self._carrying_work():
-            await transfers.upload_folder(self._container, Path(source_dir), self._absolute(target_dir))
+        with self.carrying_work():
+            source, target = Path(source_dir), self._absolute(target_dir)
+            if (source, target) != (self.trial_paths.agent_dir, self._agent_logs.source):
+                await transfers.upload_folder(self.container, source, target)
+                return
+            # Harbor sends the agent's logs back for the trajectory's sake. The agent's own files keep their owners.
+            new = [path for path, time in _times_of_files(source).items() if self._agent_logs.times.get(path) != time]
+            if new:
+                await transfers.upload(self.container, [(path, str(path.relative_to(source))) for path in new], target)
 
     @override
     async def download_file(self, source_path: str, target_path: Path | str) -> None:
-        await self._download(source_path, Path(target_path), exclude=None)
+        await downloads.log_file(self.pod, self.container, self._absolute(source_path), Path(target_path))
 
     @override
     async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
-        self._has_verifier_output |= Path(target_dir) == self.trial_paths.verifier_dir
-        await self._download(source_dir, Path(target_dir), exclude=[])
+        source, target = self._absolute(source_dir), Path(target_dir)
+        self._has_verifier_output |= target == self.trial_paths.verifier_dir
+        before = _times_of_files(target)
+        await downloads.log_folder(self.pod, self.container, source, target)
+        if target == self.trial_paths.agent_dir:
+            self._agent_logs = _Download(source, dict(_times_of_files(target).items() - before.items()))
 
-    @override
-    async def download_dir_with_exclusions(
-        self, *, source_dir: str, target_dir: Path | str, exclude: list[str]
-    ) -> None:
-        await self._download(source_dir, Path(target_dir), exclude=exclude)
-
-    @override
-    async def service_download_file(
-        self, source_path: str, target_path: Path | str, *, service: str | None = None
-    ) -> None:
-        await self._download(source_path, Path(target_path), None, service)
-
-    @override
-    async def service_download_dir(
-        self, source_dir: str, target_dir: Path | str, *, service: str | None = None
-    ) -> None:
-        await self._download(source_dir, Path(target_dir), [], service)
-
-    @override
-    async def service_download_dir_with_exclusions(
-        self, *, source_dir: str, target_dir: Path | str, exclude: list[str], service: str | None = None
-    ) -> None:
-        await self._download(source_dir, Path(target_dir), exclude, service)
-
-    async def _download(self, source: str, target: Path, exclude: list[str] | None, service: str | None = None) -> None:
-        paths = self.trial_paths
-        folders = [paths.artifacts_dir, *map(paths.step_artifacts_dir, self.pod.task.step_names)]
-        download = downloads.artifact if any(map(target.is_relative_to, folders)) else downloads.logs
-        await download(self.pod, *self._locate(source, service), target, exclude)
-
-    def _locate(self, path: str, service: str | None) -> tuple[Container, str]:
+    def locate(self, path: str, service: str | None) -> tuple[Container, PurePosixPath]:
         if service is None or self.is_main_service(service):
-            return self._container, self._absolute(path)
-        return self.pod.services.by_name[service].container, str(PurePosixPath("/", path))
+            return self.container, PurePosixPath("/", self._absolute(path).lstrip("/"))
+        return self.pod.services.by_name[service].container, PurePosixPath("/", path.lstrip("/"))
 
     @property
     def _workdir(self) -> str:
-        return str(PurePosixPath(self._container.workdir, self.task_env_config.workdir or "."))
+        return str(PurePosixPath(self.container.workdir, self.task_env_config.workdir or "."))
 
     def _absolute(self, path: EnvironmentPath) -> str:
         return str(PurePosixPath(self._workdir, path))
 
     @contextlib.contextmanager
-    def _carrying_work(self) -> Iterator[None]:
+    def carrying_work(self) -> Iterator[None]:
         """A separate verifier that lacks the work must not grade. Only a failure of the machine earns a new try."""
         try:
             yield

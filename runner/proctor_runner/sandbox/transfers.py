@@ -5,7 +5,7 @@ import os
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -26,6 +26,13 @@ class Allowance:
     size: int
     files: int
 
+    def charge(self, size: int, files: int) -> None:
+        if files > self.files:
+            raise OversizedError(f"it holds more than the {self.files} files that may still be kept")
+        if size > self.size:
+            raise OversizedError(f"it holds more than the {self.size >> 20} MiB that may still be kept")
+        self.size, self.files = self.size - size, self.files - files
+
 
 async def upload(container: Container, entries: Iterable[tuple[Path, str]], folder: str) -> None:
     """Copy each local path to its name in the folder, owned by root as with `docker cp`."""
@@ -44,41 +51,29 @@ async def upload_file(container: Container, source: Path, target: str) -> None:
     await upload(container, [(source.resolve(), path.name)], str(path.parent))
 
 
-async def download_folder(
-    container: Container, source: str, target: Path, allowance: Allowance, exclude: Sequence[str] = ()
-) -> list[str]:
+async def download_folder(container: Container, source: str, target: Path, allowance: Allowance) -> list[str]:
     """Returns the names that were left out as unsafe."""
-    script = f'[ -d "$1" ] || {{ echo {_NOT_THERE} >&2; exit 1; }}; cd -- "$1" && shift && tar -c "$@" .'
+    script = f'[ -d "$1" ] || {{ echo {_NOT_THERE} >&2; exit 1; }}; cd -- "$1" && tar -c .'
     with tempfile.TemporaryFile() as archive:
-        try:
-            await _fetch(container, archive, allowance, script, source, *(f"--exclude={item}" for item in exclude))
-        except ToolError as error:
-            # A service may remove a file while tar works. The archive is whole all the same.
-            if not all("No such file" in line or "error exit delayed" in line for line in str(error).splitlines()):
-                raise
-        archive.seek(0)
+        await fetch(container, archive, allowance.size, script, source)
         return await asyncio.to_thread(unpack, archive, target, allowance)
 
 
-async def download_file(container: Container, source: str, target: Path, allowance: Allowance) -> None:
+async def download_file(container: Container, source: str, target: Path, limit: int) -> None:
     script = f'[ -f "$1" ] || {{ echo {_NOT_THERE} >&2; exit 1; }}; cat -- "$1"'
     with tempfile.TemporaryFile() as content:
-        await _fetch(container, content, allowance, script, source)
-        allowance.size -= content.tell()
-        content.seek(0)
-        is_executable = await container.tool('[ ! -x "$1" ] || echo yes', source)
-        await asyncio.to_thread(_write, content, target, 0o755 if is_executable else 0o644)
+        await fetch(container, content, limit, script, source)
+        await asyncio.to_thread(_write, content, target, 0o644)
 
 
-async def _fetch(
-    container: Container, file: IO[bytes], allowance: Allowance, script: str, source: str, *more: str
-) -> None:
+async def fetch(container: Container, file: IO[bytes], limit: int, script: str, source: str, *more: str) -> None:
+    """Fills the file with what the script prints, and goes back to its start."""
     failures: list[Exception] = []
 
     def keep(data: bytes) -> None:
         try:
-            if file.tell() + len(data) > allowance.size:
-                raise OversizedError(f"{source} holds more than the {allowance.size >> 20} MiB that may still be kept")
+            if file.tell() + len(data) > limit:
+                raise OversizedError(f"it holds more than the {limit >> 20} MiB that may still be kept")
             file.write(data)
         except (OversizedError, OSError) as error:
             if not failures:
@@ -94,9 +89,12 @@ async def _fetch(
     except ToolError as error:
         if str(error) == _NOT_THERE:
             raise FileNotFoundError(f"{source}: {_NOT_THERE} in {container.name}") from None
-        raise
+        # A service may remove a file while tar works. The archive is whole all the same.
+        if not all("No such file" in line or "error exit delayed" in line for line in str(error).splitlines()):
+            raise
     if failures:
         raise failures[0]
+    file.seek(0)
 
 
 def _pack(entries: Iterable[tuple[Path, str]], file: IO[bytes]) -> None:
@@ -136,7 +134,7 @@ def unpack(file: IO[bytes], target: Path, allowance: Allowance) -> list[str]:
                 path.symlink_to(member.linkname)
                 links.append(path)
             elif (member.isfile() or member.islnk()) and (content := archive.extractfile(member)):
-                _write(content, path, member.mode & 0o777 | 0o600)
+                _write(content, path, member.mode & 0o777 | 0o644)
                 os.utime(path, (member.mtime, member.mtime))
             elif not member.issym():
                 left_out.append(member.name)
@@ -154,9 +152,6 @@ def _within(archive: tarfile.TarFile, allowance: Allowance) -> list[tarfile.TarI
         # A hard link takes no room in the archive, but is unpacked as a copy.
         sizes[member.name] = sizes.get(member.linkname, 0) if member.islnk() else member.size
         if len(sizes) > allowance.files:
-            raise OversizedError(f"it holds more than the {allowance.files} files that may still be kept")
-    if sum(sizes.values()) > allowance.size:
-        raise OversizedError(f"it holds more than the {allowance.size >> 20} MiB that may still be kept")
-    allowance.size -= sum(sizes.values())
-    allowance.files -= len(sizes)
+            break
+    allowance.charge(sum(sizes.values()), len(sizes))
     return archive.getmembers()

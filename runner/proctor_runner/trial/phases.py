@@ -10,6 +10,7 @@ from proctor_api.pods import pod_layout, work
 from proctor_runner.agents.command import OUTPUT_FILE
 from proctor_runner.agents.variant_agent import VariantAgent
 from proctor_runner.harbor.agents import BaseInstalledAgent
+from proctor_runner.harbor.artifacts import replace_artifact_handler
 from proctor_runner.harbor.trial import (
     ERROR_POLICIES,
     AgentConfig,
@@ -30,6 +31,7 @@ from proctor_runner.harbor.trial import (
     validate_agent_capabilities,
 )
 from proctor_runner.pod import sandbox_setup
+from proctor_runner.pod.artifacts.handler import PodArtifacts
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 from proctor_runner.pod.environment import PodEnvironment
 from proctor_runner.pod.log_parsing import guard_log_parsing
@@ -87,6 +89,8 @@ class PodTrial:
             time_agent_by(trial, clock)
         if clock := models.verifier_clock:
             time_verifier_by(trial, clock)
+        self._artifacts = PodArtifacts(pod, trial.logger)
+        replace_artifact_handler(trial, self._artifacts)
         trial.add_hook(TrialEvent.AGENT_START, self._before_agent)
         trial.add_hook(TrialEvent.AGENT_END, self._after_agent)
         trial.add_hook(TrialEvent.VERIFICATION_START, self._before_verifier)
@@ -190,6 +194,8 @@ class PodTrial:
     async def _before_agent(self, _: TrialHookEvent) -> None:
         if self._pod.stage == Stage.SETUP:
             self._check_services()
+            of_steps = [artifact for step in self._trial.task.config.steps or () for artifact in step.artifacts]
+            await self._artifacts.survey(self._trial.agent_environment, of_steps)
         self._pod.stage, self._pod.agent_ending = Stage.AGENT, None
         self._models.open_for_agent(web_access=False)
         await self._note_tests()

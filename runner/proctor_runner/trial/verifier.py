@@ -77,6 +77,9 @@ class PodVerifier(Verifier):
             # One step's counts are not the task's.
             grading.rubric = rubric if self.step_name is None else None
             if flaw is None:
+                if not reward and grading.pod.faults_if_failed:
+                    grading.pod.faults += grading.pod.faults_if_failed
+                    raise GradingFailedError(grading.pod.faults_if_failed[0].message)
                 if isinstance(outcome, Exception):
                     raise outcome
                 return outcome

@@ -1,0 +1,1 @@
+"""Carries artifacts from the agent's sandbox, through the trial folder, to a verifier."""
