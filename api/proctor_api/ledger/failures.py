@@ -17,6 +17,7 @@ SANDBOX_DIED = "SandboxDied"
 CANCELLED = "Cancelled"
 BUDGET_EXHAUSTED = "BudgetExhausted"
 NO_ANSWER = "NoAnswer"
+TESTS_NOT_RUN = "TestsNotRun"
 
 
 class FaultKind(StrEnum):

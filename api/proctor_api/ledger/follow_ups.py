@@ -9,6 +9,7 @@ from pydantic import Field
 from proctor_api.base import Document
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.records import Judgement, Outcome, Record
+from proctor_api.ledger.rewards import AMBIGUOUS_REWARD, REWARD, invalid_reward_message, reward_by_keys, valid_reward
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import RepairAction
@@ -26,6 +27,26 @@ class Repair(Document):
     skipped: int = 0
     cancels: bool = False  # what the repairs before it have left undone stays undone
     judges: list[PlannedVariant] = Field(default_factory=list)  # those that the plan lacks, or that replace its own
+    reward_keys: dict[str, str] = Field(default_factory=dict)  # by benchmark; the suite was given them mid-run
+    excused: list[str] = Field(default_factory=list)  # attempts for whose verifier errors the run stalls no longer
+    is_early: bool = False  # begun to end a stall, before the run had finished
+
+
+def late_reward_keys(repairs: Sequence[Repair], benchmark: str) -> list[str]:
+    return [repair.reward_keys[benchmark] for repair in repairs if benchmark in repair.reward_keys]
+
+
+def with_late_reward(record: Record, repairs: Sequence[Repair]) -> Record:
+    """As it would have been written, had the key been there."""
+    if record.cause != AMBIGUOUS_REWARD:
+        return record
+    chosen = reward_by_keys(record.rewards, late_reward_keys(repairs, record.benchmark))
+    if chosen is None:
+        return record
+    if (reward := valid_reward({REWARD: chosen})) is None:
+        return record.model_copy(update={"cause": "InvalidReward", "message": invalid_reward_message(chosen)})
+    graded = {"outcome": Outcome.GRADED, "cause": None, "message": "", "reward": reward}
+    return record.model_copy(update=graded | {"rewards": record.rewards | {REWARD: reward}})
 
 
 def with_late_judges(plan: Plan, repairs: Sequence[Repair]) -> Plan:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from proctor_api.ledger.records import Measurements, Outcome, Record, valid_reward
+from proctor_api.ledger.records import Measurements, Outcome, Record
+from proctor_api.ledger.rewards import valid_reward
 from proctor_api.resources.suite import ScoringRule
 
 NO_RUBRIC = "NoRubric"

@@ -11,7 +11,7 @@ from proctor_api.base import Document
 from proctor_api.clients.store import Objects, read
 from proctor_api.ledger import layout
 from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.follow_ups import History, Repair
+from proctor_api.ledger.follow_ups import History, Repair, with_late_reward
 from proctor_api.ledger.grading import has_passed
 from proctor_api.ledger.records import Record
 from proctor_api.ledger.reused import NOT_REGRADED, read_reused, reused_tasks
@@ -71,7 +71,8 @@ def read_rest(
     store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequence[Repair], reused: History | None
 ) -> History:
     """An attempt's whole history, given the part of it that came from an earlier run."""
-    tries = list(reused.tries) if reused else read_tries(store, plan, attempt)
+    as_written = reused.tries if reused else read_tries(store, plan, attempt)
+    tries = [with_late_reward(record, repairs) for record in as_written]
     reused = reused or History()
     if not tries or not tries[-1].outcome.is_final:
         return History(tries)
@@ -80,7 +81,7 @@ def read_rest(
         def key_of(number: int) -> str:
             return layout.record(plan.run, FollowUpId(tries[-1].try_id, kind, len(known) + number))
 
-        return [*known, *read_numbered(store, key_of, Record)]
+        return [with_late_reward(record, repairs) for record in (*known, *read_numbered(store, key_of, Record))]
 
     is_regraded = any(repair.action == RepairAction.REGRADE and str(attempt) in repair.after for repair in repairs)
     is_regraded |= tries[-1].cause == NOT_REGRADED

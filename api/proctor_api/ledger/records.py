@@ -1,6 +1,5 @@
 """The ledger's entries: the claim on a try or a follow-up, and the one record that ends it."""
 
-import math
 from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
@@ -154,16 +153,6 @@ class Record(Measurements, Document):
     @property
     def work_id(self) -> WorkId:
         return FollowUpId(self.try_id, self.follow_up.kind, self.follow_up.number) if self.follow_up else self.try_id
-
-
-def valid_reward(rewards: object) -> float | None:
-    """The score among a verifier's rewards: the one named `reward`, or else the only one. It lies from 0 to 1."""
-    if not isinstance(rewards, dict):
-        return None
-    value = next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward")
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return float(value) if 0 <= value <= 1 and math.isfinite(value) else None
 
 
 def is_settled(outcomes: Sequence[Outcome], max_tries: int) -> bool:

@@ -103,6 +103,13 @@ class Scoring(Spec):
             "ResolveRate scores 1 when every item is met and no tracked file of the repository was changed."
         ),
     )
+    reward_key: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=200,
+        description="Which number of reward.json is the reward, where it has several, such as accuracy or "
+        "metrics.accuracy. A run that has stalled for want of it takes it up.",
+    )
 
 
 class Review(Spec):

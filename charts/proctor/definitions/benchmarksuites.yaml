@@ -224,6 +224,12 @@ spec:
                           description: Binary scores 1 when the reward is 1, otherwise 0. Reward scores the reward itself.
                             RubricMean scores the share of rubric items met. AllRubrics scores 1 when every item is met. ResolveRate
                             scores 1 when every item is met and no tracked file of the repository was changed.
+                        rewardKey:
+                          maxLength: 200
+                          minLength: 1
+                          type: string
+                          description: Which number of reward.json is the reward, where it has several, such as accuracy or
+                            metrics.accuracy. A run that has stalled for want of it takes it up.
                       type: object
                       default:
                         rule: Binary

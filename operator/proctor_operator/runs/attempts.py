@@ -86,6 +86,13 @@ class Attempts:
         if self.progress.is_open(work):
             self.progress.activate(work)
 
+    def go_on_with(self, progress: Progress) -> None:
+        """One that was loaded anew does not know of the Pods under way, or of what they have spent."""
+        accounts, self.progress = self.progress.accounts, progress
+        progress.accounts = {work: account for work, account in accounts.items() if progress.is_open(work)}
+        for work in filter(progress.is_open, self.pods):
+            progress.activate(work)
+
     async def settle(self, start_deadline: timedelta) -> None:
         now = self._context.now()
         if now >= self._list_at:

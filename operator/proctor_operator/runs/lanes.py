@@ -1,12 +1,14 @@
 """A lane is the work that depends on one model: a variant's tries, a judge's reviews, or a benchmark's regrades."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
 from proctor_api.evidence.metering import REMEDIES
-from proctor_api.ledger.failures import BUDGET_EXHAUSTED, NO_ANSWER
+from proctor_api.ledger.failures import BUDGET_EXHAUSTED, NO_ANSWER, TESTS_NOT_RUN
 from proctor_api.ledger.records import Outcome, Record
+from proctor_api.ledger.rewards import AMBIGUOUS_REWARD
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.plans.variants import PlannedVariant
 from proctor_operator.pods.faults import IMAGE_MISSING, RUNNER_LATE, UNSCHEDULABLE
@@ -42,6 +44,7 @@ class Ending(NamedTuple):
     at: datetime
     spend_usd: float | None
     crashed_unheard: bool
+    choices: Mapping[str, float]  # the numbers of an ambiguous reward
 
     @property
     def is_paid_stall(self) -> bool:
@@ -53,8 +56,11 @@ class Ending(NamedTuple):
     def of(cls, record: Record) -> Self:
         outcome = counted_outcome(record)
         unheard = record.agent_ending == "Crashed" and not (record.spend_usd or record.usage.output_tokens)
-        message = "" if outcome.is_final else record.message
-        return cls(record.work_id, outcome, record.cause, message, record.finished_at, record.spend_usd, unheard)
+        message = "" if outcome.is_final and record.cause != TESTS_NOT_RUN else record.message
+        choices = record.rewards if record.cause == AMBIGUOUS_REWARD else {}
+        return cls(
+            record.work_id, outcome, record.cause, message, record.finished_at, record.spend_usd, unheard, choices
+        )
 
 
 @dataclass

@@ -21,7 +21,8 @@ def work_to_launch(progress: Progress, spec: EvalRunSpec, now: datetime, traffic
     if spec.suspend or (spec.budget and budget.cannot_count(progress)):
         return
     progress.advance_to(now)
-    lanes = list(progress.lanes.values())
+    is_held = bool(progress.holds.attempts)
+    lanes = [lane for lane in progress.lanes.values() if lane.id.kind or not is_held]
     # While another variant shows that it works, its share stays free, or it would start far behind.
     is_one_starting = any(lane.id.kind is None and lane.due and not (lane.is_proven or lane.fault) for lane in lanes)
     share = max(1, spec.parallelism // len(progress.plan.variants)) if is_one_starting else spec.parallelism
@@ -80,6 +81,7 @@ def running_state(
     if (
         problem := (spec.budget and (budget.cannot_count(progress) or budget.exhausted(progress, spec.budget)))
         or refusal
+        or progress.holds.state()
     ):
         return problem
     # A lane that has nothing left to do holds nothing back.

@@ -11,6 +11,7 @@ from proctor_api.ledger.reused import read_all_reused
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import EvalRunSpec, RepairAction, RepairRequest
+from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.repairs import repair_for
 
@@ -29,6 +30,15 @@ def next_repair(progress: Progress, spec: EvalRunSpec) -> RepairRequest | None:
     """The ledger, and not the status, tells which have been begun."""
     begun = {repair.name for repair in progress.repairs}
     return next((request for request in spec.repairs if request.name not in begun), None)
+
+
+def awaits_only_a_regrade(progress: Progress, spec: EvalRunSpec) -> bool:
+    """Whether the run is held, and the regrade that lets it go on has been asked for and can begin."""
+    begun = {repair.name for repair in progress.repairs}
+    is_asked = any(request.action == RepairAction.REGRADE and request.name not in begun for request in spec.repairs)
+    # A repair may change which follow-up an attempt waits for.
+    has_follow_ups = any(lane.active for lane in progress.lanes.values() if lane.id.kind)
+    return is_asked and not has_follow_ups and bool(progress.holds.attempts)
 
 
 async def begin_repair(
@@ -56,3 +66,17 @@ async def cancel_repairs(store: Objects, progress: Progress, now: datetime) -> N
     ours = Repair(name=f"cancel:{progress.repairs[-1].name}", action=RepairAction.RESCORE, begun_at=now, cancels=True)
     key = layout.repair(progress.plan.run, len(progress.repairs) + 1)
     progress.add_repair(await asyncio.to_thread(write_once, store, key, ours))
+
+
+async def take_up_reward_keys(store: Objects, progress: Progress, suite: BenchmarkSuiteSpec, now: datetime) -> Progress:
+    """The plan is frozen, so a key that the suite has been given since is kept in the ledger, as a repair."""
+    given = {item.name: item.scoring.reward_key for item in suite.benchmarks if item.scoring.reward_key}
+    if not (keys := progress.holds.helpful(given)):
+        return progress
+    number = len(progress.repairs) + 1
+    # No name in spec.repairs has a capital.
+    repair = Repair(
+        name=f"rewardKey-{number}", action=RepairAction.RESCORE, begun_at=now, reward_keys=keys, is_early=True
+    )
+    await asyncio.to_thread(write_once, store, layout.repair(progress.plan.run, number), repair)
+    return await asyncio.to_thread(load_progress, store, progress.plan)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from proctor_api.ledger.failures import BUDGET_EXHAUSTED
-from proctor_api.ledger.follow_ups import History, Repair
+from proctor_api.ledger.follow_ups import History, Repair, with_late_reward
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.resources.run import AttemptCounts, VariantCounts
 from proctor_operator.pods.faults import RUNNER_LATE
+from proctor_operator.runs.holds import Holds
 from proctor_operator.runs.lanes import Ending, Lane, LaneId, lane_of, lanes_of
 from proctor_operator.runs.spending.accounts import Account
 from proctor_operator.runs.standing import Standing, Terms
@@ -26,6 +27,7 @@ class Progress:
         self.plan = plan
         self.lanes = lanes_of(plan)
         self.tallies = Tallies(plan)
+        self.holds = Holds(plan)
         self.repairs: list[Repair] = []
         self.blocked: dict[AttemptId, Ending] = {}  # by a configuration error in their last Pod
         self.active: set[WorkId] = set()
@@ -45,9 +47,13 @@ class Progress:
         return not any(lane.open for lane in self.lanes.values())
 
     @property
+    def is_ready_to_score(self) -> bool:
+        return self.is_complete and not self.holds.needs_key
+
+    @property
     def awaits_only_failing_judges(self) -> bool:
         """All that is left are reviews whose judge keeps failing, and no Pod is under way."""
-        return not self.active and all(
+        return not (self.active or self.is_complete) and all(
             lane.id.kind == FollowUpKind.REVIEW and lane.fault for lane in self.lanes.values() if lane.open
         )
 
@@ -105,7 +111,8 @@ class Progress:
         self.deactivate(record.work_id)
         self.accounts.pop(record.work_id, None)
         if self.is_open(record.work_id):
-            ending = self._add(record)
+            ending = self._add(with_late_reward(record, self.repairs))
+            self.holds.add(ending)
             self.lane_of(ending.work).add(ending)
             self._queue(self.standings[ending.work.attempt], ending)
 
@@ -174,6 +181,7 @@ class Progress:
                         latest[attempt] = ending
         # In order of time, so that each lane ends as its latest record left it.
         for _, ending in sorted(endings, key=lambda pair: pair[0]):
+            self.holds.add(ending)
             self.lane_of(ending.work).add(ending)
         for attempt, standing in self.standings.items():
             self._queue(standing, latest.get(attempt))
@@ -189,6 +197,7 @@ class Progress:
 
     def _note(self, repair: Repair) -> list[Standing]:
         self.repairs.append(repair)
+        self.holds.note(repair)
         reopened = [item for attempt, item in self.standings.items() if repair.cancels or str(attempt) in repair.after]
         for standing in reopened:
             self._count(standing, -1)

@@ -27,6 +27,9 @@ def repair_for(
         after={str(standing.attempt): standing.count_for(request.action) for standing in taken},
         skipped=len(meant) - len(taken),
         judges=list(judges),
+        # Whoever asks for a regrade says that the cause is mended, or that it may stand.
+        excused=list(map(str, progress.holds.attempts)) if request.action == RepairAction.REGRADE else [],
+        is_early=bool(progress.holds.attempts) and not (progress.is_ready_to_score or is_cancelled),
     )
 
 

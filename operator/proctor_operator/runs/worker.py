@@ -14,6 +14,7 @@ from proctor_api.ledger.follow_ups import Cancellation
 from proctor_api.ledger.records import Record
 from proctor_api.plans.plan import Plan
 from proctor_api.pods import logs
+from proctor_api.resources.kinds import SUITE
 from proctor_api.resources.run import ENDED_PHASES, EvalRunSpec, Phase, RepairAction, RepairStatus
 from proctor_operator.gates.keeper import GateKeeper
 from proctor_operator.pods.common import ROLE_LABEL, WORK_ROLES
@@ -23,7 +24,15 @@ from proctor_operator.reuse.taking import Taker
 from proctor_operator.runs.attempts import Attempts
 from proctor_operator.runs.ending import cancelled_state, final_state, restated
 from proctor_operator.runs.freezing import Freezer
-from proctor_operator.runs.loading import begin_repair, cancel_repairs, first_progress, load_progress, next_repair
+from proctor_operator.runs.loading import (
+    awaits_only_a_regrade,
+    begin_repair,
+    cancel_repairs,
+    first_progress,
+    load_progress,
+    next_repair,
+    take_up_reward_keys,
+)
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.scoring import Scoring
 from proctor_operator.runs.stopping import Stopper
@@ -62,7 +71,7 @@ class RunWorker(Worker[EvalRunSpec]):
     @property
     @override
     def awaits_others(self) -> bool:
-        return self.attempts is None and not self._has_ended()
+        return (self.attempts is None or self.attempts.progress.holds.needs_key) and not self._has_ended()
 
     @override
     def see_child(self, body: Json, *, is_gone: bool) -> None:
@@ -101,9 +110,9 @@ class RunWorker(Worker[EvalRunSpec]):
     async def _go_on(self, attempts: Attempts) -> State:
         await self._stopper.review(attempts, self.resource)
         progress, store, spec = attempts.progress, self.context.store, self.resource.spec
-        is_told_to_stop = spec.cancel and not (attempts.is_cancelled or progress.is_complete)
-        # A repair begins only when every attempt has ended, and so leaves a finished run behind.
-        attempts.is_stopping = is_told_to_stop and bool(progress.repairs)
+        is_told_to_stop = spec.cancel and not (attempts.is_cancelled or progress.is_ready_to_score)
+        # Unless early, a repair begins only when every attempt has ended, and so leaves a finished run behind.
+        attempts.is_stopping = is_told_to_stop and not all(repair.is_early for repair in progress.repairs)
         if is_told_to_stop and not attempts.is_stopping:
             cancellation = Cancellation(cancelled_at=self.context.now())
             await asyncio.to_thread(write_once, store, layout.cancellation(progress.plan.run), cancellation)
@@ -114,7 +123,9 @@ class RunWorker(Worker[EvalRunSpec]):
         if attempts.is_stopping:
             await cancel_repairs(store, progress, self.context.now())
             self._scoring = None
-        while attempts.is_cancelled or attempts.progress.is_complete:
+        if not attempts.is_cancelled:
+            await self._lift_holds(attempts)
+        while attempts.is_cancelled or attempts.progress.is_ready_to_score:
             if not await self._begin_repair(attempts):
                 return await self._score(attempts)
         # A wrong model or address is frozen, and only a repair can bring in the judge as it has been mended.
@@ -129,6 +140,14 @@ class RunWorker(Worker[EvalRunSpec]):
             self.wake_within(_PROBE_SECONDS)
         return state
 
+    async def _lift_holds(self, attempts: Attempts) -> None:
+        context, spec = self.context, self.resource.spec
+        if attempts.progress.holds.needs_key and (suite := context.directory.find(SUITE, spec.suite)):
+            attempts.go_on_with(await take_up_reward_keys(context.store, attempts.progress, suite.spec, context.now()))
+            await self._stopper.review(attempts, self.resource)
+        while awaits_only_a_regrade(attempts.progress, spec) and await self._begin_repair(attempts):
+            pass
+
     async def _begin_repair(self, attempts: Attempts) -> bool:
         """Whether there was one left to begin."""
         run, progress = self.resource, attempts.progress
@@ -142,9 +161,8 @@ class RunWorker(Worker[EvalRunSpec]):
         judges = await self._freezer.late_judges(
             progress.plan, progress.replaceable_judges if wants_judges else [], run
         )
-        attempts.progress = await begin_repair(
-            self.context.store, progress, request, self.context.now(), judges=judges, is_cancelled=is_cancelled
-        )
+        store, now = self.context.store, self.context.now()
+        attempts.go_on_with(await begin_repair(store, progress, request, now, judges=judges, is_cancelled=is_cancelled))
         self._scoring = None
         await self._stopper.review(attempts, run)
         return True

@@ -62,3 +62,8 @@ def time_verifier_by(trial: Trial, clock: Clock) -> None:
             raise VerifierTimeoutError(f"Verifier execution timed out after {timeout_sec} seconds") from error
 
     vars(trial).update(_verify_with_timeout=timed)
+
+
+def go_on_after_step_if(trial: MultiStepTrial, condition: Callable[[StepConfig, StepResult], bool]) -> None:
+    stops = trial._should_stop_after_step
+    vars(trial).update(_should_stop_after_step=lambda step, result: not condition(step, result) and stops(step, result))

@@ -133,6 +133,7 @@ class PodEnvironment(Environment):
         except TimeoutError as error:
             # Harbor would take a TimeoutError for the end of the whole phase's time.
             raise CommandTimeoutError(f"Command timed out after {timeout_sec} seconds") from error
+        self.pod.last_exit_code = result.exit_code
         return ExecResult(stdout=result.stdout, stderr=result.stderr, return_code=result.exit_code)
 
     @override

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice
 
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
-from proctor_api.ledger.records import Measurements, Timing, valid_reward
+from proctor_api.ledger.records import Measurements, Timing
+from proctor_api.ledger.rewards import AMBIGUOUS_REWARD, REWARD, invalid_reward_message, valid_reward
+from proctor_api.wording import some_of
 from proctor_runner.harbor.trial import StepResult, TimingInfo, TrialResult
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
-
-_REWARDS_KEPT = 50
 
 
 def _seconds(start: datetime | None, end: datetime | None) -> float | None:
@@ -50,17 +49,20 @@ def _setup_fault(result: TrialResult) -> Fault:
 
 def _verifier_fault(result: TrialResult, pod: AttemptPod, timeout_seconds: float) -> Fault:
     clock = result.verifier or TimingInfo()
-    if result.verifier_result:
-        cause = "InvalidReward"
-        message = f"The verifier gave {result.verifier_result.rewards}. It must give one reward from 0 to 1."
-    elif (_seconds(clock.started_at, clock.finished_at) or 0) >= timeout_seconds:
+    rewards = (result.verifier_result.rewards if result.verifier_result else None) or {}
+    if REWARD in rewards:
+        cause, message = "InvalidReward", invalid_reward_message(rewards[REWARD])
+    elif rewards:
+        cause = AMBIGUOUS_REWARD
+        message = f"The verifier gave several numbers. Set scoring.rewardKey to one of these: {some_of(rewards, 12)}."
+    elif (_seconds(clock.started_at, clock.finished_at) or 0) - pod.repeated_seconds >= timeout_seconds:
         cause, message = "VerifierTimedOut", f"The verifier did not finish in {timeout_seconds:g} s."
     else:
         cause, message = "NoReward", "The verifier left no readable reward. See verifier/test-stdout.txt."
         # Harbor keeps only a trial's first error, which may be the agent's.
         if result.exception_info and pod.agent_ending == "Finished":
             message += f" ({result.exception_info.exception_message})"
-    if result.step_results and cause != "InvalidReward":
+    if result.step_results and not rewards:
         message = f"In steps/{result.step_results[-1].step_name}: {message}"
     return Fault(kind=FaultKind.VERIFIER_FAILED, cause=cause, message=message)
 
@@ -74,7 +76,7 @@ def findings_of(result: TrialResult, pod: AttemptPod, launched_at: datetime, ver
         faults.append(early(result) if early else _verifier_fault(result, pod, verifier_timeout))
     measurements = Measurements(
         agent_ending=pod.agent_ending,
-        rewards={name: value for name, value in islice(rewards.items(), _REWARDS_KEPT) if abs(value) < 1e300},
+        rewards=rewards,
         timing=_timing(result, launched_at, pod.own_seconds),
         warnings=pod.warnings,
     )

@@ -1,6 +1,7 @@
 """Runs Harbor's Trial in the Pod, and steps in between its phases."""
 
 import asyncio
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -30,7 +31,8 @@ from proctor_runner.harbor.trial import (
     time_verifier_by,
     validate_agent_capabilities,
 )
-from proctor_runner.pod import sandbox_setup
+from proctor_runner.harbor.verifier import around_timed_verifier
+from proctor_runner.pod import download_tools, sandbox_setup
 from proctor_runner.pod.artifacts.handler import PodArtifacts
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 from proctor_runner.pod.environment import PodEnvironment
@@ -39,6 +41,7 @@ from proctor_runner.pod.services import ServiceError
 from proctor_runner.sandbox.users import UnknownUserError
 from proctor_runner.trial import steps
 from proctor_runner.trial.model_access import ModelAccess
+from proctor_runner.trial.verifier import until_tests_run
 from proctor_runner.wall.nftables import Policy
 
 # By agent. The others print what they log.
@@ -81,6 +84,7 @@ class PodTrial:
         self._models = models
         self._image_has_tests = False
         self._tests_of_image: set[str] | None = None
+        self._tools_of_image: set[str] | None = None
         self._watchers: list[HookCallback] = []
         self._following: asyncio.Task[None] | None = None
         pod.on_policy = self._follow_wall
@@ -91,6 +95,7 @@ class PodTrial:
             time_verifier_by(trial, clock)
         self._artifacts = PodArtifacts(pod, trial.logger)
         replace_artifact_handler(trial, self._artifacts)
+        around_timed_verifier(trial, partial(until_tests_run, trial.paths.verifier_dir))
         trial.add_hook(TrialEvent.AGENT_START, self._before_agent)
         trial.add_hook(TrialEvent.AGENT_END, self._after_agent)
         trial.add_hook(TrialEvent.VERIFICATION_START, self._before_verifier)
@@ -188,14 +193,16 @@ class PodTrial:
         except Exception as error:
             # The try must still end in findings, with whatever reward and spend it has.
             self._pod.warn(f"Harbor could not finish the trial: {type(error).__name__}: {error}")
-        strategy = self._trial.task.config.multi_step_reward_strategy
-        return steps.as_one_step(self._trial.result, len(self._pod.task.step_names), strategy)
+        config = self._trial.task.config
+        return steps.as_one_step(self._trial.result, config.steps or [], config.multi_step_reward_strategy)
 
     async def _before_agent(self, _: TrialHookEvent) -> None:
         if self._pod.stage == Stage.SETUP:
             self._check_services()
             of_steps = [artifact for step in self._trial.task.config.steps or () for artifact in step.artifacts]
             await self._artifacts.survey(self._trial.agent_environment, of_steps)
+        if self._pod.task.verifier is None:
+            self._tools_of_image = await download_tools.describe_tools(self._pod.main)
         self._pod.stage, self._pod.agent_ending = Stage.AGENT, None
         self._models.open_for_agent(web_access=False)
         await self._note_tests()
@@ -257,4 +264,6 @@ class PodTrial:
         if self._pod.task.verifier is None:
             if self._tests_of_image is None:
                 await self._note_tests()  # in a regrade, no agent has started
+            if self._tools_of_image is not None:
+                self._pod.changed_tools |= await download_tools.changed_tools(self._pod.main, self._tools_of_image)
             await sandbox_setup.clear_for_shared_verifier(self._pod, self._tests_of_image)

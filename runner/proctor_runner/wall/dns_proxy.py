@@ -124,6 +124,8 @@ class DnsProxy:
             return response.to_wire()
         answer = self._ask_upstream(wire, transport)
         if answer is None:
+            if host is not None:
+                self._gate.resolved(host, [])
             response.set_rcode(dns.rcode.SERVFAIL)
             return response.to_wire()
         if host is not None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Protocol
 
 from proctor_api.base import FORMAT_VERSION
+from proctor_api.evidence.tests_not_run import Traffic
 from proctor_api.plans.plan import WallSettings
 from proctor_runner.wall import nftables
 from proctor_runner.wall.dns_proxy import DnsProxy
@@ -27,6 +28,7 @@ class Contact(NamedTuple):
 class Wall(Protocol):
     def apply(self, phase: str, policy: Policy) -> None: ...
     def log(self) -> str: ...
+    def traffic(self) -> Traffic | None: ...
 
 
 class NoWall:
@@ -36,6 +38,9 @@ class NoWall:
 
     def log(self) -> str:
         return ""
+
+    def traffic(self) -> Traffic | None:
+        return None
 
 
 def _nft(*arguments: str, script: str = "") -> str:
@@ -53,6 +58,7 @@ class NftablesWall:
         self._hosts: dict[str, str] = {}  # by address
         self._opened: set[str] = set()  # the addresses of hosts on the allowlist
         self._contacts: dict[Contact, None] = {}
+        self._lookups: dict[str, bool] = {}  # of this phase, and whether each gave an address
         self._lock = threading.RLock()
         proxy = DnsProxy(self)
         self._dns_port = proxy.start()
@@ -68,13 +74,25 @@ class NftablesWall:
             self._opened = {address for address, host in self._hosts.items() if policy.lists(host)}
             script = nftables.ruleset(policy, self._settings, self._dns_port, self._name_servers)
             _nft("-f", "-", script=script + nftables.allow_resolved(self._opened))
-            self._phase, self._policy = phase, policy
+            self._phase, self._policy, self._lookups = phase, policy, {}
 
     def log(self) -> str:
         """One line of JSON for each destination of each phase."""
         with self._lock:
             self._collect()
             return "".join(json.dumps({"formatVersion": FORMAT_VERSION} | c._asdict()) + "\n" for c in self._contacts)
+
+    def traffic(self) -> Traffic | None:
+        """Of the present phase."""
+        with self._lock:
+            self._collect()
+            contacts = [contact for contact in self._contacts if contact.phase == self._phase]
+            return Traffic(
+                asked={*self._lookups, *(name for item in contacts for name in (item.host, item.address) if name)},
+                unresolved={host for host, has_address in self._lookups.items() if not has_address},
+                refused={item.host or item.address or "" for item in contacts if item.verdict == "Refused"},
+                is_closed=self._policy.mode == "no-network",
+            )
 
     def may_resolve(self, host: str) -> bool:
         return self._policy.mode == "public" or self._policy.lists(host)
@@ -83,6 +101,8 @@ class NftablesWall:
         with self._lock:
             if len(self._hosts) < _LOG_LIMIT:
                 self._hosts |= dict.fromkeys(addresses, host)
+            if len(self._lookups) < _LOG_LIMIT:
+                self._lookups[host] = bool(addresses) or self._lookups.get(host, False)
             new = [address for address in addresses if address not in self._opened]
             if new and self._policy.lists(host):
                 _nft("-f", "-", script=nftables.allow_resolved(new))

@@ -12,6 +12,8 @@ from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
+from proctor_api.ledger.follow_ups import late_reward_keys
+from proctor_api.ledger.reader import read_repairs
 from proctor_api.ledger.records import PodId
 from proctor_api.plans.plan import Plan, WorkId
 from proctor_api.plans.prepared import PreparedTask
@@ -123,7 +125,15 @@ class Workplace:
         benchmark = self.plan.benchmark_of(self.work_id.attempt)
         pod.faults += await models.check_judge()
         items = rubrics.count_items(task_folder) if benchmark.scoring.rule.needs_rubric else None
-        PodVerifier.grading = Grading(pod, models, benchmark.verifier, items, secrets=self.task_secrets)
+
+        async def read_late_keys() -> list[str]:
+            repairs = await persistently(lambda: read_repairs(self.store, self.plan.run))
+            return late_reward_keys(repairs, benchmark.name)
+
+        key = benchmark.scoring.reward_key
+        PodVerifier.grading = Grading(
+            pod, models, benchmark.verifier, items, key, read_late_keys, secrets=self.task_secrets
+        )
         return PodVerifier.grading
 
     def findings(self, result: TrialResult, trial: PodTrial, pod: AttemptPod) -> Findings:

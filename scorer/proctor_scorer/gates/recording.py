@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from proctor_api.base import digest_of
 from proctor_api.clients.store import Objects
 from proctor_api.ledger import layout
+from proctor_api.ledger.follow_ups import Repair, late_reward_keys
+from proctor_api.ledger.reader import read_repairs
 from proctor_api.ledger.reused import read_all_reused
 from proctor_api.plans.plan import Plan
 from proctor_api.resources.gates import CheckResult, GateChecks, Verdict
@@ -41,7 +43,7 @@ def judge_run(store: Objects, plan: Plan, variants: Sequence[Variant], results: 
         report = report_of(gates, judged, baselines, results.answer)
         store.put(layout.gate(plan.run), report.encode())
     if plan.series:
-        append_to_series(store, plan.series, _entry(plan, scored, results, report))
+        append_to_series(store, plan.series, _entry(plan, read_repairs(store, plan.run), scored, results, report))
     return report
 
 
@@ -87,7 +89,9 @@ def _starts_baseline(report: GateReport | None, variant: str) -> bool:
     return doubts in ([NO_BASELINE], [WEAK_BASELINE])
 
 
-def _entry(plan: Plan, scored: Mapping[str, Scored], results: Results, report: GateReport | None) -> SeriesEntry:
+def _entry(
+    plan: Plan, repairs: Sequence[Repair], scored: Mapping[str, Scored], results: Results, report: GateReport | None
+) -> SeriesEntry:
     error_limit = (plan.gates or GateChecks()).max_error_share
     # With no baseline, or too weak a one, a regression gate is never certain to pass.
     uncompared = {name for name, runs in report.baselines.items() if not runs} if report else set()
@@ -106,7 +110,10 @@ def _entry(plan: Plan, scored: Mapping[str, Scored], results: Results, report: G
         for row in results.variants
     ]
     measured = [
-        (item.name, item.weight, item.scoring.rule, [(task.name, task.digest) for task in item.tasks])
+        (
+            *(item.name, item.weight, item.scoring.rule, [(task.name, task.digest) for task in item.tasks]),
+            *filter(None, [item.scoring.reward_key, *late_reward_keys(repairs, item.name)]),
+        )
         for item in plan.benchmarks
     ]
     return SeriesEntry(

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from proctor_api.errors import ProctorError
 from proctor_api.ledger.grading import NO_RUBRIC, NO_TRACKED_FILE_CHECK
+from proctor_api.ledger.records import Outcome
+from proctor_api.ledger.rewards import AMBIGUOUS_REWARD, reward_by_keys
 from proctor_api.resources import suite
 from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import Benchmark, Try, Variant
@@ -23,6 +25,7 @@ def under_suite(variants: Sequence[Variant], name: str, spec: suite.BenchmarkSui
     for wanted in spec.benchmarks:
         attempts = [attempt for variant in rescored for attempt in variant.attempts if attempt.benchmark == wanted.name]
         _check_rule_applies(wanted, [attempt.deciding for attempt in attempts])
+        _check_key_applies(wanted, [attempt.deciding for attempt in attempts])
     return rescored
 
 
@@ -55,8 +58,13 @@ def _targets(ran: set[str], wanted: Sequence[str]) -> dict[str, str]:
 def _rescored(variant: Variant, name: str, spec: suite.BenchmarkSuiteSpec, targets: dict[str, str]) -> Variant:
     own = {targets[item.name]: item for item in variant.benchmarks if item.name in targets}
     benchmarks = {wanted.name: _benchmark(own.get(wanted.name), wanted) for wanted in spec.benchmarks}
+    keys = {wanted.name: wanted.scoring.reward_key for wanted in spec.benchmarks}
     attempts = [
-        replace(attempt, benchmark=targets[attempt.benchmark])
+        replace(
+            attempt,
+            benchmark=targets[attempt.benchmark],
+            deciding=_by_key(attempt.deciding, keys[targets[attempt.benchmark]]),
+        )
         for attempt in variant.attempts
         if attempt.benchmark in targets and attempt.task in benchmarks[targets[attempt.benchmark]].tasks
     ]
@@ -77,6 +85,27 @@ def _rescored(variant: Variant, name: str, spec: suite.BenchmarkSuiteSpec, targe
         objections=[*variant.objections, *surplus],
         notes=[*variant.notes, *_notes(variant, name, targets, benchmarks)],
     )
+
+
+def _by_key(try_: Try, key: str | None) -> Try:
+    has_numbers = try_.outcome == Outcome.GRADED or try_.cause == AMBIGUOUS_REWARD
+    reward = reward_by_keys(try_.seen.rewards, [key]) if key and has_numbers else None
+    if reward is None:
+        return try_
+    cause = None if try_.cause == AMBIGUOUS_REWARD else try_.cause
+    return replace(try_, outcome=Outcome.GRADED, cause=cause, reward=reward)
+
+
+def _check_key_applies(wanted: suite.Benchmark, tries: Sequence[Try]) -> None:
+    key = wanted.scoring.reward_key
+    # A run keeps no more than the reward of each step.
+    rewards = [try_.seen.rewards for try_ in tries if not any(name.startswith("steps/") for name in try_.seen.rewards)]
+    names = {name for numbers in rewards for name in numbers}
+    if key and names and all(reward_by_keys(numbers, [key]) is None for numbers in rewards):
+        raise ProctorError(
+            f"No attempt of {wanted.name} has a number named {key}. "
+            f"In the suite file, set its scoring.rewardKey to one of these: {some_of(names, 12)}."
+        )
 
 
 def _benchmark(ran: Benchmark | None, wanted: suite.Benchmark) -> Benchmark:

@@ -1,13 +1,10 @@
 """Those mistakes in docs/faults.md that no other test covers."""
 
-from types import SimpleNamespace
-
 import pytest
-from harbor.verifier.verifier import RewardFileEmptyError, VerifierOutputParseError
 
-from proctor_api.ledger.records import Outcome, valid_reward
+from proctor_api.evidence.verifier_folder import read_reward_files
+from proctor_api.ledger.records import Outcome
 from proctor_api.resources.run import Fit
-from proctor_runner.trial.verifier import PodVerifier
 from tests.support.builders import RUN, a_plan, a_record, a_variant
 from tests.unit.scorer.samples import at, stored, write_results
 
@@ -16,12 +13,8 @@ from tests.unit.scorer.samples import at, stored, write_results
     ("text", "reward"), [("1\n", 1), ("0", 0), *((text, None) for text in ("10", "1abc", "-1", "1 0", "nan", ""))]
 )
 def test_a_reward_file_is_read_whole(tmp_path, text, reward):
-    (file := tmp_path / "reward.txt").write_text(text)
-    try:
-        rewards = PodVerifier._parse_reward_text(SimpleNamespace(trial_paths=SimpleNamespace(reward_text_path=file)))
-    except (RewardFileEmptyError, VerifierOutputParseError):
-        rewards = None
-    assert valid_reward(rewards) == reward
+    (tmp_path / "reward.txt").write_text(text)
+    assert read_reward_files(tmp_path).reward == reward
 
 
 def test_a_pass_and_two_timeouts_score_a_third():

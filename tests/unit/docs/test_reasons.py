@@ -5,6 +5,7 @@ import functools
 import re
 
 from proctor_api.evidence import metering
+from proctor_api.ledger import failures, rewards
 from proctor_api.ledger.records import Outcome
 from proctor_api.resources.gates import DeliveryState, Verdict
 from proctor_api.resources.kinds import SUITE, VARIANT
@@ -24,6 +25,8 @@ COMPUTED = {
     "record.outcome": [outcome for outcome in Outcome if outcome != Outcome.GRADED],
     "ending.cause or 'Misconfigured'": ["Misconfigured"],
     **dict.fromkeys(("verdict.value", "gate.verdict.value", "last.verdict"), tuple(Verdict)),
+    "AMBIGUOUS_REWARD": [rewards.AMBIGUOUS_REWARD],
+    "TESTS_NOT_RUN": [failures.TESTS_NOT_RUN],
     # The causes of configuration errors
     "BUDGET_EXHAUSTED": ["BudgetExhausted"],
     "IMAGE_MISSING": [faults.IMAGE_MISSING],

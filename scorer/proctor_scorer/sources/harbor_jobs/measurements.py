@@ -34,6 +34,7 @@ def measurements_of(folder: Path, result: Json) -> Measurements:
         usage, warnings = _usage(trajectory, result), _other_model(trajectory.document, result)
     return Measurements(
         agent_ending=ENDINGS.get(exception_of(result)),
+        rewards=object_at(result, "verifier_result", "rewards"),
         rubric=_rubric(parse_object(read_file(folder / _RUBRIC_FILE))),
         usage=usage,
         usage_source=None if usage == Usage() else "Trajectory",

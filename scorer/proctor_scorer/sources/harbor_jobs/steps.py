@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Self
 
 from proctor_api.ledger.grading import combined_reward
-from proctor_api.ledger.records import valid_reward
-from proctor_api.reading.loose_json import Json, objects_at, value_at
+from proctor_api.ledger.rewards import valid_reward
+from proctor_api.reading.loose_json import Json, object_at, objects_at
 
 
 def deciding_part(result: Json) -> Json:
@@ -42,4 +42,4 @@ class StepRewards:
 
 
 def _reward_of(part: Json) -> float | None:
-    return valid_reward(value_at(part, "verifier_result", "rewards"))
+    return valid_reward(object_at(part, "verifier_result", "rewards"))

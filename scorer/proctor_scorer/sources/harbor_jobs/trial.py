@@ -10,7 +10,8 @@ from proctor_api.base import digest_of
 from proctor_api.errors import shorten
 from proctor_api.evidence.trajectories import has_agent_step
 from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.records import Conduct, Outcome, Usage, valid_reward
+from proctor_api.ledger.records import Conduct, Outcome, Usage
+from proctor_api.ledger.rewards import valid_reward
 from proctor_api.reading.files import read_file, valid_text
 from proctor_api.reading.loose_json import Json, object_at, objects_at, parse_object, text_at, time_at, value_at
 from proctor_scorer.attempts import Review, Try, prompt_of
@@ -18,6 +19,7 @@ from proctor_scorer.sources.harbor_jobs.analysis import review_of
 from proctor_scorer.sources.harbor_jobs.config import Identity, identity_of, resource_policy_of
 from proctor_scorer.sources.harbor_jobs.measurements import ENDINGS, exception_of, measurements_of, trajectories_of
 from proctor_scorer.sources.harbor_jobs.steps import StepRewards, deciding_part, failed_in_setup
+from proctor_scorer.sources.harbor_jobs.verifiers import verifier_fault, with_rewards_read
 
 # Harbor's own name for the data set of tasks that were given one by one.
 NO_DATASET = "adhoc"
@@ -69,7 +71,8 @@ def names_a_task(folder: Path) -> bool:
 
 def read_trial(folder: Path) -> Trial:
     data = read_file(folder / "result.json")
-    result = parse_object(data)
+    as_stored = parse_object(data)
+    result = with_rewards_read(folder, as_stored)
     config = object_at(result, "config") or parse_object(read_file(folder / "config.json"))
     task = object_at(config, "task")
     name = valid_text(folder.name)
@@ -81,6 +84,8 @@ def read_trial(folder: Path) -> Trial:
     else:
         disrupted = any(_PROVIDER_FAULT.fullmatch(exception_of(part)) for part in (result, *steps))
         try_ = Try(*_ending(result), seen, str(folder), disrupted=disrupted, unanswered=_is_unanswered(folder))
+        if try_.outcome.is_final and (cause := verifier_fault(folder, as_stored)):
+            try_ = replace(try_, outcome=Outcome.VERIFIER_ERROR, cause=cause, reward=None)
         problem = None
     path_name = re.split(r"[/\\]", text_at(task, "path").rstrip("/\\"))[-1]
     return Trial(
@@ -151,7 +156,7 @@ def _fault(data: bytes | None, result: Json) -> tuple[str, str] | None:
 def _ending(result: Json) -> tuple[Outcome, str | None, float | None]:
     if failed_in_setup(result):
         return Outcome.AGENT_ERROR, "StepSetupFailed", None
-    rewards = value_at(deciding_part(result), "verifier_result", "rewards")
+    rewards = object_at(deciding_part(result), "verifier_result", "rewards")
     exception = shorten(exception_of(result), _CAUSE_LIMIT)
     # The verifier decides, whatever befell the agent.
     if (reward := valid_reward(rewards)) is not None:

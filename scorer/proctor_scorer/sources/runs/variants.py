@@ -38,7 +38,7 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
     conditions, objections, notes = (
         _conditions(plan) | review_conditions(source),
         [*_alterations(plan)],
-        [*_notes(plan)],
+        [*_notes(plan), *_late_keys(ledger)],
     )
     is_partial = bool(ledger.cancellation or needless)
     baselines = ledger.baselines.variants if ledger.baselines else {}
@@ -170,3 +170,9 @@ def _notes(plan: Plan) -> Iterator[str]:
         yield f"The suite excludes {counted(len(excluded), 'task')}: {some_of(excluded)}."
     if skipped := [f"{item.name}/{task}" for item in plan.benchmarks for task in item.skipped_as_oversized]:
         yield f"The run skipped {counted(len(skipped), 'task')} as oversized: {some_of(skipped)}."
+
+
+def _late_keys(ledger: RunLedger) -> Iterator[str]:
+    for repair in ledger.repairs:
+        for benchmark, key in repair.reward_keys.items():
+            yield f"The rewardKey {key} of {benchmark} was chosen after the run had begun."

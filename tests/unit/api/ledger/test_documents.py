@@ -1,12 +1,11 @@
 import json
-import math
 
 import pytest
 
 from proctor_api.clients.store import write_once
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout, reader
-from proctor_api.ledger.records import Outcome, Record, valid_reward
+from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import Plan, TryId
 from proctor_api.resources import crds
 from proctor_api.resources.kinds import KINDS
@@ -15,20 +14,6 @@ from tests.support.store import MemoryStore
 
 PLAN = a_plan(attempts=2)
 FIRST, SECOND = PLAN.attempts()
-
-
-@pytest.mark.parametrize(
-    ("rewards", "expected"),
-    [
-        ({"reward": 0, "partial": 0.92}, 0),
-        ({"accuracy": 0.5}, 0.5),
-        ({"passed": 1, "partial": 1}, None),
-        *(({"reward": value}, None) for value in (-1, 10, 10**400, "1", True, math.nan, math.inf, None)),
-        ({}, None),
-    ],
-)
-def test_only_one_finite_reward_from_0_to_1_is_valid(rewards, expected):
-    assert valid_reward(rewards) == expected
 
 
 def test_a_document_may_gain_fields_but_a_later_format_or_damage_is_named():

@@ -13,6 +13,7 @@ from harbor.environments.base import BaseEnvironment
 from harbor.trial.multi_step import MultiStepTrial
 from harbor.trial.single_step import SingleStepTrial
 from harbor.trial.trial import Trial
+from harbor.verifier.verifier import Verifier
 
 import proctor_runner
 from proctor_runner.harbor.environment import Environment
@@ -44,6 +45,9 @@ METHODS = {
     "_run": (SingleStepTrial, "async (self)"),
     "_run_verifier": (SingleStepTrial, "async (self)"),
     "_setup_agent_environment": (SingleStepTrial, "async (self)"),
+    "_parse_reward_json": (Verifier, "(self)"),
+    "_parse_reward_text": (Verifier, "(self)"),
+    "_should_stop_after_step": (MultiStepTrial, "(self, step, step_result)"),
     "_prepare_step": (MultiStepTrial, "async (self, step, step_result, *, resume)"),
 }
 ATTRIBUTES = {"_artifact_handler": (Trial, "ArtifactHandler")}
@@ -60,6 +64,9 @@ CALLERS = [
     ("_sync_agent_output", SingleStepTrial, "_recover_outputs"),
     ("_sync_agent_output", MultiStepTrial, "_run_step_agent"),
     ("_sync_agent_output", MultiStepTrial, "_recover_outputs"),
+    ("_parse_reward_json", Verifier, "verify"),
+    ("_parse_reward_text", Verifier, "verify"),
+    ("_should_stop_after_step", MultiStepTrial, "_run"),
     ("_prepare_step", MultiStepTrial, "_run_step"),
     ("_run_agent_phase", SingleStepTrial, "_run_agent"),
     ("_run_agent_phase", MultiStepTrial, "_run_step_agent"),

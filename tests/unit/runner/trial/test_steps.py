@@ -1,12 +1,16 @@
 import pytest
-from harbor.models.task.config import MultiStepRewardStrategy
+from harbor.models.task.config import MultiStepRewardStrategy, StepConfig
 from harbor.models.trial.result import StepResult, TrialResult
 from harbor.models.verifier.result import VerifierResult
 
-from proctor_api.ledger.records import valid_reward
+from proctor_api.ledger.rewards import valid_reward
 from proctor_runner.trial.steps import as_one_step
 
 MEAN, FINAL = MultiStepRewardStrategy.MEAN, MultiStepRewardStrategy.FINAL
+
+
+def planned(**first):
+    return [StepConfig(name="0", **first), StepConfig(name="1"), StepConfig(name="2")]
 
 
 @pytest.mark.parametrize(
@@ -24,10 +28,21 @@ MEAN, FINAL = MultiStepRewardStrategy.MEAN, MultiStepRewardStrategy.FINAL
 )
 def test_the_reward_of_three_steps(rewards, harbor_went_on_to_score, mean, final):
     steps = [
-        StepResult(step_name=str(index), verifier_result=None if own is None else VerifierResult(rewards={"a": own}))
+        StepResult(
+            step_name=str(index), verifier_result=None if own is None else VerifierResult(rewards={"reward": own})
+        )
         for index, own in enumerate(rewards)
     ]
     harbors = VerifierResult(rewards={"reward": 1}) if harbor_went_on_to_score else None
     result = TrialResult.model_construct(step_results=steps, verifier_result=harbors)
-    verdicts = [as_one_step(result, 3, strategy).verifier_result for strategy in (MEAN, FINAL)]
+    verdicts = [as_one_step(result, planned(), strategy).verifier_result for strategy in (MEAN, FINAL)]
     assert [valid_reward(verdict and verdict.rewards) for verdict in verdicts] == [mean, final]
+
+
+@pytest.mark.parametrize(("min_reward", "by_speed"), [(None, 0.5), (0.75, 0.5 / 3)])
+def test_steps_with_several_numbers_keep_the_whole_reward_by_each(min_reward, by_speed):
+    given = [{"works": 1, "speed": 0.5}, {"reward": 1}, {"works": 1, "speed": 0}]
+    steps = [StepResult(step_name=str(n), verifier_result=VerifierResult(rewards=own)) for n, own in enumerate(given)]
+    result = TrialResult.model_construct(step_results=steps, verifier_result=None)
+    whole = as_one_step(result, planned(min_reward=min_reward), MEAN)
+    assert whole.verifier_result.rewards == {"works": 1, "speed": by_speed}
