@@ -11,12 +11,10 @@ import numpy as np
 
 from proctor_api.errors import ProctorError
 from proctor_api.reading.files import read_text
-from proctor_api.resources.run import EvalRunSpec
 from proctor_api.stopping.rule import StoppingRule
-from proctor_operator.runs.launches import work_to_launch
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.stopping import Referee
-from tests.support.builders import NOW, a_record
+from tests.support.builders import a_record
 from tests.support.races import a_plan_that_asks, durations, pass_rates, replay, whole_run, winner_of
 
 AGENTS, CLOSE_FIELD, MARGIN = 8, 20, 0.02
@@ -40,15 +38,14 @@ def measure():
 def _seconds_per_record(attempts):
     """The operator's CPU time for its decisions, in a race so close that every look is taken."""
     plan = a_plan_that_asks("Best", 2, attempts // 2, attempts=1, margin=0.1)
-    spec = EvalRunSpec(suite="suite", variants=["any"], parallelism=20)
-    records = {each: a_record(each, reward=(place // 2 + place) % 2) for place, each in enumerate(plan.attempts())}
-    start, progress, pods = time.process_time(), Progress(plan), []
+    records = [a_record(each, reward=(place // 2 + place) % 2) for place, each in enumerate(plan.attempts())]
+    start, progress = time.process_time(), Progress(plan)
     referee = Referee(progress, StoppingRule(plan), [])
-    for _ in records:
-        assert referee.decide(pods) is None
-        referee.release(spec.parallelism, pods)
-        pods += work_to_launch(progress, spec, NOW)
-        progress.add(records[pods.pop(0).attempt])
+    for record in records:
+        assert referee.decide([]) is None
+        referee.release(20, [])
+        progress.add(record)
+    assert progress.tallies.finished == attempts
     return (time.process_time() - start) / attempts
 
 

@@ -13,7 +13,7 @@ from proctor_api.stopping.rule import StoppingRule
 from proctor_api.stopping.sample import Seen
 
 # While a slow attempt holds a look back, each Pod may go on with so many attempts, which may turn out to be needless.
-_ATTEMPTS_AHEAD = 3
+_ATTEMPTS_AHEAD = 2
 
 # The least and the most that an attempt has scored, and its cost.
 type Known = tuple[float, float, float | None]

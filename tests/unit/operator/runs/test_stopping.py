@@ -65,7 +65,7 @@ async def test_the_best_is_named_and_no_part_of_the_suite_is_published_as_an_ind
     race = a_race([metered(name) for name in SKILL], plan={"series": "s"})
     assert await play(race) == "Scoring"
     made = len(race.begun)
-    assert made <= 27
+    assert made <= 24
     assert (race.status["progress"], sum(row["saved"] for row in race.status["variants"])) == (
         f"{made}/{made}",
         90 - made,
@@ -117,10 +117,10 @@ async def test_a_slow_attempt_holds_the_decision_back_and_the_others_do_not_run_
     race = a_race()
     slow = next(race.plan.attempts())
     await play(race, lambda work: None if work.attempt == slow else {"reward": SKILL[work.attempt.variant]}, passes=20)
-    assert (len(race.begun), len(race.tries), read_stops(race.store, race.plan)) == (27, 1, [])
+    assert (len(race.begun), len(race.tries), read_stops(race.store, race.plan)) == (24, 1, [])
     assert "once these show that they are needed" in race.status["conditions"][0]["message"]
     assert await play(race) == "Scoring"
-    assert len(race.begun) == 27
+    assert len(race.begun) == 24
 
 
 async def test_a_lost_try_is_made_again_soon_and_errors_leave_the_question_open():
@@ -159,7 +159,7 @@ async def test_a_failing_judge_stalls_the_run_before_all_is_paid_for_and_can_be_
 
     race = reviewed()
     await play(race, ending, passes=30)
-    assert sum(isinstance(work, TryId) for work in race.begun) == 27
+    assert sum(isinstance(work, TryId) for work in race.begun) == 24
     race.edit(repairs=[{"name": "again", "action": "Review"}])
     await play(race, ending, passes=3)
     assert race.store.exists(layout.repair(RUN, 1))
