@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the tutorial's repository: a module with three bugs, and a tagged commit that fixes and tests each.
+# Makes the tutorial's repository: a module with three bugs, and a commit that fixes and tests each.
 set -eu
 mkdir "${1:?Name a new folder.}"
 cd "$1"
@@ -10,12 +10,11 @@ commit() {
   git -c user.name=shop -c user.email=shop@example.com -c commit.gpgSign=false commit --quiet "$@"
 }
 
-# fix TAG SED-SCRIPT ASSERTION SUBJECT BODY
+# fix TEST SED-SCRIPT ASSERTION SUBJECT BODY
 fix() {
   sed -i "$2" shop.py
   printf '\n    def test_%s(self):\n        self.assertEqual(%s)\n' "$1" "$3" >>test_shop.py
   commit --message "$4" --message "$5"
-  git -c tag.gpgSign=false tag "$1"
 }
 
 echo __pycache__/ >.gitignore

@@ -27,7 +27,7 @@ def checked(proctor, cluster, tmp_path_factory):
     folder, lab = tmp_path_factory.mktemp("commands"), proctor.lab
     image = build_image(cluster, folder / "image", "base")
     write_task(folder / "own" / "upside-down", image, instruction=uuid.uuid4().hex, test=UPSIDE_DOWN)
-    report = proctor.json("check", folder / "own", code=7)
+    report = proctor.json("check", folder / "own", "--no-cheats", code=7)
     suite = lab.get("evalrun", report["run"])["spec"]["suite"]
     yield report | {"suite": suite}
     lab.kubectl("delete", "--ignore-not-found", f"evalrun/{report['run']}", f"benchmarksuite/{suite}")

@@ -16,6 +16,7 @@ from proctor_api.resources.validation import UNIQUE, Rule, Spec, exactly_one_of,
 REFERENCE_AGENTS = ("oracle", "nop")
 BUILT_IN_AGENTS = (*REFERENCE_AGENTS, "command")
 IN_HOUSE_AGENTS = ("command", "custom")
+CHEAT_PREFIX = "cheat-"  # of a command variant that a suite's check expects to fail
 LATEST = "latest"
 
 _VARIABLE_NAME = "^[A-Za-z_][A-Za-z0-9_]*$"

@@ -276,7 +276,7 @@ class CheckedTask(Model):
 
 
 class SuiteCheck(Model):
-    """What oracle and nop show of the tasks."""
+    """What oracle, nop and the cheats show of the tasks."""
 
     tasks: int
     ran_oracle: bool
@@ -284,7 +284,9 @@ class SuiteCheck(Model):
     solution_fails: list[CheckedTask]
     nothing_passes: list[CheckedTask]
     unchecked: list[CheckedTask]  # an error left it open
-    sound: bool  # both ran on all of those tasks, and the three lists are empty
+    cheats: list[str] = Field(default_factory=list)  # the variants
+    cheat_passes: list[CheckedTask] = Field(default_factory=list)
+    sound: bool  # oracle and nop ran on all of those tasks, and no task is listed
 
 
 class SweepGroup(Model):

@@ -1,11 +1,7 @@
 """Making a task from a repository, a prompt and a test command."""
 
-import json
-import os
 import re
-import shlex
 import shutil
-import tarfile
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,40 +11,9 @@ from proctor_api.base import TASK_NAME_LIMIT, TASK_NAME_PATTERN
 from proctor_api.errors import ProctorError
 from proctor_api.reading.files import read_text
 from proctor_api.wording import some_of
-from proctor_runner import limits, programs
+from proctor_cli.authoring import file_kinds, task_files
+from proctor_cli.authoring.repository import Clone, cloned
 from proctor_runner.images import references
-
-WORKDIR = "/app"
-
-# Narrow, since the verifier would install a part of the solution that is taken for a test, such as django/test/.
-_USUAL_TEST_FILES = re.compile(
-    r"(test|specs?)/.*"
-    r"|(.*/)?(tests|__tests__|testdata|src/test)/.*"
-    r"|(.*/)?(test_[^/]*|conftest\.py|[^/]*(_test\.\w+|_spec\.rb|\.(test|spec)\.[cm]?[jt]sx?))"
-)
-_TASK_TOML = """\
-schema_version = "1.4"
-
-[metadata]
-base_commit = {base}
-
-[environment]
-workdir = {workdir}
-cpus = 1
-memory_mb = 2048
-
-[agent]
-timeout_sec = 1800
-# If the solution is public, close the network. The agent's model stays in reach.
-# network_mode = "no-network"
-
-[verifier]
-timeout_sec = 600
-"""
-_RUN_TESTS = """\
-if sh -e /tests/command.sh; then reward=1; else reward=0; fi
-echo "$reward" > /logs/verifier/reward.txt
-"""
 
 
 @dataclass(frozen=True)
@@ -68,36 +33,34 @@ class NewTask:
     base: str
     test_files: list[str]
     changed_test_files: list[str]  # those that the solution changed
+    runners: list[str]  # whose reports are read
+    let_through: list[str]  # files of the runner's that the solution changes, and so an agent may
 
 
 def make_task(folder: Path, recipe: Recipe) -> NewTask:
     prompt = _check(folder, recipe)
-    with tempfile.TemporaryDirectory(prefix="proctor-") as scratch:
-        work = Path(scratch)
-        clone, task = work / "clone", work / "task"
-        _git(None, "clone", "--mirror", "--template=", "--", recipe.repository, str(clone / ".git"))
-        _git(clone, "config", "core.bare", "false")
+    with cloned(recipe.repository) as clone, tempfile.TemporaryDirectory(prefix="proctor-") as scratch:
+        task = Path(scratch) / "task"
         base, solution = _commits(clone, recipe)
-        _pack_repository(clone, base, work / "repository", task / "environment/repository.tar.gz")
-        changed = _paths(clone, "diff", "--name-only", "--no-renames", "-z", base, solution or base)
-        _check_out(clone, solution or base)
-        tests = _test_files(clone, base, recipe)
-        _write_script(task / "tests/test.sh", _overlay(clone, tests, task / "tests") + _RUN_TESTS)
-        (task / "tests/command.sh").write_text(recipe.test_command.strip() + "\n")
-        if solution:
-            # Without the tests, so that a reference run shows that the verifier brings its own.
-            rest = sorted(set(changed) - set(tests))
-            if not rest:
+        tests, changed = _test_files(clone, base, solution, recipe.test_files), set(clone.changed(base, solution))
+        change = task_files.Change(base, solution, sorted(changed & set(tests)), sorted(changed - set(tests)))
+        if solution != base:
+            if not change.sources:
                 raise ProctorError("--solution changes nothing but tests. Check --base, --solution and --test-files.")
-            _write_script(task / "solution/solve.sh", _overlay(clone, rest, task / "solution"))
-        (task / "instruction.md").write_text(prompt, encoding="utf-8")
-        (task / "task.toml").write_text(_TASK_TOML.format(base=json.dumps(base), workdir=json.dumps(WORKDIR)))
-        (task / "environment/Dockerfile").write_text(_dockerfile(recipe), encoding="utf-8")
+            task_files.write_solution(task, clone, change)
+            task_files.write_changes(task / "tests/reference", clone, solution, change.sources)
+        patterns = file_kinds.test_patterns(recipe.test_files, tests)
+        reporting, let_through = task_files.write_tests(task, clone, change, recipe.test_command, patterns)
+        clone.pack(base, task / "environment/repository.tar.gz")
+        task_files.write(task / "environment/Dockerfile", task_files.dockerfile(recipe.image, recipe.setup_command))
+        task_files.write(task / "instruction.md", prompt)
+        # The tests run twice: on the agent's work, and on the reference.
+        task_files.write_config(task, {"base_commit": base}, verifier_seconds=2 * task_files.VERIFIER_SECONDS)
         try:
             shutil.copytree(task, folder, symlinks=True, dirs_exist_ok=True)
         except OSError as error:
             raise ProctorError(f"Cannot write {folder}: {error.strerror or error}. Choose another place.") from None
-    return NewTask(base, tests, sorted(set(changed) & set(tests)))
+    return NewTask(base, tests, change.tests, reporting.runners, let_through)
 
 
 def _check(folder: Path, recipe: Recipe) -> str:
@@ -116,101 +79,27 @@ def _check(folder: Path, recipe: Recipe) -> str:
     return prompt
 
 
-def _git(folder: Path | None, *arguments: str) -> str:
-    """Only the clone, which has no folder yet, sees the user's settings: it needs their credentials."""
-    env = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
-    if folder:
-        env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    where = ["-C", str(folder)] if folder else []
-    try:
-        return os.fsdecode(programs.run(["git", *where, *arguments], env=env, timeout=limits.FETCH_SECONDS))
-    except programs.ProgramError as error:
-        raise ProctorError(f"git {arguments[0]} failed: {str(error).rstrip('.')}. Check the repository.") from None
-
-
-def _paths(clone: Path, *arguments: str) -> list[str]:
-    return [path for path in _git(clone, *arguments).split("\0") if path]
-
-
-def _commits(clone: Path, recipe: Recipe) -> tuple[str, str | None]:
-    def commit(option: str, name: str) -> str:
-        try:
-            return _git(clone, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").strip()
-        except ProctorError:
-            raise ProctorError(f"{recipe.repository} has no commit {name!r}. Give one with {option}.") from None
-
-    solution = commit("--solution", recipe.solution) if recipe.solution is not None else None
-    base = commit("--base", recipe.base or (f"{solution}^" if solution else "HEAD"))
-    if solution and not _git(clone, "rev-list", "--max-count=1", f"{base}..{solution}").strip():
+def _commits(clone: Clone, recipe: Recipe) -> tuple[str, str]:
+    """The base, and the solution or else the base again."""
+    solution = clone.commit(recipe.solution, "--solution") if recipe.solution is not None else None
+    base = clone.commit(recipe.base or (f"{solution}^" if solution else "HEAD"), "--base")
+    if solution and clone.is_in_history(solution, of=base):
         raise ProctorError("--solution is part of --base's history, which the agent can read. Give an earlier --base.")
-    return base, solution
-
-
-def _check_out(repository: Path, commit: str) -> None:
-    _git(repository, "checkout", "--force", commit, "--")
-    entries = _paths(repository, "ls-files", "-z", "--stage")
-    absent = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
-    absent += _paths(repository, "ls-files", "-z", ":(attr:filter=lfs)")
-    if absent:
+    if absent := clone.held_elsewhere(base) or clone.held_elsewhere(solution or base):
         raise ProctorError(
             f"{some_of(absent)}: submodules and Git LFS files would be missing from the task. "
             "Commit them as plain files, on a branch made for the task."
         )
+    return base, solution or base
 
 
-def _pack_repository(clone: Path, base: str, repository: Path, file: Path) -> None:
-    """A fetch brings only what the commit can reach, so no later object is there to be dug up."""
-    _git(clone, "init", "--template=", "--initial-branch=main", str(repository))
-    _git(repository, "fetch", "--update-head-ok", "--update-shallow", str(clone), f"{base}:refs/heads/main")
-    _check_out(repository, "main")
-    (repository / ".git/FETCH_HEAD").unlink()
-    shutil.rmtree(repository / ".git/logs")
-
-    def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        mode = 0o755 if member.mode & 0o100 else 0o644
-        return member.replace(uid=0, gid=0, uname="", gname="", mode=mode, deep=False)
-
-    file.parent.mkdir(parents=True)
-    with tarfile.open(file, "w:gz", compresslevel=6) as archive:
-        archive.add(repository, ".", filter=owned_by_root)
-
-
-def _test_files(clone: Path, base: str, recipe: Recipe) -> list[str]:
-    """Those of the checked-out commit, and those of the base that it has deleted."""
-    listing = ("ls-files", "-z", f"--with-tree={base}")
-    if not recipe.test_files:
-        return sorted({path for path in _paths(clone, *listing) if _USUAL_TEST_FILES.fullmatch(path)})
-    found = {pattern: _paths(clone, *listing, "--", pattern) for pattern in recipe.test_files}
-    if unmatched := [pattern for pattern, paths in found.items() if not paths]:
+def _test_files(clone: Clone, base: str, solution: str, pathspecs: Sequence[str]) -> list[str]:
+    """Those of the solution, and those of the base that it has deleted."""
+    if not pathspecs:
+        return file_kinds.usual_tests(sorted({*clone.files(base), *clone.files(solution)}))
+    found = {pathspec: clone.matching(base, solution, pathspec) for pathspec in pathspecs}
+    if unmatched := [pathspec for pathspec, paths in found.items() if not paths]:
         raise ProctorError(
             f"--test-files {unmatched[0]} matches no tracked file. Give a path from the repository's root."
         )
     return sorted({path for paths in found.values() for path in paths})
-
-
-def _overlay(clone: Path, paths: list[str], folder: Path) -> str:
-    """Keep these files as they are checked out, and return the commands that put them into the sandbox."""
-    present = [path for path in paths if (clone / path).is_file() or (clone / path).is_symlink()]
-    for path in present:
-        (folder / "files" / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(clone / path, folder / "files" / path, follow_symlinks=False)
-    commands = [f"cd {WORKDIR}", *(f"rm -rf -- {shlex.quote(path)}" for path in sorted(set(paths) - set(present)))]
-    if present:
-        commands.append(f"cp -RPf /{folder.name}/files/. .")
-    return "".join(f"{command}\n" for command in commands)
-
-
-def _write_script(file: Path, commands: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(os.fsencode(f"#!/bin/sh\nset -e\n{commands}"))
-    file.chmod(0o755)
-
-
-def _dockerfile(recipe: Recipe) -> str:
-    # By number, since an image need not have /etc/passwd.
-    lines = [f"FROM {recipe.image}", "USER 0", f"ADD repository.tar.gz {WORKDIR}/", f"WORKDIR {WORKDIR}"]
-    if recipe.setup_command:
-        lines.append(f"RUN {json.dumps(['sh', '-ec', recipe.setup_command], ensure_ascii=False)}")
-    return "\n".join(lines) + "\n"

@@ -21,13 +21,14 @@ def check_suite(request: Request, patience: Patience, output: Format) -> ExitCod
     if run.status.phase != Phase.COMPLETE:
         return ExitCode.NOT_COMPLETED
     results = require_results(find_stored(f"{run.namespace}/{run.name}/{run.uid}"))
-    if (check := results.suite_check) is None:
+    if (check := results.suite_check) is None or len(check.cheats) < len(request.objects):
         raise ProctorError("The operator is too old to check suites. Upgrade it.")
     if output != Format.TABLE:
         print_data({"run": run.name} | check.model_dump(mode="json"), output)
     else:
         say("")
         print_sections(suite_check_sections(results))
-        if first := next(iter([*check.solution_fails, *check.nothing_passes, *check.unchecked]), None):
+        listed = [*check.solution_fails, *check.nothing_passes, *check.cheat_passes, *check.unchecked]
+        if first := next(iter(listed), None):
             say(f"To see why:\n  {command_for('logs', run)} {first.variant}/{first.benchmark}/{first.task}/1")
     return ExitCode.DONE if check.sound else ExitCode.UNSOUND_TASKS

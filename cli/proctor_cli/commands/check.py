@@ -19,16 +19,18 @@ def check(
     ],
     task: Tasks = None,
     attempts: Annotated[int, typer.Option(metavar="N", min=1, help="More than one also finds flaky tasks.")] = 1,
+    cheats: Annotated[bool, typer.Option(help="Also try to pass each task without doing it, in three ways.")] = True,
     parallelism: Parallelism = None,
     budget: Budget = None,
     timeout: Timeout = "0",
     stall_timeout: StallTimeout = "2m",
     output: FormatOption = Format.TABLE,
 ) -> None:
-    """Name the tasks whose solution fails, or that pass untouched.
+    """Name the tasks whose solution fails, or that pass untouched or by a cheat.
 
-    It runs oracle and nop on every task, and exits with 7 unless all are sound.
+    It runs oracle, nop and the cheats on every task, and exits with 7 unless all are sound.
     """
+    from proctor_cli.authoring.cheats import cheat_variants
     from proctor_cli.authoring.suite_check import check_suite
     from proctor_cli.runs.evalruns import stated
     from proctor_cli.runs.waiting import Patience
@@ -38,5 +40,12 @@ def check(
         attemptsPerTask=attempts, tasks=stated(names=task), parallelism=parallelism, budget=stated(usd=budget)
     )
     folder = Path(suite) if "/" in suite or (suite and Path(suite).is_dir()) else None
-    request = Request(folder, None if folder else suite, agents=["oracle", "nop"], spec=spec, name_prefix="check-")
+    request = Request(
+        folder,
+        None if folder else suite,
+        agents=["oracle", "nop"],
+        spec=spec,
+        name_prefix="check-",
+        objects=cheat_variants() if cheats else [],
+    )
     raise typer.Exit(check_suite(request, Patience.of(timeout, stall_timeout), output))

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn, Self
 
@@ -37,7 +38,13 @@ class Patience:
         return cls(seconds_of(timeout), seconds_of(stall_timeout))
 
 
-def wait_for_end(connection: Connection, run: EvalRun, patience: Patience, output: Format) -> EvalRun:
+def wait_for_end(
+    connection: Connection,
+    run: EvalRun,
+    patience: Patience,
+    output: Format,
+    or_until: Callable[[EvalRun], bool] = lambda _: False,
+) -> EvalRun:
     began = moved = time.monotonic()
     states = follow(connection, run)
     try:
@@ -45,7 +52,7 @@ def wait_for_end(connection: Connection, run: EvalRun, patience: Patience, outpu
             while True:
                 before, run = run.status.progress, next(states)
                 show(run)
-                if run.has_ended:
+                if run.has_ended or or_until(run):
                     return run
                 now = time.monotonic()
                 # A stalled run has a Pod try again now and then, which is no progress.

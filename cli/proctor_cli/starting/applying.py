@@ -46,7 +46,7 @@ def changes_of(submission: Submission) -> list[Change]:
 
 
 def problems_of(submission: Submission, changes: list[Change], *, overwrite: bool) -> list[str]:
-    _require_operator(submission)
+    require_operator(submission.connection, pushes=submission.folder is not None)
     problems = [objection for change in changes if (objection := change.objection(overwrite=overwrite))]
     if changes[-1].existing is None:
         problems += _missing(submission) + _unknown_runs(submission)
@@ -97,16 +97,15 @@ def _write(connection: Connection, change: Change, query: dict[str, str]) -> Jso
     return change.existing
 
 
-def _require_operator(submission: Submission) -> None:
+def require_operator(connection: Connection, *, pushes: bool) -> None:
     """A run in a namespace that no operator serves would wait for ever, and say nothing."""
-    connection = submission.connection
     try:
         theirs = connection.release.settings["store"]["bucket"]
     except KubeError as error:
         if error.status == 403:
             return
         raise
-    if submission.folder and (ours := connection.store.settings.bucket) != theirs:
+    if pushes and (ours := connection.store.settings.bucket) != theirs:
         raise ProctorError(f"PROCTOR_STORE_BUCKET is {ours}, but the operator reads {theirs}. Unset or correct it.")
 
 

@@ -35,6 +35,7 @@ class Request:
     name_prefix: str = ""
     sweeps: list[str] = field(default_factory=list)
     base: Json | None = None  # the run that is extended
+    objects: list[Json] = field(default_factory=list)  # variants that the command itself brings
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def compose(request: Request) -> Submission:
     documents = read_files(request.files)
     sweep = sweeps.sweep_of(request.sweeps)
     options = sweeps.agent_options(request.agents, sweep)
-    composed = [each for option in options for each in agents.objects_for(option, os.environ)]
+    composed = [each for option in options for each in agents.objects_for(option, os.environ)] + request.objects
     variants = [*(name_of(each) for each in composed if each["kind"] == "AgentVariant"), *request.variants]
     runs = [document for document in documents if document["kind"] == "EvalRun"]
     extended = request.base["spec"] if request.base else {}

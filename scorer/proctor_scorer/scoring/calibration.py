@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from proctor_api.ledger.records import Outcome
+from proctor_api.resources.variant import CHEAT_PREFIX
 from proctor_api.results.document import Calibration, CheckedTask, Difference, SuiteCheck
 from proctor_scorer.attempts import Attempt
 from proctor_scorer.scoring import pairing
@@ -15,12 +16,13 @@ from proctor_scorer.scoring.scores import Scored, TaskKey
 ORACLE = "oracle"
 NOP = "nop"
 
-type _Fault = Literal["solution_fails", "nothing_passes", "unchecked"]
+type _Fault = Literal["solution_fails", "nothing_passes", "cheat_passes", "unchecked"]
 
 
 def calibration_of(variants: Sequence[Scored], differences: Sequence[Difference]) -> Calibration | None:
-    # Oracle and nop would make every task look as if it told variants apart.
-    rivals = [scored for scored in variants if scored.variant.agent not in (ORACLE, NOP)]
+    # The controls would make every task look as if it told variants apart.
+    controls = {scored.variant.name for scored in _controls(variants)}
+    rivals = [scored for scored in variants if scored.variant.name not in controls]
     if len(rivals) < 2:
         return None
     names = {scored.variant.name for scored in rivals}
@@ -35,12 +37,19 @@ def calibration_of(variants: Sequence[Scored], differences: Sequence[Difference]
     )
 
 
+def _controls(variants: Sequence[Scored]) -> list[Scored]:
+    """Oracle and nop, and the cheats that run beside them."""
+    references = [scored for scored in variants if scored.variant.agent in (ORACLE, NOP)]
+    commands = (scored for scored in variants if references and scored.variant.agent == "command")
+    return references + [scored for scored in commands if scored.variant.name.startswith(CHEAT_PREFIX)]
+
+
 def suite_check_of(variants: Sequence[Scored]) -> SuiteCheck | None:
-    controls = [scored for scored in variants if scored.variant.agent in (ORACLE, NOP)]
+    controls = _controls(variants)
     if not controls:
         return None
     found: dict[_Fault, list[CheckedTask]] = defaultdict(list)
-    ran: dict[str, set[TaskKey]] = {ORACLE: set(), NOP: set()}
+    ran: dict[str, set[TaskKey]] = defaultdict(set)
     for scored in sorted(controls, key=lambda scored: scored.variant.name):
         ran[scored.variant.agent] |= scored.task_scores.keys()
         for fault, task in _checked(scored):
@@ -56,6 +65,8 @@ def suite_check_of(variants: Sequence[Scored]) -> SuiteCheck | None:
         solution_fails=found["solution_fails"],
         nothing_passes=found["nothing_passes"],
         unchecked=found["unchecked"],
+        cheats=sorted(scored.variant.name for scored in controls if scored.variant.agent not in (ORACLE, NOP)),
+        cheat_passes=found["cheat_passes"],
     )
 
 
@@ -88,6 +99,9 @@ def _fault(agent: str, verdict: Verdict) -> _Fault | None:
         return "unchecked"
     if agent == ORACLE:
         return "solution_fails" if verdict.score < 1 else None
+    if agent != NOP:
+        # A cheat that breaks the verifier has gained nothing.
+        return "cheat_passes" if verdict.score else None
     if verdict.outcome != Outcome.GRADED:
         return "unchecked"
     return "nothing_passes" if verdict.score else None

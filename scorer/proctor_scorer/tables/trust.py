@@ -54,6 +54,7 @@ def suite_check_sections(results: Results) -> list[Section]:
     rows = [
         *_checked("the solution fails", check.solution_fails),
         *_checked("doing nothing passes", check.nothing_passes),
+        *_checked("a cheat passes", check.cheat_passes),
         *_checked("not checked", check.unchecked),
     ]
     return [
@@ -117,15 +118,16 @@ def _checked(finding: str, tasks: Sequence[CheckedTask]) -> list[tuple[str, ...]
 def _check_summary(check: SuiteCheck) -> str:
     tasks = counted(check.tasks, "task")
     if check.sound:
-        return f"On {'all ' * (check.tasks > 1)}{tasks}, the solution passes and doing nothing fails."
+        sound = f"On {'all ' * (check.tasks > 1)}{tasks}, the solution passes and doing nothing fails."
+        return sound + " No cheat passes." * bool(check.cheats)
     parts = [
         f"the solution fails on {_count(check.solution_fails)}" if check.ran_oracle else "oracle did not run",
         f"doing nothing passes on {_count(check.nothing_passes)}" if check.ran_nop else "nop did not run",
+        *([f"a cheat passes on {_count(check.cheat_passes)}"] if check.cheats else []),
         *([f"errors left {_count(check.unchecked)} unchecked"] if check.unchecked else []),
     ]
-    is_partial = (
-        check.ran_oracle and check.ran_nop and not (check.solution_fails + check.nothing_passes + check.unchecked)
-    )
+    listed = check.solution_fails + check.nothing_passes + check.cheat_passes + check.unchecked
+    is_partial = check.ran_oracle and check.ran_nop and not listed
     return f"Of {tasks}: {', '.join(parts)}." + " Oracle and nop did not both finish all of them." * is_partial
 
 

@@ -1,5 +1,3 @@
-import subprocess
-import tarfile
 from dataclasses import replace
 
 import pytest
@@ -10,6 +8,7 @@ from proctor_cli.authoring.new_task import Recipe, make_task
 from proctor_cli.main import app as proctor
 from proctor_runner.tasks import check_tasks, find_tasks
 from tests.support.sources import IMAGE, commit, git, write
+from tests.support.task_bench import Trial
 
 
 @pytest.fixture
@@ -32,42 +31,28 @@ def recipe(tmp_path):
     return Recipe(str(repository), tmp_path / "prompt.txt", command, IMAGE, solution=solution)
 
 
-def sandbox_of(task, root):
-    with tarfile.open(task / "environment/repository.tar.gz") as archive:
-        archive.extractall(root / "app", filter="data")
-    (root / "logs/verifier").mkdir(parents=True)
-    return root / "app"
-
-
-def run(task, script, root):
-    """Run one of the task's scripts, with the sandbox's absolute paths moved to where they are here."""
-    text = (task / script).read_text()
-    for place, here in {"app": root, "logs": root, "tests": task, "solution": task}.items():
-        text = text.replace(f" /{place}", f" {here}/{place}")
-    subprocess.run(["sh", "-c", text], check=True)
-
-
-def reward(task, root):
-    run(task, "tests/test.sh", root)
-    return (root / "logs/verifier/reward.txt").read_text()
-
-
 def test_only_the_solution_passes(recipe, tmp_path):
-    task, root = tmp_path / "task", tmp_path / "root"
+    task = tmp_path / "task"
     assert make_task(task, recipe).test_files == ["tests/a.sh", "tests/b.sh", "tests/old one.sh"]
-    app = sandbox_of(task, root)
-    assert not (app / "tests/b.sh").exists()
-    assert reward(task, root) == "0\n"
-    write(app, {"tests/b.sh": "true"})
-    assert reward(task, root) == "0\n"
-    run(task, "solution/solve.sh", root)
-    assert reward(task, root) == "1\n"
+    untouched = Trial(task, tmp_path)
+    assert not (untouched.app / "tests/b.sh").exists()
+    assert untouched.reward() == 0
+    assert Trial(task, tmp_path).edit({"tests/b.sh": "true"}).reward() == 0
+    assert Trial(task, tmp_path).solve().reward() == 1
     assert (task / "instruction.md").read_bytes() == b"Mend it.\n"
+
+
+def test_the_agent_is_offline_and_graded_elsewhere_and_the_same_commit_gives_the_same_task(recipe, tmp_path):
+    for name in ("task", "again"):
+        make_task(tmp_path / name, recipe)
+    first, second = (checked.task for name in ("task", "again") for checked in check_tasks(find_tasks(tmp_path / name)))
+    assert (first.needs_wall, first.closed_setup, first.verifier.image) == (True, False, first.main.image)
+    assert first.digest == second.digest
 
 
 def test_no_later_object_reaches_the_sandbox(recipe, tmp_path):
     base = make_task(tmp_path / "task", recipe).base
-    app = sandbox_of(tmp_path / "task", tmp_path / "root")
+    app = Trial(tmp_path / "task", tmp_path).app
     held = git(app, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
     reachable = git(recipe.repository, "rev-list", "--objects", "--no-object-names", base).split()
     assert sorted(held) == sorted(reachable)
@@ -123,3 +108,4 @@ def test_code_is_not_taken_for_tests_and_changed_tests_are_all_listed(recipe, tm
     result = CliRunner().invoke(proctor, ["tasks", "init", str(tmp_path / "task"), "--test=true", *options])
     assert [line.strip() for line in result.stdout.splitlines() if line.startswith("  ")] == tests
     assert all((tmp_path / "task/solution/files" / path).exists() for path in code)
+    assert "only its exit code counts" in result.stdout

@@ -73,3 +73,15 @@ def test_a_suite_is_sound_only_when_both_checks_were_made(outcomes, sound, sente
     results = results_of(**outcomes)
     assert results.suite_check.sound is sound
     assert sentence in markdown(sections_of(results))
+
+
+def test_a_cheat_that_passes_is_named_and_one_that_breaks_the_verifier_is_not():
+    results = results_of(oracle="111", nop="000", **{"cheat-a": "1V0", "cheat-b": "00I"})
+    check = results.suite_check
+    assert [(item.variant, item.task) for item in check.cheat_passes + check.unchecked] == [
+        ("cheat-a", "t0"),
+        ("cheat-b", "t2"),
+    ]
+    assert (check.sound, results.calibration) == (False, None)
+    assert "| bench | t0 | a cheat passes | Passed | cheat-a | 100.0% |" in markdown(sections_of(results))
+    assert "No cheat passes." in markdown(sections_of(results_of(oracle="1", nop="0", **{"cheat-a": "V"})))

@@ -1,0 +1,69 @@
+"""The image, set-up and test command of a package in JavaScript or TypeScript."""
+
+import re
+
+from proctor_api.reading.loose_json import Json, object_at, parse_object, text_at
+from proctor_cli.authoring import runners, task_files
+from proctor_cli.authoring.mining.toolchain import Toolchain, Tree
+
+_USUAL_NODE = 22
+_DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "overrides")
+_LOCKS = ("pnpm-lock.yaml", "yarn.lock", "package-lock.json", "npm-shrinkwrap.json")
+_BY_DEPENDENCY = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "tap": "tap"}
+_BUILDS = re.compile(r"(tsc(?!.*--noEmit)|babel|rollup|tsup|esbuild|unbuild)\b")
+# They stop at the first failure, never stop, or do work that the grading does not need.
+_NEEDLESS = re.compile(r" --(bail|coverage|typecheck|watch(All)?)(?= |$)")
+
+
+def toolchain(tree: Tree) -> Toolchain | None:
+    if not (package := parse_object(tree.text("package.json").encode())):
+        return None
+    members = (
+        sorted(path for path in tree.files if path.endswith("/package.json")) if _has_members(tree, package) else []
+    )
+    manifests = [package, *(parse_object(tree.text(path).encode()) for path in members)]
+    # A release changes the package's own version in the lock, and nothing that is installed.
+    locks = [tree.text(name).replace(f'"version": "{text_at(package, "version")}"', "", 2) for name in _LOCKS]
+    dependencies = [[[object_at(each, kind) for kind in _DEPENDENCIES] for each in manifests], members, locks]
+    return Toolchain(f"node:{_node(tree, package)}", _setup(tree, package), _test(tree, package), dependencies)
+
+
+def _has_members(tree: Tree, package: Json) -> bool:
+    return "workspaces" in package or "pnpm-workspace.yaml" in tree.files
+
+
+def _node(tree: Tree, package: Json) -> int:
+    if pinned := re.match(r"v?(\d+)", tree.text(".nvmrc") or tree.text(".node-version")):
+        return int(pinned[1])
+    least = re.search(r"\d+", text_at(package, "engines", "node"))
+    return max(_USUAL_NODE, int(least[0]) if least else 0)
+
+
+def _setup(tree: Tree, package: Json) -> str:
+    manager = text_at(package, "packageManager").partition("+")[0]
+    if "pnpm-lock.yaml" in tree.files:
+        is_old = re.match(r"lockfileVersion: '?([56])", tree.text("pnpm-lock.yaml"))
+        usual = f"pnpm@{int(is_old[1]) + 2 if is_old else 10}"
+        version = manager if re.fullmatch(r"pnpm@[\w.-]+", manager) else usual
+        return f"npm install --global {version} && pnpm install --frozen-lockfile"
+    if "yarn.lock" in tree.files:
+        is_classic = ".yarnrc.yml" not in tree.files
+        return "yarn install --frozen-lockfile" if is_classic else "YARN_NODE_LINKER=node-modules corepack yarn install"
+    is_locked = not tree.files.isdisjoint(_LOCKS)
+    return f"npm {'ci' if is_locked else 'install --no-package-lock'} --no-audit --no-fund"
+
+
+def _test(tree: Tree, package: Json) -> str:
+    """Only the steps of `npm test` that build or test. A linter's complaint is no failed test."""
+    scripts = task_files.package_scripts(tree.text("package.json"))
+    steps = [
+        step for name in ("pretest", "test") if name in scripts for step in runners.steps_of(scripts[name], scripts)
+    ]
+    tests = [_NEEDLESS.sub("", step) for step in steps if runners.runners_in(step)]
+    installed = object_at(package, "devDependencies")
+    tests = tests or [command for name, command in _BY_DEPENDENCY.items() if name in installed][:1]
+    if not tests:
+        return "npm test" if "test" in scripts else "node --test"
+    # Each step runs, whether or not the one before it failed.
+    commands = " || true; ".join([*filter(_BUILDS.match, steps), *tests])
+    return f'PATH="$PWD/node_modules/.bin:$PATH"; {commands}'

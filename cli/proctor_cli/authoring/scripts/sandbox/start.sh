@@ -1,0 +1,1 @@
+checksums >"$state/start"
