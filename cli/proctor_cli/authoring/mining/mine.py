@@ -12,7 +12,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.reading.files import read_file
 from proctor_api.wording import counted
 from proctor_cli.authoring import runners
-from proctor_cli.authoring.mining import candidates, images, writer
+from proctor_cli.authoring.mining import candidates, images, prompts, writer
 from proctor_cli.authoring.mining.candidates import Candidate, Search
 from proctor_cli.authoring.mining.detection import Overrides, toolchain_of
 from proctor_cli.authoring.mining.drafts import Draft
@@ -100,6 +100,8 @@ class Mining:
                 known += 1
             elif candidate.is_too_large or toolchain is None:
                 self._drop(candidate, _TOO_LARGE if toolchain else _UNKNOWN)
+            elif not (self.options.writer or prompts.description_of(candidate.message, ())):
+                self._drop(candidate, "its message does not say what is wanted. A --writer can")
             else:
                 chosen[candidate.commit] = toolchain
         if known:
@@ -178,9 +180,8 @@ class Mining:
         tasks, place = find_tasks(self.folder), shlex.quote(str(self.folder))
         if not tasks:
             raise ProctorError("No commit made a sound task. See why above, and try --image, --setup or --test.")
-        say(
-            f"Kept {self.counts['kept']} and dropped {self.counts['dropped']}. {place} has {counted(len(tasks), 'task')}."
-        )
+        kept, dropped = self.counts["kept"], self.counts["dropped"]
+        say(f"Kept {kept} and dropped {dropped}. {place} has {counted(len(tasks), 'task')}.")
         configs = (task.folder / "task.toml" for task in tasks)
         if thin := sum(b'\nprompt = "thin"' in (read_file(config) or b"") for config in configs):
             say(

@@ -10,8 +10,9 @@ from proctor_cli.authoring.mining.candidates import Candidate
 from proctor_cli.authoring.repository import Clone
 
 THIN_WORDS = 15
+_CHORE_WORDS = 8
 _ITEMS = 25
-_WORD = re.compile(r"[A-Za-z_]\w{2,}")
+_WORD = re.compile(r"[^\W\d]\w{2,}")
 _COMMENT = re.compile(r"#|//|/?\*|>>>")
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|`([^`\n]*)`""")
 _PLACEHOLDER = re.compile(r"\$?\{[^}]*\}|%[-+#\d.]*[a-zA-Z]")
@@ -22,15 +23,18 @@ _DEFINITION = re.compile(
     re.MULTILINE,
 )
 _NOISE = re.compile(
-    r"^[\w-]+-by:.*$|^(Change-Id|Refs?|PR-URL):.*$|^-{5,}$|https?://\S+|\(#\d+\)"
-    r"|\b(fix(es|ed)?|close[sd]?|resolve[sd]?):? +#\d+\.?|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b",
+    r"^[\w-]+-by:.*$|^(Change-Id|Refs?|PR-URL):.*$|^-{5,}$|^\[pre-commit\.ci\].*|^for more information, see .*|^\* "
+    r"|\b(fix(es|ed)?|close[sd]?|resolve[sd]?):? +(#\d+|https?://\S+)|\(https?://\S+\)|https?://\S+|\(#\d+\)"
+    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b",
     re.MULTILINE | re.IGNORECASE,
 )
+# What a branch's lesser commits say, in a paragraph of one line.
+_CHORE = re.compile(r".*\b(typos?|lint\w*|mypy|comments?|clean ?ups?|review|tests?|docs|changelog)\b.*", re.IGNORECASE)
 _OF_THE_LANGUAGE = {*dir(builtins), *keyword.kwlist, "const", "let", "typeof", "undefined", "switch", "defer"}
 _TELLING_LENGTH = 20  # a shorter line of code may be in any sentence
 _CLOSING = (
     "Make this change in the repository in the working directory. Hidden tests will check it, and the tests that pass "
-    "now must still pass. Changes to tests, to dependencies and to the test runner's settings are not graded.\n"
+    "now must still pass. Your own changes to tests are not graded, and no package can be installed.\n"
 )
 
 
@@ -93,7 +97,9 @@ def interface_of(clone: Clone, candidate: Candidate) -> Interface:
         clone, base, in_both - own - _OF_THE_LANGUAGE - set(_WORD.findall(" ".join(signatures))), "--word-regexp"
     )
     parts = (part.strip() for match in _STRING.findall(added) for part in _PLACEHOLDER.split("".join(match)))
-    messages = _absent_before(clone, base, {part for part in parts if _WORD.search(part) and part in tests})
+    messages = _absent_before(
+        clone, base, {part for part in parts if _WORD.search(part) and part in tests} - {*new.values()}
+    )
     stems = {path: path.rpartition("/")[2].partition(".")[0] for path in sorted(has - had) if not path.endswith(".go")}
     imports = "\n".join(line for line in tests.split("\n") if re.search(r"\b(import|require|from)\b", line))
     files = [path for path, stem in stems.items() if re.search(rf"\b{re.escape(stem)}\b", imports)]
@@ -111,8 +117,12 @@ def description_of(message: str, solution: Sequence[str]) -> str:
     """The message without what points to the fix or repeats it."""
     given_away = giving_away(message, solution)
     lines = (_NOISE.sub("", line).rstrip() for line in message.split("\n") if line not in given_away)
-    paragraphs = re.split(r"\n{2,}", "\n".join(lines))
-    return "\n\n".join(dict.fromkeys(filter(_WORD.search, map(str.strip, paragraphs))))
+    paragraphs: dict[str, str] = {}
+    for paragraph in map(str.strip, re.split(r"\n{2,}", "\n".join(lines))):
+        is_chore = paragraphs and len(paragraph.split()) < _CHORE_WORDS and _CHORE.fullmatch(paragraph)
+        if _WORD.search(paragraph) and not is_chore:
+            paragraphs.setdefault(re.sub(r"\W", "", paragraph.lower()), paragraph)
+    return "\n\n".join(paragraphs.values())
 
 
 def is_thin(description: str) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from proctor_cli.authoring.mining.candidates import Search, find_candidates
 from proctor_cli.authoring.mining.detection import Overrides, toolchain_of
-from proctor_cli.authoring.mining.prompts import Interface, interface_of
+from proctor_cli.authoring.mining.prompts import Interface, description_of, interface_of
 from proctor_cli.authoring.repository import cloned
 from tests.support.histories import record
 
@@ -116,3 +116,12 @@ def _helper(cents): ...
         found = interface_of(clone, find_candidates(clone, Search())[0][0])
     signature = "def price(cents, currency=None) -> str"
     assert found == Interface(["rates.py"], [signature], ["LARGEST"], ["unknown currency:"])
+
+
+def test_a_message_keeps_what_is_wanted_and_loses_chores_and_pointers():
+    message = (
+        "Round `price` up (#12)\n\n* Round price up\n\n* fix typo\n\nIt broke in 4f2a9c1e, as "
+        "[a user](https://a.test/1) saw."
+        "\n\nFixes https://a.test/2\nCo-authored-by: Test <test@example.test>"
+    )
+    assert description_of(message, ()) == "Round `price` up\n\nIt broke in , as [a user] saw."
