@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
+from urllib.parse import urlsplit
 
 from proctor_api.errors import ProctorError
 
@@ -35,3 +36,9 @@ def run(arguments: Sequence[str], *, timeout: float, env: Mapping[str, str] | No
     if process.returncode:
         raise ProgramError(" ".join(complaint.decode(errors="replace").split()) or f"exit code {process.returncode}")
     return output
+
+
+def trust_for_pip(env: Mapping[str, str]) -> dict[str, str]:
+    """Without this variable, pip passes over an index that speaks plain HTTP."""
+    index = urlsplit(env.get("PIP_INDEX_URL", ""))
+    return {"PIP_TRUSTED_HOST": index.netloc.rpartition("@")[2]} if index.scheme == "http" else {}

@@ -8,7 +8,6 @@ import sys
 import zipfile
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from proctor_api.errors import RefusedError, shorten
 from proctor_runner import programs
@@ -28,10 +27,7 @@ class Installers:
     def pip(self, *arguments: str | Path) -> bytes:
         env = {"PIP_ONLY_BINARY": ":all:", "PIP_NO_CACHE_DIR": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
         env |= {"PIP_RETRIES": "2", "PIP_QUIET": "1"}
-        index = urlsplit(os.environ.get("PIP_INDEX_URL", ""))
-        # pip would pass over such an index in silence.
-        if index.scheme == "http":
-            env["PIP_TRUSTED_HOST"] = index.netloc.rpartition("@")[2]
+        env |= programs.trust_for_pip(os.environ)
         return _run([self._python, "-m", "pip", *arguments], env, "PIP_CERT", "pip", "packages.pypiIndex")
 
     def npm(self, *arguments: str | Path) -> bytes:

@@ -86,6 +86,7 @@ def build_options(recipe: Build, work: Work, scratch: Path, variables: Mapping[s
 def lend_settings(folder: Path, env: Mapping[str, str], ca_bundle: Path) -> dict[str, str]:
     """The chart's CA and indexes, as variables for RUN that the image does not keep. buildah passes proxies itself."""
     variables = {name: env[source] for name, source in _INDEX_VARIABLES.items() if source in env}
+    variables |= programs.trust_for_pip(env)
     if ca_bundle.exists():
         folder.mkdir()
         shutil.copyfile(ca_bundle, folder / "ca.crt")

@@ -25,6 +25,8 @@ def test_the_charts_settings_are_lent_and_no_other_variable(tmp_path):
     env = {"PIP_INDEX_URL": "https://index.test", "OTHER": "x"}
     indexes = {"PIP_INDEX_URL": "https://index.test", "UV_DEFAULT_INDEX": "https://index.test"}
     assert builder.lend_settings(tmp_path / "lent", env, tmp_path / "ca") == indexes
+    plain = builder.lend_settings(tmp_path / "lent", {"PIP_INDEX_URL": "http://a:b@index.test:81/"}, tmp_path / "ca")
+    assert plain["PIP_TRUSTED_HOST"] == "index.test:81"
     write(tmp_path, {"ca": "certificate"})
     variables = builder.lend_settings(tmp_path / "lent", env, tmp_path / "ca")
     assert (tmp_path / "lent/ca.crt").read_text() == "certificate"
