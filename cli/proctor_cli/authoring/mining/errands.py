@@ -17,7 +17,7 @@ from proctor_cli.starting import applying
 from proctor_cli.starting.submission import Request, compose
 from proctor_cli.ui.output import Format
 
-_STALL_SECONDS = 120
+_STALL_SECONDS = 600
 
 
 @dataclass(frozen=True)

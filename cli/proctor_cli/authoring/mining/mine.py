@@ -29,6 +29,8 @@ from proctor_runner.images import references
 from proctor_runner.tasks import check_tasks, find_tasks
 
 _PROOFS_A_RUN = 100
+# Of what the task will reserve. A proof is no measurement, and a busy node helps to bring flaky tests out.
+_PROOF_RESERVES = 0.25
 _TOO_LARGE = f"it changes over {candidates.SOURCE_FILES} source files or {candidates.SOURCE_LINES:,} lines"
 _UNKNOWN = "no Python, JavaScript or Go project was found at the root. Give --image, --setup and --test"
 
@@ -150,7 +152,8 @@ class Mining:
         if not drafts:
             return
         say(f"Proving {counted(len(drafts), 'commit')}.")
-        with run_errands(place, "proof.tsv", {"parallelism": self.options.parallelism}) as (errands, _):
+        spec = {"parallelism": self.options.parallelism, "fit": {"requestMultiplier": _PROOF_RESERVES}}
+        with run_errands(place, "proof.tsv", spec) as (errands, _):
             for name, draft in drafts.items():
                 self._settle(draft, errands[name], used[name])
 
