@@ -62,6 +62,8 @@ class _Search:
         self, table: Table, model: type[BaseModel] | None, header: str, place: tuple[str, ...]
     ) -> Iterator[str]:
         """`model` is None in a table that may hold any key."""
+        if model:
+            model.model_rebuild()  # Harbor names some tables' models before it defines them
         for key, value in table.items():
             field = model.model_fields.get(key) if model else None
             remedy = None if field else _remedy(key, value, model) if model else self._remedy_among_data(key, value)
