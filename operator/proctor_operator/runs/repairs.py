@@ -19,6 +19,7 @@ def repair_for(
     plan = progress.plan.model_copy(update={"judges": [*progress.plan.judges, *judges]})
     meant = [standing for standing in progress.standings.values() if _is_meant(request, standing)]
     taken = [standing for standing in meant if not is_cancelled and _is_possible(request, standing, plan)]
+    is_held = bool(progress.holds.attempts) or any(standing.is_withheld for standing in progress.standings.values())
     return Repair(
         name=request.name,
         action=request.action,
@@ -29,7 +30,7 @@ def repair_for(
         judges=list(judges),
         # Whoever asks for a regrade says that the cause is mended, or that it may stand.
         excused=list(map(str, progress.holds.attempts)) if request.action == RepairAction.REGRADE else [],
-        is_early=bool(progress.holds.attempts) and not (progress.is_ready_to_score or is_cancelled),
+        is_early=is_held and not (progress.is_ready_to_score or is_cancelled),
     )
 
 

@@ -33,6 +33,8 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
             (unfinished if ledger.cancellation and attempt.problem else attempts)[attempt_id.variant].append(attempt)
         elif attempt.problem:
             saved.append(attempt_id)
+        elif not attempt.deciding.origin:
+            unfinished[attempt_id.variant].append(attempt)
     benchmarks = [_benchmark(plan, benchmark) for benchmark in plan.benchmarks]
     source = source_of(plan, ledger)
     conditions, objections, notes = (
@@ -42,7 +44,8 @@ def variants_of_ledger(plan: Plan, ledger: RunLedger) -> list[Variant]:
     )
     is_partial = bool(ledger.cancellation or needless)
     baselines = ledger.baselines.variants if ledger.baselines else {}
-    asked = Asked(plan, ledger.stops, baselines, saved, was_amended=bool(ledger.repairs or ledger.annotations))
+    was_amended = bool(ledger.repairs) or any(attempt.annotations for own in attempts.values() for attempt in own)
+    asked = Asked(plan, ledger.stops, baselines, saved, was_amended)
     stopped = {attempt.variant for attempt in needless}
     stops = {finding.variant: finding for finding in findings_in(ledger.stops) if finding.variant in stopped}
     return [

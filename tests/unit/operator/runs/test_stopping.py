@@ -5,6 +5,7 @@ import pytest
 
 from proctor_api.ledger import layout
 from proctor_api.ledger.annotations import Annotation
+from proctor_api.ledger.catalog import CatalogEntry
 from proctor_api.ledger.reader import read_stops
 from proctor_api.ledger.records import Judgement, Outcome, Usage
 from proctor_api.plans.plan import RunId, TryId
@@ -23,6 +24,7 @@ from proctor_scorer.tables.formats import markdown
 from proctor_scorer.tables.ranking import sections_of, spreadsheet_rows
 from tests.support.builders import NOW, RUN, a_record, a_variant
 from tests.support.races import pass_rates, replay, whole_run
+from tests.support.reuse import Namespace
 from tests.support.story import Story, metered
 from tests.unit.scorer.samples import proctor
 
@@ -167,6 +169,19 @@ async def test_a_failing_judge_stalls_the_run_before_all_is_paid_for_and_can_be_
     assert score_run(race.store, RUN).results.answer.best == "good"
 
 
+async def test_cancelling_after_a_repair_in_mid_race_cancels_the_run():
+    def ending(work):
+        return {"reward": 1} if isinstance(work, TryId) else {"outcome": Outcome.CONFIGURATION_ERROR}
+
+    race = reviewed()
+    await play(race, ending, passes=30)
+    race.edit(repairs=[{"name": "again", "action": "Review"}])
+    await play(race, ending, passes=3)
+    race.edit(cancel=True)
+    assert await play(race, ending) == "Scoring"
+    assert (race.store.exists(layout.cancellation(RUN)), score_run(race.store, RUN).results.problems) == (True, [])
+
+
 async def test_an_answer_is_withdrawn_when_a_person_overrules_the_passes_that_it_rested_on():
     race = reviewed()
     await play(
@@ -250,3 +265,28 @@ async def test_a_regression_gate_gets_its_baseline_first_and_a_stopped_run_never
     report = GateReport.decode(race.store.get(layout.gate(RUN)), "gate.json")
     assert (report.verdict, "The whole run would differ" in report.message) == (verdict, True)
     assert [entry.variants[0].is_good for entry in read_series(race.store, RUN.namespace, "s")] == [True, False]
+
+
+def after_another(race, made):
+    """Gives the race an earlier run of its name, without a question, which has made some of the attempts."""
+    race.store.put(layout.catalog_entry(RUN.namespace, 1), CatalogEntry(runs=[]).encode())
+    return Namespace(race.store).run(TASKS, variants=race.plan.variants, series=race.plan.series, fields=made)
+
+
+async def test_a_stopped_race_that_is_applied_again_pays_for_nothing_and_answers_the_same():
+    variants = [metered(name, env={"NAME": name}) for name in SKILL]
+    first = a_race(variants)
+    await play(first)
+    paid = {work.attempt for work in first.begun}
+    race = a_race(variants, plan={"may_reuse": True})
+    after_another(race, lambda attempt: {"reward": SKILL[attempt.variant]} if attempt in paid else None)
+    assert (await play(race), race.begun) == ("Scoring", [])
+    answer = score_run(race.store, RUN).results.answer
+    assert (answer.best, answer.attempts_saved) == ("good", 90 - len(paid))
+
+
+async def test_a_baseline_that_is_chosen_first_leaves_out_the_attempts_that_the_run_has_reused():
+    race = a_race(["good"], "Gates", plan={"gates": GateChecks(regression={}), "series": "s", "may_reuse": True})
+    score_run(race.store, after_another(race, lambda attempt: {}).run)
+    assert await race.step() == "Preparing"
+    assert choose_baselines(race.store, race.plan).variants["good"].runs == []
