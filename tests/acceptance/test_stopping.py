@@ -1,5 +1,6 @@
 """Runs that stop once their question is answered. Attempts are counted at the provider."""
 
+import shutil
 import uuid
 from collections import Counter
 
@@ -51,14 +52,15 @@ def agent(lab, provider):
 
 
 def test_find_best_names_the_best_of_five_and_stops_early_though_the_operator_is_killed(lab, provider, tasks, agent):
-    proctor = Shell(lab)
+    # The bucket outlives the test, and a run of the same name would reuse the last one's attempts.
+    proctor, name = Shell(lab), f"race-{uuid.uuid4().hex[:8]}"
     given = {"stdin": yaml.safe_dump(manifest("AgentVariant", "racer", agent))}
-    command = ("run", tasks, "-f", "-", "--variant", "racer", "--attempts", 1, "--find-best", "--name", "race")
+    command = ("run", tasks, "-f", "-", "--variant", "racer", "--attempts", 1, "--find-best", "--name", name)
     assert "cannot be asked of one variant" in proctor(*command, code=1, **given).stderr
     command += ("--sweep", "env.SKILL=1,2,3,4,5", "--parallelism", 3)
     assert "cannot be shown" in proctor(*command, "--margin", 0.5, "--dry-run", code=1, **given).stderr
     proctor(*command, **given)
-    run = Run(lab, "race")
+    run = Run(lab, name)
     try:
         until(lambda: lab.store.exists(f"{run.folder}/stops/1.json"), "the first decision")
         first = run.text("stops/1.json")
@@ -84,17 +86,22 @@ def test_find_best_names_the_best_of_five_and_stops_early_though_the_operator_is
         assert (answer["attemptsSaved"], answer["usdSaved"]) == (5 * TASKS - made, 5 * TASKS - made)
         assert (run.status["spendUsd"], run.status["progress"]) == (made, f"{made}/{made}")
         assert {(row["index"].get("value"), row["publishable"]) for row in run.status["results"]} == {(None, False)}
-        printed = proctor("results", "race").stdout
-        print(printed, proctor("watch", "race").stdout)
+        printed = proctor("results", name).stdout
         assert all(text in printed for text in ("racer-skill-5 is the best", "est. 100.0%", "By env.SKILL"))
-        assert [row["state"] for row in proctor.json("attempts", "race")].count("NotNeeded") == 5 * TASKS - made
+        states = Counter(row["state"] for row in proctor.json("attempts", name)["attempts"])
+        assert states == {"Graded": made, "NotNeeded": 5 * TASKS - made}
+        completion = proctor.json("extend", name, "--dry-run")
+        assert "stopWhen" not in completion["manifests"][-1]["spec"]
+        assert (completion["forecast"]["attempts"], completion["forecast"]["reuse"]["attempts"]) == (5 * TASKS, made)
     finally:
         lab.kubectl("delete", "evalrun,agentvariant,benchmarksuite", "--all", "--wait=false")
 
 
 def test_a_gate_gets_its_baseline_first_and_stops_the_run_at_a_certain_regression(lab, provider, tasks, agent):
-    selection = {"series": f"s-{uuid.uuid4().hex}", "tasks": {"sample": 12}, "parallelism": 2}
-    gated = selection | {"gates": {"regression": {}}, "stopWhen": {"question": "Gates"}}
+    for folder in sorted(tasks.iterdir())[12:]:
+        shutil.rmtree(folder)
+    gated = {"series": f"s-{uuid.uuid4().hex}", "parallelism": 2}
+    gated |= {"gates": {"regression": {}}, "stopWhen": {"question": "Gates"}}
     good = lab.start("good", tasks, {"nightly": agent}, **gated).finish()
     assert (good.status["gate"]["verdict"], len(provider.replies)) == ("Passed", 12)
     broken = lab.start("broken", tasks, {"nightly": agent | {"env": {"SKILL": "0"}}}, **gated).finish()
