@@ -1,4 +1,7 @@
-"""The scorer Job's time on 20,000 records, over the time that merely fetching them takes."""
+"""The scorer Job's time on 20,000 records, over the time that merely fetching them takes.
+
+A second run then reuses them all, and its whole time is set against that Job's.
+"""
 
 import json
 import os
@@ -11,10 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from proctor_api.clients.store import require
+from proctor_api.evidence.trajectories import TRAJECTORY
 from proctor_api.ledger import layout
-from proctor_api.plans.plan import RunId
+from proctor_api.plans.plan import RunId, TryId
 from proctor_api.results.document import Results
 from proctor_cli.local import LocalCluster
+from proctor_operator.reuse.taking import take_attempts
+from proctor_operator.runs.loading import first_progress
 from tests.bench.records import a_realistic_record
 from tests.support.builders import a_benchmark, a_plan
 
@@ -47,12 +53,12 @@ def measure():
         _each(lambda key: store.put(key, records[key]), records)
 
         env = os.environ | cluster.bucket.settings.to_env() | cluster.bucket.credentials_env
-        command = [sys.executable, "-c", JOB, plan.run.namespace, plan.run.name, plan.run.uid]
         fetches, jobs = [], []
         for _ in range(ROUNDS):
             fetches.append(_timed(lambda: _each(store.get, records)))
-            jobs.append(_timed(lambda: subprocess.check_output(command, env=env)))
+            jobs.append(_timed(lambda: _job(plan, env)))
         rows = require(store, layout.results(plan.run), Results).variants
+        reuse_seconds = _reuse(store, plan, env, cleanup)
     assert all(row.publishable for row in rows), "the Job did not find every record"
     fetch_seconds, job_seconds = (min(seconds for seconds, _ in rounds) for rounds in (fetches, jobs))
     peak_kib, status_bytes = max(json.loads(output.splitlines()[-1]) for _, output in jobs)
@@ -64,13 +70,40 @@ def measure():
         "peakMb": round(peak_kib * 1024 / 1e6),
         "statusBytes": status_bytes,
     }
-    return {"scorer": figures}
+    reuse = {"seconds": round(reuse_seconds, 1), "overScorer": round(reuse_seconds / job_seconds, 2)}
+    return {"scorer": figures, "reuse": reuse}
+
+
+def _job(plan, env):
+    return subprocess.check_output([sys.executable, "-c", JOB, *plan.run.to_json_data().values()], env=env)
+
+
+def _reuse(store, earlier, env, cleanup):
+    """From the frozen plan to the results: the operator's search and loading, and then the Job."""
+    plan = earlier.model_copy(update={"run": _run(), "may_reuse": True})
+    evidence = [f"{layout.trial_folder(earlier.run, TryId(attempt, 1))}/{TRAJECTORY}" for attempt in earlier.attempts()]
+    cleanup.callback(lambda: _each(store.delete, [*evidence, *dict(store.sizes(f"{layout.run_folder(plan.run)}/"))]))
+    _each(lambda key: store.put(key, b"{}"), evidence)
+    store.put(layout.plan(plan.run), plan.encode())
+
+    def run():
+        take_attempts(store, plan, [earlier.run], oldest=plan.created_at)
+        assert first_progress(store, plan).is_complete, "the run would start a Pod"
+        _job(plan, env)
+
+    seconds, _ = _timed(run)
+    rows = require(store, layout.results(plan.run), Results).variants
+    assert sum(item.attempts for row in rows for item in row.reused) == plan.attempt_count
+    return seconds
+
+
+def _run():
+    return RunId(namespace="bench", name="scorer", uid=str(uuid.uuid4()))
 
 
 def _plan():
     benchmarks = [a_benchmark(f"benchmark-{size}", [f"task-{number}" for number in range(size)]) for size in TASKS]
-    run = RunId(namespace="bench", name="scorer", uid=str(uuid.uuid4()))
-    return a_plan(benchmarks, [f"variant-{number}" for number in range(VARIANTS)], ATTEMPTS, run=run)
+    return a_plan(benchmarks, [f"variant-{number}" for number in range(VARIANTS)], ATTEMPTS, run=_run())
 
 
 def _records(plan):

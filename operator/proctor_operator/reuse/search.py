@@ -57,6 +57,8 @@ class Search:
         chosen: dict[Cell, list[Offer]] = {}
         for needs_regrade, run, pairs in self._matches(task, obstacles):
             lacking = [pair for pair in pairs if len(chosen.get(pair.ours, ())) < plan.attempts_per_task]
+            if not lacking:
+                continue
             for offer, history in self._offers(run, task, lacking, obstacles):
                 held.setdefault(offer, _Held(run, history, needs_regrade) if history else None)
             chosen = choose(held, plan.attempts_per_task)
@@ -86,8 +88,8 @@ class Search:
                     else:
                         pairs.append(_Pair(cell, Cell(other.name, theirs.benchmark.name, task)))
                 # Two variants may be alike, and each then gets its own attempts back.
-                pairs.sort(key=lambda pair: pair.ours != pair.theirs)
-                matches.append((match.needs_regrade, run, pairs))
+                matches.append((match.needs_regrade, run, [pair for pair in pairs if pair.ours == pair.theirs]))
+                matches.append((match.needs_regrade, run, [pair for pair in pairs if pair.ours != pair.theirs]))
         return sorted(matches, key=lambda match: match[0])
 
     def _offers(
@@ -95,7 +97,8 @@ class Search:
     ) -> Iterator[tuple[Offer, History | None]]:
         numbers, holder = range(1, run.plan.attempts_per_task + 1), run.plan.run
         places = [(pair.ours, AttemptId(*pair.theirs, number)) for pair in pairs for number in numbers]
-        histories = run.histories(task, list(dict.fromkeys(attempt for _, attempt in places))) if places else {}
+        histories = run.histories(task, list(dict.fromkeys(attempt for _, attempt in places)))
+        has_evidence = cache(lambda attempt: run.has_evidence(histories[attempt]))
         for cell, attempt in places:
             history = histories.get(attempt, History())
             last = history.tries[-1] if history.tries and history.tries[-1].outcome.is_final else None
@@ -106,7 +109,7 @@ class Search:
                 obstacles[cell] = "an earlier attempt that did not finish"
             elif last.finished_at < self._oldest:
                 obstacles[cell] = "an earlier attempt that is older than maxAge"
-            elif not run.has_evidence(history):
+            elif not has_evidence(attempt):
                 obstacles[cell] = "an earlier attempt whose evidence is gone"
             else:
                 yield Offer(cell, paid_as), history

@@ -239,3 +239,12 @@ def test_the_catalog_begins_with_the_runs_before_it_and_then_needs_no_listing(mo
     runs.take(plans[3])
     assert len(runs.reused(runs.start(name="run-0"))) == 2
     assert [item.run for item in read_catalog(runs.store, old.run.namespace)][:-1] == [plan.run for plan in plans]
+
+
+def test_an_attempt_costs_two_requests_however_many_variants_are_alike(monkeypatch):
+    runs, shape, keys = Namespace(), {"variants": list("uvwxyz"), "attempts": 2}, []
+    runs.run(**shape)
+    get = runs.store.get
+    monkeypatch.setattr(runs.store, "get", lambda key: keys.append(key) or get(key))
+    plan = runs.start(**shape)
+    assert sum("/attempts/" in key for key in keys) == 2 * plan.attempt_count
