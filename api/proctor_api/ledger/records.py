@@ -119,6 +119,7 @@ class Origin(Model):
     """The run that paid for a reused record, and that keeps its evidence."""
 
     run: RunId
+    proctor_version: str
     work: str  # the try or follow-up, as that run names it
     spend_usd: float | None = None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from proctor_api.ledger.follow_ups import History, judgement_in
 from proctor_api.ledger.records import COLLECTION_FAILED, FollowUp, Origin, Outcome, Record
 from proctor_api.ledger.reused import NOT_REGRADED, ReusedAttempt
-from proctor_api.plans.plan import AttemptId, RunId
+from proctor_api.plans.plan import AttemptId, Plan
 
 _UNGRADED: dict[str, object] = {
     "outcome": Outcome.VERIFIER_ERROR,
@@ -18,12 +18,14 @@ _UNGRADED: dict[str, object] = {
 
 
 def copy_of(
-    history: History, holder: RunId, attempt: AttemptId, *, needs_regrade: bool, keeps_reviews: bool
+    history: History, holder: Plan, attempt: AttemptId, *, needs_regrade: bool, keeps_reviews: bool
 ) -> ReusedAttempt:
     """Lost tries stay behind, with the run that paid for them. What a person has said of the attempt comes along."""
 
     def copied(record: Record, follow_up: FollowUp | None) -> Record:
-        origin = record.origin or Origin(run=holder, work=str(record.work_id), spend_usd=record.spend_usd)
+        origin = record.origin or Origin(
+            run=holder.run, proctor_version=holder.proctor_version, work=str(record.work_id), spend_usd=record.spend_usd
+        )
         names = {"variant": attempt.variant, "benchmark": attempt.benchmark, "attempt": attempt.number, "try_": 1}
         unpaid = {"spend_usd": None, "stand_in_usd": None}
         return record.model_copy(update={**names, **unpaid, "follow_up": follow_up, "origin": origin})

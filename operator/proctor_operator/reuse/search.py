@@ -124,4 +124,4 @@ class Search:
             and plan.benchmark_of(attempt).review_rubric
             == theirs.benchmark_of(history.tries[-1].try_id.attempt).review_rubric
         )
-        return copy_of(history, theirs.run, attempt, needs_regrade=held.needs_regrade, keeps_reviews=keeps_reviews)
+        return copy_of(history, theirs, attempt, needs_regrade=held.needs_regrade, keeps_reviews=keeps_reviews)

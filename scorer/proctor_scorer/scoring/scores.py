@@ -113,7 +113,7 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
         observation=max(map(len, scored.attempt_scores.values()), default=0) == 1,
         publishable=not reasons,
         unpublishable_reasons=reasons,
-        notes=[*variant.notes, *reuse_notes(variant.attempts), *_repairs(scored), *_warnings(variant.attempts)],
+        notes=[*variant.notes, *reuse_notes(variant), *_repairs(scored), *_warnings(variant.attempts)],
     )
 
 

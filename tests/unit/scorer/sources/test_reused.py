@@ -28,12 +28,15 @@ def costing(usd):
 
 def test_cost_per_attempt_includes_them_and_spend_does_not():
     runs = Namespace()
-    pilot = runs.run("ab", name="pilot", fields=costing(1))
+    pilot = runs.run("ab", name="pilot", fields=costing(1), proctor_version="0.0.9")
     full = runs.run("abc", reuse={"from": ["pilot"]}, fields=costing(4))
     (row,) = score_run(runs.store, full.run).results.variants
     assert (row.efficiency.cost_usd.mean, row.spend.total_usd, row.spend.reused_usd) == (2, 4, 2)
     assert [(item.run, item.attempts) for item in row.reused] == [(pilot.run, 2)]
-    assert row.notes == ["Reused 2 of 3 attempts, from pilot/00000001 (2)."]
+    assert row.notes == [
+        "Reused 2 of 3 attempts, from pilot/00000001 (2).",
+        "Reused attempts were run and graded by Proctor 0.0.9. See its changelog for what differs.",
+    ]
 
 
 def test_an_export_holds_their_evidence_and_scores_the_same(tmp_path):
