@@ -27,7 +27,6 @@ from tests.support.builders import a_benchmark, a_plan
 VARIANTS, TASKS, ATTEMPTS = 20, (90, 60, 100), 4
 READERS = 16  # as many as the Job has
 ROUNDS = 2
-_WRITTEN = (layout.plan, layout.results, layout.same_task_records)
 
 # The Job's own entry, from the start of Python. The status is not sent, and the report has its own benchmark.
 JOB = """
@@ -48,7 +47,7 @@ def measure():
         cluster = cleanup.enter_context(LocalCluster().running(with_proctor=False))
         store, plan = cluster.bucket.open(), _plan()
         records = {layout.record(plan.run, record.try_id): record.encode() for record in _records(plan)}
-        cleanup.callback(_each, store.delete, [*records, *(key(plan.run) for key in _WRITTEN)])
+        cleanup.callback(_remove, store, plan.run)
         store.put(layout.plan(plan.run), plan.encode())
         _each(lambda key: store.put(key, records[key]), records)
 
@@ -80,9 +79,9 @@ def _job(plan, env):
 
 def _reuse(store, earlier, env, cleanup):
     """From the frozen plan to the results: the operator's search and loading, and then the Job."""
-    plan = earlier.model_copy(update={"run": _run(), "may_reuse": True})
+    plan = earlier.model_copy(update={"run": _run()})
     evidence = [f"{layout.trial_folder(earlier.run, TryId(attempt, 1))}/{TRAJECTORY}" for attempt in earlier.attempts()]
-    cleanup.callback(lambda: _each(store.delete, [*evidence, *dict(store.sizes(f"{layout.run_folder(plan.run)}/"))]))
+    cleanup.callback(_remove, store, plan.run)
     _each(lambda key: store.put(key, b"{}"), evidence)
     store.put(layout.plan(plan.run), plan.encode())
 
@@ -97,13 +96,17 @@ def _reuse(store, earlier, env, cleanup):
     return seconds
 
 
+def _remove(store, run):
+    _each(store.delete, dict(store.sizes(f"{layout.run_folder(run)}/")))
+
+
 def _run():
     return RunId(namespace="bench", name="scorer", uid=str(uuid.uuid4()))
 
 
 def _plan():
     benchmarks = [a_benchmark(f"benchmark-{size}", [f"task-{number}" for number in range(size)]) for size in TASKS]
-    return a_plan(benchmarks, [f"variant-{number}" for number in range(VARIANTS)], ATTEMPTS, run=_run())
+    return a_plan(benchmarks, [f"variant-{number}" for number in range(VARIANTS)], ATTEMPTS, run=_run(), may_reuse=True)
 
 
 def _records(plan):

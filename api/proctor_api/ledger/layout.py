@@ -57,6 +57,10 @@ def reused_of_task(run: RunId, task: str) -> str:
     return f"{run_folder(run)}/reused/{task}.json"
 
 
+def final_tries(run: RunId, task: str) -> str:
+    return f"{run_folder(run)}/final-tries/{task}.json"
+
+
 def results(run: RunId) -> str:
     return f"{run_folder(run)}/results.json"
 

@@ -70,7 +70,7 @@ def read_history(store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequen
 def read_rest(
     store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequence[Repair], reused: History | None
 ) -> History:
-    """An attempt's whole history, given the part of it that came from an earlier run."""
+    """An attempt's whole history, given the part of it that is known already, as from an earlier run."""
     as_written = reused.tries if reused else read_tries(store, plan, attempt)
     tries = [with_late_reward(record, repairs) for record in as_written]
     reused = reused or History()

@@ -10,6 +10,7 @@ from proctor_api.evidence.trajectories import TRAJECTORY
 from proctor_api.ledger import layout, reader
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.follow_ups import History, with_late_judges
+from proctor_api.ledger.gathered import read_final_tries
 from proctor_api.ledger.grading import has_passed
 from proctor_api.ledger.records import Outcome
 from proctor_api.ledger.reused import NOT_REGRADED, read_reused, reused_tasks
@@ -47,11 +48,11 @@ class EarlierRun:
         """Of attempts at one task, with all their annotations. Those whose records are damaged are left out."""
         store, plan = self._store, self.plan
         reused = unless_damaged(lambda: dict(read_reused(store, plan, task))) if task in self._reused_tasks else {}
+        known = {attempt: History([record]) for attempt, record in read_final_tries(store, plan, task).items()}
+        known |= reused or {}
 
         def history(attempt: AttemptId) -> History | None:
-            return unless_damaged(
-                lambda: reader.read_rest(store, plan, attempt, self._repairs, (reused or {}).get(attempt))
-            )
+            return unless_damaged(lambda: reader.read_rest(store, plan, attempt, self._repairs, known.get(attempt)))
 
         return {
             attempt: replace(found, annotations=[*found.annotations, *self._annotations.get(str(attempt), ())])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from proctor_api.clients import kube
 from proctor_api.clients.store import Objects, require
 from proctor_api.ledger import layout
+from proctor_api.ledger.gathered import write_final_tries
+from proctor_api.ledger.records import Record
 from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.kinds import RUN
 from proctor_api.results.document import Results
@@ -35,6 +37,8 @@ def score_run(store: Objects, run: RunId) -> ScoredRun:
         # Whoever annotated meanwhile may have written newer results, which these have just replaced.
         if store.get(unwritten) is None:
             break
+    tries = ((item.first_grading or item.deciding).seen for variant in variants for item in variant.attempts)
+    write_final_tries(store, plan, (seen for seen in tries if isinstance(seen, Record)))
     judge_run(store, plan, variants, results)
     return ScoredRun(plan, variants, results)
 

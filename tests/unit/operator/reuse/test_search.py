@@ -16,6 +16,7 @@ from proctor_api.plans.sandboxes import SandboxSettings
 from proctor_api.resources.run import Fit, PodSettings
 from proctor_api.resources.suite import Review, Scoring, VerifierSettings
 from proctor_operator.reuse.identity import conditions_of
+from proctor_scorer.job.writing import score_run
 from tests.support.builders import IMAGE, NOW, a_plan, a_record, a_task, a_variant
 from tests.support.reuse import Namespace
 from tests.support.story import metered
@@ -241,10 +242,16 @@ def test_the_catalog_begins_with_the_runs_before_it_and_then_needs_no_listing(mo
     assert [item.run for item in read_catalog(runs.store, old.run.namespace)][:-1] == [plan.run for plan in plans]
 
 
-def test_an_attempt_costs_two_requests_however_many_variants_are_alike(monkeypatch):
+@pytest.mark.parametrize(("is_scored", "requests"), [(False, 2), (True, 1)])
+def test_an_attempt_costs_few_requests_however_many_variants_are_alike(monkeypatch, is_scored, requests):
     runs, shape, keys = Namespace(), {"variants": list("uvwxyz"), "attempts": 2}, []
-    runs.run(**shape)
+    first = runs.run(**shape)
+    if is_scored:
+        score_run(runs.store, first.run)
     get = runs.store.get
     monkeypatch.setattr(runs.store, "get", lambda key: keys.append(key) or get(key))
     plan = runs.start(**shape)
-    assert sum("/attempts/" in key for key in keys) == 2 * plan.attempt_count
+    assert sum("/attempts/" in key for key in keys) == requests * plan.attempt_count
+    assert {attempt: work.attempt for attempt, (_, work) in runs.reused(plan).items()} == {
+        a: a for a in plan.attempts()
+    }
