@@ -5,6 +5,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.plans.plan import Plan
 from proctor_api.resources import API_VERSION
+from proctor_api.resources.run import EvalRunSpec
 from proctor_cli.runs.evalruns import STRICT, EvalRun, stated
 from proctor_cli.runs.stored_runs import StoredRun
 from proctor_cli.ui.terminal import note
@@ -12,14 +13,12 @@ from proctor_cli.ui.terminal import note
 
 def spec_of_plan(plan: Plan) -> Json:
     """The run's spec, as far as its plan tells. A budget, the parallelism and a webhook are not in it."""
-    fields = {"selection", "fit", "pod", "series", "gates", "stop_when"}
+    fields = {"selection", *EvalRunSpec.model_fields} - {"variants", "attempts_per_task"}
     given = plan.model_dump(mode="json", exclude_defaults=True, include=fields)
     is_usual = plan.attempts_per_task == plan.suite_attempts_per_task
     return stated(
-        suite=plan.suite,
         variants=[variant.name for variant in plan.variants],
         attemptsPerTask=None if is_usual else plan.attempts_per_task,
-        maxTries=plan.max_tries,
         tasks=given.pop("selection", None),
         **given,
     )

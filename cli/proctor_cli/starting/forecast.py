@@ -57,7 +57,6 @@ def forecast_of(submission: Submission, pilot: str | None) -> Forecast:
     connection = submission.connection
     spec = EvalRunSpec.model_validate(submission.run["spec"])
     settings = Settings.model_validate(connection.release.settings)
-    spec = spec.model_copy(update={"pod": settings.with_pod_defaults(spec.pod)})
     run = RunId(namespace=connection.namespace, name=name_of(submission.run), uid="")
     suite, variants = _suite(submission, spec.suite), [_variant(submission, name) for name in spec.variants]
     try:

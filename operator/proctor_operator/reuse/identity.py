@@ -14,6 +14,7 @@ from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.suite import ScoringRule
 from proctor_api.resources.variant import LATEST
 
+_POD_EXEMPT = {"priority_class_name", "image_pull_secrets"}
 # Which attempts there are, what the run is called, and what is done with its results.
 _PLAN_EXEMPT: dict[str, Any] = dict.fromkeys(
     (
@@ -23,14 +24,20 @@ _PLAN_EXEMPT: dict[str, Any] = dict.fromkeys(
         *("benchmarks", "variants", "judges"),  # each is compared by itself
     ),
     True,
-) | {"fit": {"skip_oversized"}, "pod": {"priority_class_name", "image_pull_secrets"}}
+) | {"fit": {"skip_oversized"}, "pod": _POD_EXEMPT, "pod_defaults": _POD_EXEMPT}
 _BENCHMARK_EXEMPT = {"name", "weight", "origin", "excluded", "tasks", "suite_tasks", "skipped_as_oversized"}
 # A review is a step of its own. One by another standard is left behind, and the attempt is reviewed anew.
 _REVIEW = {"review", "review_rubric"}
 # These act only once the agent's work is saved.
 _BENCHMARK_GRADING = {"scoring", "verifier"}
 _TASK_GRADING = {"digest", "verifier", "verifier_steps"}
-_PLAN_WORDS = {"fit": "spec.fit", "pod": "spec.pod", "wall": "the network", "sandbox": "the chart's sandbox settings"}
+_PLAN_WORDS = {
+    "fit": "spec.fit",
+    "pod": "spec.pod",
+    "pod_defaults": "the chart's podDefaults",
+    "wall": "the network",
+    "sandbox": "the chart's sandbox settings",
+}
 
 
 class Setting:

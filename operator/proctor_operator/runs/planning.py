@@ -51,6 +51,7 @@ def make_plan(
         selection=spec.tasks,
         fit=spec.fit,
         pod=spec.pod,
+        pod_defaults=settings.pod_defaults,
         series=spec.series,
         gates=spec.gates.checks if spec.gates else None,
         stop_when=spec.stop_when,

@@ -77,10 +77,18 @@ def mismatches(variants: Sequence[Scored]) -> list[str]:
         # Within one run, a stopped variant differs in nothing but how far it got, which its result says.
         if (first.variant.stop or other.variant.stop) and first.variant.sources == other.variant.sources:
             continue
-        for difference in (*_suite_differences(first, other), *_condition_differences(first, other)):
+        kinds = (_suite_differences, _condition_differences, _reused_from_each_other)
+        for difference in (difference for kind in kinds for difference in kind(first, other)):
             names[first.variant.name, difference].append(other.variant.name)
     sentences = [f"Against {name}, {some_of(who)} {difference}." for (name, difference), who in names.items()]
     return sentences + unexplained_prompt_differences([scored.variant for scored in variants])
+
+
+def _reused_from_each_other(first: Scored, other: Scored) -> Iterator[str]:
+    tries = [[attempt.deciding for attempt in scored.variant.attempts] for scored in (first, other)]
+    reused = {try_.location for own in tries for try_ in own if try_.origin}
+    if common := reused.intersection(*([try_.location for try_ in own] for own in tries)):
+        yield f"shares {counted(len(common), 'attempt')} through reuse, which makes the two look more alike"
 
 
 def _suite_differences(first: Scored, other: Scored) -> Iterator[str]:

@@ -96,3 +96,9 @@ def test_deleted_runs_are_listed_and_only_a_scored_one_is_restored():
     assert run_list.read_rows(connected(runs), 1) == (rows[-1:], total)
     with pytest.raises(ProctorError, match="`proctor extend nightly` completes it"):
         restoring.restore(StoredRun(connected(runs), unfinished, None))
+
+
+def test_a_deleted_runs_spec_has_every_setting_that_its_plan_froze():
+    given = {"fit": Fit(max_cpus=1), "max_provider_wait_seconds": 0, "max_tries": 5, "series": "weekly"}
+    spec = EvalRunSpec.model_validate(restoring.spec_of_plan(a_plan(**given)))
+    assert spec == EvalRunSpec(suite="suite", variants=["agent"], **given)

@@ -56,6 +56,7 @@ def test_the_policy_says_where_to_look(name, reuse, count):
         {"fit": Fit(timeout_multiplier=2)},
         {"fit": Fit(max_cpus=1)},
         {"pod": PodSettings(runtime_class_name="gvisor")},
+        {"pod_defaults": PodSettings(runtime_class_name="gvisor")},
         {"wall": WallSettings(enabled=False)},
         {"sandbox": SandboxSettings(use_proxy=True)},
         {"benchmark": {"verifier": VerifierSettings(env={"STRICT": "1"})}},

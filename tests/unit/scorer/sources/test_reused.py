@@ -1,6 +1,7 @@
 """Reused attempts in results, exports and baselines."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,7 @@ from proctor_api.resources.suite import Scoring
 from proctor_scorer.export.harbor_folder import export_run
 from proctor_scorer.gates.baseline import baselines_of
 from proctor_scorer.job.writing import score_run
+from proctor_scorer.scoring.comparison import compare
 from proctor_scorer.scoring.scores import Scored
 from proctor_scorer.sources.runs.folder import RunFolder, trial_name
 from proctor_scorer.sources.runs.variants import read_run
@@ -74,3 +76,9 @@ def test_a_baseline_counts_each_attempt_once_and_none_of_the_run_that_it_judges(
     baseline = baselines_of(runs.store, plan, GATES.regression, judged).variants["agent"]
     assert baseline.score_of(("bench", "a")) == (pytest.approx(sum(others) / len(others)) if others else None)
     assert baseline.has_other_runs == bool(baseline.runs) == bool(others)
+
+
+def test_a_comparison_of_runs_that_share_attempts_says_so():
+    runs = Namespace()
+    (first,), (second,) = (read_run(runs.store, runs.run(tasks)) for tasks in ("ab", "abc"))
+    assert "shares 2 attempts through reuse" in " ".join(compare(first, replace(second, name="later")).mismatches)
