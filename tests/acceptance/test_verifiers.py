@@ -12,7 +12,7 @@ CLONE = "git clone -q https://checkers.invalid/lint.git /tmp/lint"
 CHECK = f"if lint /app; then echo 1; else echo 0; fi >{REWARD}.txt"
 WORDS = "curl: (6) Could not resolve host: checkers.invalid\ntest.sh: line 3: uvx: command not found"
 TASKS = {
-    "never-downloads": {"test": f"{CLONE}\n{CHECK}"},
+    "never-downloads": {"instruction": "git config --global user.name agent", "test": f"{CLONE}\n{CHECK}"},
     "offline": {"test": f"{CLONE}\n{CHECK}", "environment": 'network_mode = "no-network"'},
     # Two runs and the pause between them take longer than the verifier's limit.
     "downloads-later": {
@@ -24,6 +24,10 @@ TASKS = {
         f"echo '1 failed in 0.1s'; echo 0 >{REWARD}.txt"
     },
     "sabotaged": {"instruction": "echo 127.0.0.1 checkers.invalid >>/etc/hosts", "test": f"{CLONE}\n{CHECK}"},
+    "misdirected": {
+        "instruction": "git config --global url.https://elsewhere.invalid/.insteadOf https://checkers.invalid/",
+        "test": f"{CLONE}\n{CHECK}",
+    },
     "only-words": {"instruction": f"echo '{WORDS}' >/tmp/said", "test": f"cat /tmp/said; echo 0 >{REWARD}.txt"},
     "with-details": {
         "test": f"""echo 1 >{REWARD}.txt; echo '{{"reward": 1, "log": ["ok"], "by": "me"}}' >{REWARD}.json"""
@@ -59,6 +63,7 @@ def run(lab, tmp_path_factory):
         ("downloads-later", None, 1, 1),
         ("fails-at-first", None, 0, 0),
         ("sabotaged", None, 0, 0),
+        ("misdirected", None, 0, 0),
         ("only-words", None, 0, 0),
         ("with-details", None, 1, 0),
         ("bare-number", None, 1, 0),
@@ -77,7 +82,11 @@ def test_they_count_toward_the_error_share_and_no_agent_runs_again(run):
 
 def test_several_numbers_stall_the_run_and_the_suites_key_scores_what_was_paid_for(lab, tmp_path):
     several = {"test": f"""echo '{{"correct": 1, "style": 0.25}}' >{REWARD}.json"""}
-    run = start(lab, tmp_path, "keys", dict.fromkeys("ab", several), parallelism=1)
+    steps = {
+        "verifier": '[[steps]]\nname = "one"\nmin_reward = 1\n[[steps]]\nname = "two"',
+        "files": {f"steps/{step}/instruction.md": "true" for step in ("one", "two")},
+    }
+    run = start(lab, tmp_path, "keys", {"a": several | steps, "b": several}, parallelism=1)
     assert "scoring.rewardKey" in run.wait_for_reason("AmbiguousReward")
     until(lambda: not run.pods(), "the first attempt's Pod to go")
     assert len(run.records()) == 1

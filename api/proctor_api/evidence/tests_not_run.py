@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 NETWORK = "network"
 _LINE_LIMIT = 500
+_LINES_AT_EACH_END = 1000
 _CANNOT_RUN = (126, 127)
 
 
@@ -126,7 +127,8 @@ class VerifierRun:
     exit_code: int | None = None
     scripts: str | None = None  # the text of the task's tests
     traffic: Traffic | None = None
-    changed_tools: Collection[str] = ()  # by the agent; NETWORK stands for the files that resolve names
+    changed_programs: Collection[str] = ()  # by the agent
+    changed_settings: Collection[str] = ()  # likewise, by tool; NETWORK stands for the files that resolve names
 
 
 class NotRun(NamedTuple):
@@ -140,6 +142,7 @@ def why_no_test_ran(run: VerifierRun) -> NotRun | None:
     text = "\n".join(lines)
     if _REPORTED.search(run.reports) or _TESTED.search(text) or _BROKEN_CODE.search(text):
         return None
+    del lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END]
     if line := next(filter(_TESTS_MISSING.search, lines), None):
         return NotRun(f"Its tests are not where it looks for them: {line}", may_pass=False)
     # Once the test runner has begun, what is printed comes from the code under test.
@@ -147,7 +150,7 @@ def why_no_test_ran(run: VerifierRun) -> NotRun | None:
     failures = [place for place in range(begun) if _is_failed_download(lines[place], run)]
     if failures and (effect := _effect(lines, failures, begun, run)) is not None:
         causes = [lines[place] for place in failures]
-        refused = _refusals(run)
+        refused = _refusals(run, causes)
         why = (
             f"A download failed: {min(causes, key=lambda line: (bool(_WARNING.search(line)), not _HOST.search(line)))}"
         )
@@ -166,14 +169,20 @@ def _is_failed_download(line: str, run: VerifierRun) -> bool:
     if traffic is None:
         return True
     hosts = {host.lower().rstrip(".") for host in _HOST.findall(line)}
+    is_tasks_host = scripts is None or not hosts or any(host in scripts for host in hosts)
     if hosts & set(traffic.asked) or (traffic.asked and not hosts):
-        return True
+        # Another host is where a download was redirected, or where the agent sent it.
+        return is_tasks_host or not _uses_any(run.changed_settings, scripts)
     # It never tried to leave the sandbox, so the cause lies inside.
-    return not _is_sabotaged(run) and (scripts is None or not hosts or any(host in scripts for host in hosts))
+    return is_tasks_host and not _is_sabotaged(run)
 
 
 def _is_sabotaged(run: VerifierRun) -> bool:
-    return any(tool == NETWORK or _is_named(tool, run.scripts) for tool in run.changed_tools)
+    return _uses_any([*run.changed_programs, *run.changed_settings], run.scripts)
+
+
+def _uses_any(tools: Collection[str], scripts: str | None) -> bool:
+    return any(tool == NETWORK or _is_named(tool, scripts) for tool in tools)
 
 
 def _is_named(name: str, text: str | None) -> bool:
@@ -208,8 +217,10 @@ def _effect(lines: list[str], failures: list[int], begun: int, run: VerifierRun)
     return "" if (is_last_word and (run.exit_code or not is_optional)) or run.exit_code in _CANNOT_RUN else None
 
 
-def _refusals(run: VerifierRun) -> str:
-    refused = sorted(run.traffic.refused) if run.traffic else []
+def _refusals(run: VerifierRun, causes: list[str]) -> str:
+    """The wall also refuses what has nothing to do with the download."""
+    named = "\n".join([*causes, _downloads_in(run.scripts)])
+    refused = sorted(host for host in run.traffic.refused if _is_named(host, named)) if run.traffic else []
     return f" The network wall refused {', '.join(refused[:3])}." if refused else ""
 
 
@@ -229,7 +240,8 @@ def _silent_failure(lines: list[str], run: VerifierRun) -> NotRun | None:
     hosts = sorted(host for host in (*traffic.unresolved, *traffic.refused) if _is_named(host, downloads))
     if hosts and ((missing and not any(map(_FETCH_FAILED.search, lines))) or (run.exit_code and not lines)):
         why = f"It could not reach {hosts[0]}." + "".join(f" Then: {line}" for line in list(missing.values())[:1])
-        return NotRun(why + _refusals(run), may_pass=not traffic.refused)
+        refused = _refusals(run, [])
+        return NotRun(why + refused, may_pass=not refused)
     return NotRun(f"Its test tool is missing: {tool}", may_pass=bool(downloads)) if tool else None
 
 

@@ -13,6 +13,7 @@ _REWARD_LIMIT_MIB = 16
 _END_BYTES = 1 << 19
 _SCRIPT_SUFFIXES = ("", ".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".mk")
 _FILES_READ = 50
+_SCRIPT_LINE_LIMIT, _SCRIPTS_LIMIT = 1000, 1 << 16
 
 
 def read_reward_files(folder: Path, key: str | None = None) -> rewards.Reading:
@@ -40,7 +41,8 @@ def read_test_scripts(*folders: Path) -> str | None:
     if not any(file.name == "test.sh" for file in files):
         return None
     files.sort(key=lambda file: (file.suffix != ".sh", len(file.parts), file))
-    return "\n".join(line for line in _text_of(files[:_FILES_READ]).splitlines() if not line.lstrip().startswith("#"))
+    lines = (line[:_SCRIPT_LINE_LIMIT] for line in _text_of(files[:_FILES_READ]).splitlines())
+    return "\n".join(line for line in lines if not line.lstrip().startswith("#"))[:_SCRIPTS_LIMIT]
 
 
 def _text_of(files: list[Path]) -> str:

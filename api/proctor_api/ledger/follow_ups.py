@@ -9,7 +9,15 @@ from pydantic import Field
 from proctor_api.base import Document
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.records import Judgement, Outcome, Record
-from proctor_api.ledger.rewards import AMBIGUOUS_REWARD, REWARD, invalid_reward_message, reward_by_keys, valid_reward
+from proctor_api.ledger.rewards import (
+    AMBIGUOUS_REWARD,
+    REWARD,
+    Reading,
+    ambiguous_reward_message,
+    by_late_keys,
+    by_other_key,
+    invalid_reward_message,
+)
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import RepairAction
@@ -40,13 +48,28 @@ def with_late_reward(record: Record, repairs: Sequence[Repair]) -> Record:
     """As it would have been written, had the key been there."""
     if record.cause != AMBIGUOUS_REWARD:
         return record
-    chosen = reward_by_keys(record.rewards, late_reward_keys(repairs, record.benchmark))
-    if chosen is None:
-        return record
-    if (reward := valid_reward({REWARD: chosen})) is None:
-        return record.model_copy(update={"cause": "InvalidReward", "message": invalid_reward_message(chosen)})
-    graded = {"outcome": Outcome.GRADED, "cause": None, "message": "", "reward": reward}
-    return record.model_copy(update=graded | {"rewards": record.rewards | {REWARD: reward}})
+    reading = Reading(record.rewards, is_ambiguous=True)
+    return _with_reading(record, by_late_keys(reading, late_reward_keys(repairs, record.benchmark)))
+
+
+def with_reward_key(record: Record, key: str | None) -> Record:
+    """As a run whose suite has this key would have written it. Not for a task of several steps."""
+    has_numbers = record.outcome == Outcome.GRADED or record.cause in (AMBIGUOUS_REWARD, "InvalidReward")
+    return (
+        _with_reading(record, by_other_key(record.rewards, key)) if key and has_numbers and record.rewards else record
+    )
+
+
+def _with_reading(record: Record, reading: Reading) -> Record:
+    outcome, numbers = Outcome.VERIFIER_ERROR, dict(reading.numbers)
+    if reading.reward is not None:
+        outcome, cause, message = Outcome.GRADED, None, ""
+    elif reading.is_ambiguous:
+        cause, message = AMBIGUOUS_REWARD, ambiguous_reward_message(numbers)
+    else:
+        cause, message = "InvalidReward", invalid_reward_message(numbers.get(REWARD, numbers))
+    ending = {"outcome": outcome, "cause": cause, "message": message}
+    return record.model_copy(update={**ending, "reward": reading.reward, "rewards": numbers})
 
 
 def with_late_judges(plan: Plan, repairs: Sequence[Repair]) -> Plan:

@@ -6,14 +6,17 @@ The choice goes by names and never by values, so that a pass and a failure of on
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+
+from proctor_api.wording import some_of
 
 REWARD = "reward"
 JSON_FILE, TEXT_FILE = "reward.json", "reward.txt"
 AMBIGUOUS_REWARD = "AmbiguousReward"
 _NUMBERS_KEPT = 50
+_PASSED_OVER = "json.reward"  # the file's own `reward`, where a key chose another number
 _DEPTH = 4
 # bc prints a half as .5, which scripts then paste into JSON.
 _BARE_POINT = re.compile(r"(?<=[:\[,\s])\.(?=\d)")
@@ -56,6 +59,10 @@ def invalid_reward_message(given: object) -> str:
     return f"The verifier gave {given}. It must give one reward from 0 to 1."
 
 
+def ambiguous_reward_message(names: Iterable[str]) -> str:
+    return f"The verifier gave several numbers. Set scoring.rewardKey to one of these: {some_of(names, 12)}."
+
+
 def read_rewards(json_text: str | None, plain_text: str | None, key: str | None = None) -> Reading:
     """From the texts of reward.json and reward.txt. None is a file that is not there."""
     return reading_of(_parsed(json_text), _parsed(plain_text), key)
@@ -79,7 +86,7 @@ def reading_of(of_json: object, of_text: object = None, key: str | None = None) 
     elif None not in (meant, written) and meant != written and not key:
         warning = f"{JSON_FILE} gives {meant:g} and {TEXT_FILE} gives {written:g}. As in Harbor, the first counts."
     if name != REWARD and REWARD in numbers:
-        numbers[f"json.{REWARD}"] = numbers.pop(REWARD)
+        numbers[_PASSED_OVER] = numbers.pop(REWARD)
     # The shallowest first, so that a long list of details cannot push out what a key may name.
     kept = dict(islice(sorted(numbers.items(), key=lambda item: item[0].count(".")), _NUMBERS_KEPT))
     if meant is None:
@@ -91,6 +98,14 @@ def reward_by_keys(numbers: Mapping[str, float], keys: Sequence[str]) -> float |
     """The first of the keys that names a number decides, so that a later one cannot choose a better."""
     names = (name for key in keys if (name := _name_by_key(numbers, key)) in numbers)
     return next((numbers[name] for name in names if name), None)
+
+
+def by_other_key(numbers: Mapping[str, float], key: str) -> Reading:
+    """From the numbers of an earlier reading."""
+    as_written = dict(numbers)
+    if _PASSED_OVER in as_written:
+        as_written[REWARD] = as_written.pop(_PASSED_OVER)
+    return reading_of(as_written, key=key)
 
 
 def by_late_keys(reading: Reading, keys: Sequence[str]) -> Reading:

@@ -9,7 +9,7 @@ from proctor_api.clients.store import Bucket, read_if_sound, unless_damaged
 from proctor_api.evidence.trajectories import TRAJECTORY
 from proctor_api.ledger import layout, reader
 from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.follow_ups import History, with_late_judges
+from proctor_api.ledger.follow_ups import History, Repair, late_reward_keys, with_late_judges
 from proctor_api.ledger.gathered import read_final_tries
 from proctor_api.ledger.grading import has_passed
 from proctor_api.ledger.records import Outcome
@@ -20,11 +20,11 @@ from proctor_operator.reuse.identity import Setting, conditions_of
 _TRIAL_CONFIG = "config.json"
 
 
-def settings_by_task(plan: Plan) -> dict[str, list[Setting]]:
+def settings_by_task(plan: Plan, repairs: Sequence[Repair] = ()) -> dict[str, list[Setting]]:
     conditions, settings = conditions_of(plan), defaultdict(list)
     for benchmark in plan.benchmarks:
         for task in benchmark.tasks:
-            settings[task.name].append(Setting(conditions, benchmark, task))
+            settings[task.name].append(Setting(conditions, benchmark, task, late_reward_keys(repairs, benchmark.name)))
     return dict(settings)
 
 
@@ -37,7 +37,7 @@ class EarlierRun:
         for annotation in reader.read_annotations(store, plan.run):
             self._annotations[annotation.attempt].append(annotation)
         self.plan = with_late_judges(plan, self._repairs)
-        self.settings = settings_by_task(plan)
+        self.settings = settings_by_task(plan, self._repairs)
 
     @classmethod
     def read(cls, store: Bucket, run: RunId) -> Self | None:

@@ -3,7 +3,7 @@
 Every field counts unless it is exempted here, so a new one can cost a reuse but never falsify a result.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -43,8 +43,11 @@ _PLAN_WORDS = {
 class Setting:
     """A task as one run has it."""
 
-    def __init__(self, conditions: dict[str, Any], benchmark: PlannedBenchmark, task: PreparedTask) -> None:
+    def __init__(
+        self, conditions: dict[str, Any], benchmark: PlannedBenchmark, task: PreparedTask, late_keys: Sequence[str] = ()
+    ) -> None:
         self.conditions, self.benchmark, self.task = conditions, benchmark, task
+        self.reward_key = late_keys[-1] if late_keys else benchmark.scoring.reward_key
 
     @cached_property
     def work(self) -> dict[str, Any]:
@@ -60,7 +63,7 @@ class Setting:
     def grading(self) -> list[object]:
         """Rules that read the same measurements are applied when a run is scored, and need no verifier."""
         of_task = [getattr(self.task, name) for name in sorted(_TASK_GRADING)]
-        return [*of_task, self.benchmark.verifier, _given(self.benchmark.scoring, {"rule"})]
+        return [*of_task, self.benchmark.verifier, _given(self.benchmark.scoring, {"rule", "reward_key"})]
 
 
 class Match(NamedTuple):
@@ -78,7 +81,9 @@ def match_of(ours: Setting, theirs: Setting, outline_of: Callable[[str], TaskOut
     for name in sorted(ours.work.keys() | theirs.work.keys()):
         if ours.work.get(name) != theirs.work.get(name):
             return Match(f"a change of {name}")
-    if ours.grading == theirs.grading:
+    # A key can choose anew among a record's numbers, but a record keeps only one number of each step.
+    key = ours.benchmark.scoring.reward_key
+    if ours.grading == theirs.grading and (key == theirs.reward_key or (key and not ours.task.step_names)):
         return Match()
     task, outline = ours.task, outline_of(ours.task.digest)
     if task.digest != theirs.task.digest:

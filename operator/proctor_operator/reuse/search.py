@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
 from proctor_api.clients.store import Bucket, read_if_sound
 from proctor_api.ledger import layout
-from proctor_api.ledger.follow_ups import History
+from proctor_api.ledger.follow_ups import History, with_reward_key
 from proctor_api.ledger.reused import ReusedAttempt
 from proctor_api.plans.plan import AttemptId, Plan, RunId
 from proctor_api.plans.prepared import TaskOutline
@@ -124,4 +124,7 @@ class Search:
             and plan.benchmark_of(attempt).review_rubric
             == theirs.benchmark_of(history.tries[-1].try_id.attempt).review_rubric
         )
+        if not plan.task_of(attempt).step_names:
+            keyed = partial(with_reward_key, key=plan.benchmark_of(attempt).scoring.reward_key)
+            history = replace(history, tries=[*map(keyed, history.tries)], regrades=[*map(keyed, history.regrades)])
         return copy_of(history, theirs, attempt, needs_regrade=held.needs_regrade, keeps_reviews=keeps_reviews)

@@ -51,7 +51,7 @@ class AttemptPod:
         self.own_seconds = 0.0
         self.repeated_seconds = 0.0  # of the latest verifier's earlier runs, in which no test ran
         self.last_exit_code: int | None = None  # of a task's command
-        self.changed_tools: set[str] = set()  # of those that a shared verifier downloads with, by the agent
+        self.changed_tools: set[tuple[str, str]] = set()  # by the agent, of those that a shared verifier uses
         self.live_output: LiveOutput | None = None
         self.artifact_allowance = Allowance(ARTIFACT_BYTES, ARTIFACT_FILES)
         self.cut_short = False

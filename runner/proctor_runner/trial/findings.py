@@ -5,8 +5,13 @@ from datetime import datetime
 
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
 from proctor_api.ledger.records import Measurements, Timing
-from proctor_api.ledger.rewards import AMBIGUOUS_REWARD, REWARD, invalid_reward_message, valid_reward
-from proctor_api.wording import some_of
+from proctor_api.ledger.rewards import (
+    AMBIGUOUS_REWARD,
+    REWARD,
+    ambiguous_reward_message,
+    invalid_reward_message,
+    valid_reward,
+)
 from proctor_runner.harbor.trial import StepResult, TimingInfo, TrialResult
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 
@@ -53,8 +58,7 @@ def _verifier_fault(result: TrialResult, pod: AttemptPod, timeout_seconds: float
     if REWARD in rewards:
         cause, message = "InvalidReward", invalid_reward_message(rewards[REWARD])
     elif rewards:
-        cause = AMBIGUOUS_REWARD
-        message = f"The verifier gave several numbers. Set scoring.rewardKey to one of these: {some_of(rewards, 12)}."
+        cause, message = AMBIGUOUS_REWARD, ambiguous_reward_message(rewards)
     elif (_seconds(clock.started_at, clock.finished_at) or 0) - pod.repeated_seconds >= timeout_seconds:
         cause, message = "VerifierTimedOut", f"The verifier did not finish in {timeout_seconds:g} s."
     else:

@@ -132,7 +132,8 @@ class PodVerifier(UnreadVerifier):
             scripts=verifier_folder.read_test_scripts(*folders),
             # Behind a proxy the wall sees only that.
             traffic=None if pod.has_proxy else pod.wall.traffic(),
-            changed_tools=pod.changed_tools,
+            changed_programs={tool for kind, tool in pod.changed_tools if kind == "program"},
+            changed_settings={tool for kind, tool in pod.changed_tools if kind == "settings"},
         )
         return why_no_test_ran(run)
 

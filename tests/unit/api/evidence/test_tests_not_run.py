@@ -22,6 +22,7 @@ COLLECTION = (
 CLONE = "fatal: unable to access 'https://git.example.org/lint.git/': Could not resolve host: git.example.org\n"
 SCRIPT = "curl -LsSf https://get.example.org/uv.sh | sh\nuvx pytest /tests"
 IN_A_RUN = VerifierRun(NO_HOST + NO_UV, exit_code=0, scripts=SCRIPT, traffic=Traffic(asked={"get.example.org"}))
+ELSEWHERE = {"output": "curl: (5) Could not resolve proxy: a.example\n" + NO_UV, "traffic": Traffic({"a.example"})}
 
 
 @pytest.mark.parametrize(
@@ -81,14 +82,17 @@ def test_the_zero_is_the_agents_own(output):
     ("seen", "may_pass"),
     [
         pytest.param({}, True, id="the wall saw the look-up"),
-        pytest.param({"changed_tools": {"curl"}}, True, id="the agent installed curl, and the download left"),
+        pytest.param({"changed_programs": {"curl"}}, True, id="the agent installed curl, and the download left"),
+        pytest.param(ELSEWHERE, True, id="a redirect"),
+        pytest.param(ELSEWHERE | {"changed_settings": {"curl"}}, None, id="the agent gave curl a proxy"),
+        pytest.param({"traffic": Traffic({"get.example.org"}, (), {"192.0.2.1"})}, True, id="another was refused"),
         pytest.param({"traffic": None}, True, id="no wall"),
         pytest.param({"traffic": Traffic({"get.example.org"}, (), {"get.example.org"})}, False, id="refused"),
         pytest.param({"output": "", "exit_code": 6, "traffic": Traffic((), {"get.example.org"})}, True, id="silent"),
         pytest.param({"output": NO_UV, "scripts": "uvx pytest"}, True, id="a tool that the image never had"),
-        pytest.param({"traffic": Traffic(), "changed_tools": {NETWORK}}, None, id="the agent edited /etc/hosts"),
-        pytest.param({"traffic": Traffic(), "changed_tools": {"curl"}}, None, id="the agent replaced curl"),
-        pytest.param({"output": NO_UV, "changed_tools": {"uvx"}}, None, id="the agent removed the tool"),
+        pytest.param({"traffic": Traffic(), "changed_settings": {NETWORK}}, None, id="the agent edited /etc/hosts"),
+        pytest.param({"traffic": Traffic(), "changed_programs": {"curl"}}, None, id="the agent replaced curl"),
+        pytest.param({"output": NO_UV, "changed_programs": {"uvx"}}, None, id="the agent removed the tool"),
         pytest.param({"scripts": "/app/run | grep -q 42"}, None, id="the agent's program printed the words"),
         pytest.param({"output": CLONE}, None, id="it named a host that nothing asked for"),
         pytest.param({"reports": '{"summary": {"failed": 1}}'}, None, id="a report of tests"),

@@ -256,3 +256,26 @@ def test_an_attempt_costs_few_requests_however_many_variants_are_alike(monkeypat
     assert {attempt: work.attempt for attempt, (_, work) in runs.reused(plan).items()} == {
         a: a for a in plan.attempts()
     }
+
+
+@pytest.mark.parametrize(
+    ("earlier", "key", "ending"),
+    [
+        ({"outcome": Outcome.VERIFIER_ERROR, "cause": "AmbiguousReward"}, "speed", (None, 0.4)),
+        ({"rewards": {"works": 1, "speed": 0.4, "reward": 1}}, "speed", (None, 0.4)),
+        ({"rewards": {"speed": 0.4, "json.reward": 1, "reward": 0.4}}, "reward", (None, 1)),
+        ({"rewards": {"speed": 0.4, "reward": 1}}, "reward", (None, 1)),
+        ({"rewards": {"speed": 0.4, "reward": 1}}, "pace", ("AmbiguousReward", None)),
+    ],
+)
+def test_a_new_reward_key_reads_the_stored_numbers_and_pays_for_nothing(earlier, key, ending):
+    runs = Namespace()
+    runs.run("a", fields=lambda _: {"rewards": {"works": 1, "speed": 0.4}} | earlier)
+    (record,) = runs.histories(runs.start("a", benchmark={"scoring": Scoring(reward_key=key)}))[A].tries
+    assert (record.cause, record.reward) == ending
+
+
+def test_a_reward_that_a_key_chose_is_not_taken_by_a_run_without_one():
+    runs = Namespace()
+    runs.run("a", benchmark={"scoring": Scoring(reward_key="speed")})
+    assert runs.reused(runs.start("a")) == {}

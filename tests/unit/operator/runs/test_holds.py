@@ -99,3 +99,13 @@ async def test_a_run_with_nothing_left_to_pay_for_is_scored():
     for name in "abc":
         story.finish(f"{name}/1", **UNTESTED)
     assert await story.score() == "Scored"
+
+
+async def test_a_run_that_took_up_a_key_can_still_be_cancelled_before_its_end():
+    story = Story("abc", parallelism=1)
+    await end(story, "a", **AMBIGUOUS)
+    story.edit(suspend=True)
+    give_key(story, "works")
+    await story.step()
+    story.edit(cancel=True)
+    assert await story.score() == "Cancelled"
