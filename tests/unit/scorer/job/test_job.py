@@ -14,6 +14,7 @@ from proctor_api.resources.suite import Exclusion, Review
 from proctor_scorer import __main__ as entry
 from proctor_scorer.job.status import status_of
 from proctor_scorer.job.writing import write_status
+from proctor_scorer.tables.ranking import sections_of
 from tests.support.builders import RUN, a_benchmark, a_plan, a_record, a_task
 from tests.support.store import MemoryStore
 from tests.unit.scorer.samples import stored, write_results
@@ -58,6 +59,19 @@ def test_the_index_weighs_benchmarks_equally_and_efficiency_is_pooled():
     assert row["benchmarks"][1]["efficiency"]["costUsd"] == {"mean": 9, "attempts": 2}
     assert row["reliability"] == {"everyTime": 0.5, "atLeastOnce": 0.75, "sometimes": 0.25}
     assert (row["publishable"], row["unpublishableReasons"], row["rank"]) == (True, [], 1)
+
+
+def test_waits_for_a_provider_are_shown_and_the_longest_is_named():
+    def shown(results):
+        return "Provider wait" in str(sections_of(results))
+
+    plan, waits = a_plan([a_benchmark(tasks="abc")]), {"a": 0, "b": 75, "c": 15}
+    results = results_of(plan, [a_record(at(task), timing=Timing(provider_wait_seconds=waits[task])) for task in waits])
+    (row,) = results.variants
+    assert (row.efficiency.provider_wait_seconds.mean, row.publishable) == (30, True)
+    assert "2 attempts waited for a provider" in results.model_dump_json()
+    assert "75.0 s, in bench/b/1." in str(sections_of(results))
+    assert (shown(results), shown(results_of(plan))) == (True, False)
 
 
 def test_a_discarded_try_is_spend_but_not_cost_per_attempt():
