@@ -68,8 +68,8 @@ def test_what_waiting_cannot_mend_stalls_uses_no_try_and_goes_on_once_mended(lab
     )
 
     until(lambda: {record["variant"] for record in run.records()} == {*LASTING}, "each variant's first try")
-    until(lambda: run.status["phase"] == "Stalled", "the stall")
-    assert "fewer max_tokens" in run.wait_for_reason("NoCredit")
+    until(lambda: "fewer max_tokens" in lab.condition("evalrun", "lasting").get("message", ""), "the first's stall")
+    assert run.status["phase"] == "Stalled"
     for provider in providers.values():
         provider.script = Script()
     results = ended(run)
@@ -116,7 +116,7 @@ def test_time_that_the_provider_used_up_is_not_graded_and_a_late_429_is_never_se
 
 def test_three_attempts_share_a_provider_that_serves_one_request_at_a_time(lab, tasks):
     provider = lab.serve(Script(at_once=1, reply_seconds=41 / 20))
-    run = lab.start("one-slot", tasks(70), {"sharer": asker(provider, 20)}, attemptsPerTask=3, parallelism=3)
+    run = lab.start("one-slot", tasks(70), {"sharer": asker(provider, 20)}, suite={"attemptsPerTask": 3}, parallelism=3)
     (row,) = ended(run).values()
 
     timings = [record["timing"] for record in run.records()]
@@ -133,9 +133,9 @@ def test_three_attempts_share_a_provider_that_serves_one_request_at_a_time(lab, 
 
 
 def test_a_verifier_outlasts_its_limit_while_its_model_is_rate_limited(lab, tasks):
-    # The first request is the check before the agent starts.
-    provider = lab.serve(Script(faults=[Fault("rate_limit", after=1, seconds=35)]))
-    test = f"ask() ({AGENT})\necho 1 | ask && echo 1 >/logs/verifier/reward.txt"
+    # The first few requests are the checks before the agent starts.
+    provider = lab.serve(Script(faults=[Fault("rate_limit", after=5, seconds=35)]))
+    test = f"ask() ({AGENT})\necho 6 | ask && echo 1 >/logs/verifier/reward.txt"
     folder = tasks(60, test=test, verifier="timeout_sec = 30")
     benchmark = {"verifier": {"model": model(provider)}}
     run = lab.start("judged", folder, {"idle": command_agent("true")}, benchmark=benchmark, maxProviderWaitSeconds=90)
@@ -143,7 +143,7 @@ def test_a_verifier_outlasts_its_limit_while_its_model_is_rate_limited(lab, task
 
     record = run.record("idle", "task")
     assert record["reward"] == 1, record
-    assert record["timing"]["taskSeconds"] < 35 <= record["timing"]["providerWaitSeconds"]
+    assert record["timing"]["taskSeconds"] < 30 < record["timing"]["providerWaitSeconds"]
 
 
 def test_the_five_kit_agents_finish_through_two_minutes_of_429s_and_a_short_outage(lab, tasks):
