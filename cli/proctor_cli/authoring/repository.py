@@ -55,6 +55,11 @@ class Clone:
     def files(self, commit: str) -> list[str]:
         return self.paths("ls-tree", "-r", "-z", "--name-only", commit)
 
+    def size(self, commit: str) -> int:
+        """Of its files, in bytes."""
+        sizes = (entry.split(maxsplit=4)[3] for entry in self.paths("ls-tree", "-r", "-z", "--long", commit))
+        return sum(int(size) for size in sizes if size.isdigit())
+
     def read(self, commit: str, path: str) -> str:
         return self.text("cat-file", "blob", f"{commit}:{path}").removeprefix("\ufeff")
 

@@ -85,8 +85,9 @@ def reporting(command: str, scripts: Mapping[str, str]) -> Reporting:
     if any(runner.name == "Mocha" for runner in used):
         command = _OWN_REPORTER.sub("", command)
     for runner in (runner for runner in used if runner.options):
-        for match in reversed(runner.found_in(command)):
-            command = f"{command[: match.end()]} {runner.options}{command[match.end() :]}"
+        for number, match in enumerate(reversed(runner.found_in(command))):
+            options = runner.options.replace("$TEST_REPORTS/", f"$TEST_REPORTS/{number or ''}")
+            command = f"{command[: match.end()]} {options}{command[match.end() :]}"
 
     def through_script(call: re.Match[str]) -> str:
         if call[2] not in scripts:

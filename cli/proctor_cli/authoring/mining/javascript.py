@@ -40,12 +40,11 @@ def _node(tree: Tree, package: Json) -> int:
 
 
 def _setup(tree: Tree, package: Json) -> str:
-    manager = text_at(package, "packageManager").partition("+")[0]
     if "pnpm-lock.yaml" in tree.files:
-        is_old = re.match(r"lockfileVersion: '?([56])", tree.text("pnpm-lock.yaml"))
-        usual = f"pnpm@{int(is_old[1]) + 2 if is_old else 10}"
-        version = manager if re.fullmatch(r"pnpm@[\w.-]+", manager) else usual
-        return f"npm install --global {version} && pnpm install --frozen-lockfile"
+        stated = re.match(r"pnpm@(\d+)", text_at(package, "packageManager"))
+        old_lock = re.match(r"lockfileVersion: '?([56])", tree.text("pnpm-lock.yaml"))
+        major = stated[1] if stated else int(old_lock[1]) + 2 if old_lock else 10
+        return f"npm install --global pnpm@{major} && pnpm install --frozen-lockfile"
     if "yarn.lock" in tree.files:
         is_classic = ".yarnrc.yml" not in tree.files
         return "yarn install --frozen-lockfile" if is_classic else "YARN_NODE_LINKER=node-modules corepack yarn install"
@@ -59,7 +58,7 @@ def _test(tree: Tree, package: Json) -> str:
     steps = [
         step for name in ("pretest", "test") if name in scripts for step in runners.steps_of(scripts[name], scripts)
     ]
-    tests = [_NEEDLESS.sub("", step) for step in steps if runners.runners_in(step)]
+    tests = [_NEEDLESS.sub("", step) for step in steps if runners.runners_in(step) and " typecheck" not in step]
     installed = object_at(package, "devDependencies")
     tests = tests or [command for name, command in _BY_DEPENDENCY.items() if name in installed][:1]
     if not tests:

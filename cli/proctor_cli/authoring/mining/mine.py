@@ -1,6 +1,7 @@
 """The steps of mining, and what is said of each."""
 
 import shlex
+import shutil
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -23,12 +24,13 @@ from proctor_cli.authoring.mining.toolchain import Toolchain
 from proctor_cli.authoring.repository import Clone, cloned
 from proctor_cli.cluster.connection import Connection, connect
 from proctor_cli.starting.applying import require_operator
-from proctor_cli.ui.terminal import say
+from proctor_cli.ui.terminal import note, say
 from proctor_runner.bundles import digest_of_task
 from proctor_runner.images import references
 from proctor_runner.tasks import check_tasks, find_tasks
 
 _PROOFS_A_RUN = 100
+_BYTES_A_RUN = 2 << 30  # of checked-out files, which with their history must stay within the limit on a source
 # Of what the task will reserve. A proof is no measurement, and a busy node helps to bring flaky tests out.
 _PROOF_RESERVES = 0.25
 _TOO_LARGE = f"it changes over {candidates.SOURCE_FILES} source files or {candidates.SOURCE_LINES:,} lines"
@@ -48,6 +50,7 @@ class Options:
 
 def mine(repository: str, folder: Path, options: Options) -> None:
     _check(folder, options.overrides)
+    note("Reading the history.")
     with cloned(repository) as clone, tempfile.TemporaryDirectory(prefix="proctor-") as scratch:
         found, cut_short = candidates.find_candidates(clone, options.search)
         if not found:
@@ -63,9 +66,14 @@ def mine(repository: str, folder: Path, options: Options) -> None:
         require_operator(connection, pushes=True)
         if options.writer:
             connection.require("AgentVariant", options.writer)
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            mining.journal.save(folder)
+        except OSError as error:
+            raise ProctorError(f"Cannot write {folder}: {error.strerror}. Choose another place with -o.") from None
         drafts = mining.build(connection, [each for each in found if each.commit in toolchains], toolchains)
-        for number, some in enumerate(batched(drafts, _PROOFS_A_RUN)):
+        at_once = min(_PROOFS_A_RUN, 1 + _BYTES_A_RUN // (1 + clone.size(found[0].commit)))
+        for number, some in enumerate(batched(drafts, at_once)):
             mining.prove(Path(scratch) / str(number) / "mine-proof", some)
         if options.writer:
             spec = {"parallelism": options.parallelism, "budget": {"usd": options.budget_usd}}
@@ -156,6 +164,7 @@ class Mining:
         with run_errands(place, "proof.tsv", spec) as (errands, _):
             for name, draft in drafts.items():
                 self._settle(draft, errands[name], used[name])
+        shutil.rmtree(place)
 
     def _settle(self, draft: Draft, errand: Errand, used: list[str]) -> None:
         candidate, row = draft.candidate, errand.row

@@ -94,7 +94,7 @@ def test_every_kind_of_change_is_carried(made, has_git):
     trial.run("rm -r gone to-*; mkdir to-folder; touch to-file to-folder/a; chmod +x mode; ln -s kept link")
     trial.edit({"same size": "2", "b\\c": "2"}).run("true" if has_git else "rm -rf .git")
     assert "kept" not in (trial.collect() / "paths").read_text()
-    (trial.task / "tests/must-pass.txt").write_text("all\r\n")
+    (trial.task / "tests/must-pass.txt").write_text("\ufeffall \r\n\r\n")
     (trial.task / "tests/command.sh").write_text("sh -e tests/a.sh; echo 1..1; echo ok 1 all")
     assert trial.verify() == 1, trial.said
 
@@ -107,6 +107,8 @@ def test_ignored_files_stay_out_and_an_exit_code_counts_when_there_is_no_report(
 
 def test_a_forged_list_of_changes_reaches_neither_tests_nor_other_folders(made):
     trial = made(({"pytest.ini": "", "run-tests": "sh tests/a.sh"} | SHELL[0], SHELL[1]), "sh run-tests")()
+    patterns = trial.task / "tests/left-behind.txt"
+    patterns.write_text(patterns.read_text(), newline="\r\n")
     outside = write(trial.root / "verifier", {"outside": ""}) / "outside"
     paths = [
         "../outside",

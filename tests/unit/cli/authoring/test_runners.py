@@ -57,6 +57,7 @@ def test_output_that_was_cut_short_does_not_count(reader, text):
         ("cd a && go test -run 'A|B' ./...", {}, ["Go"], "cd a && go test -json -count=1 -run 'A|B' ./..."),
         ("npm i jest; npx jest -c jest.config.js", {}, ["Jest"], f"npm i jest; npx jest {JEST} -c jest.config.js"),
         ("npm test -- a.js", {"test": "eslint . && jest"}, ["Jest"], f"npm test -- {JEST} a.js"),
+        ("jest a; jest b", {}, ["Jest"], f"jest {JEST.replace('/', '/1')} a; jest {JEST} b"),
         ("yarn test", {"test": "jest"}, ["Jest"], f"yarn test {JEST}"),
         ("npm test", {"test": "jest && eslint ."}, [], "npm test"),
         ("npm test", {"test": "npm run unit", "unit": "tape t/*.js"}, ["tape"], "npm test"),

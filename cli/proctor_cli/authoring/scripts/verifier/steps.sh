@@ -3,6 +3,9 @@ changes=/logs/artifacts/changes
 output=/logs/verifier
 export TEST_REPORTS="$state/reports"
 
+# A list as an editor may have saved it.
+lines_of() { LC_ALL=C sed -e "1s/^$(printf '\357\273\277')//" -e 's/[[:space:]]*$//' -e '/^$/d' "$tests/$1" | awk 1; }
+
 # Makes each parent of a path a real folder, so that nothing is written or removed through a link.
 clear_way() {
   rest=$1 parent=.
@@ -35,8 +38,9 @@ sort_changes() {
   fi
   mkdir -p "$state/undo"
   LC_ALL=C grep -Ev '(^|/)\.?\.?(/|$)' "$changes/paths" >"$state/changed" || [ $? = 1 ]
-  LC_ALL=C grep -Evx -f "$tests/left-behind.txt" "$state/changed" >"$state/sources" || [ $? = 1 ]
-  among "$tests/let-through.txt" "$state/changed" | LC_ALL=C sort -u - "$state/sources" >"$state/undo/paths"
+  for list in left-behind let-through; do lines_of "$list.txt" >"$state/$list"; done
+  LC_ALL=C grep -Evx -f "$state/left-behind" "$state/changed" >"$state/sources" || [ $? = 1 ]
+  among "$state/let-through" "$state/changed" | LC_ALL=C sort -u - "$state/sources" >"$state/undo/paths"
   keep "$state/undo"
   lacking "$state/undo/paths" "$state/changed" >"$output/left-behind.txt"
   sed 's/^/Left behind, as a test or a setting of the test runner: /' "$output/left-behind.txt"
@@ -55,7 +59,7 @@ run_tests() {
   if grep -qx junit "$tests/readers.txt"; then touch "$state/began" && sleep 1; fi
   code=0
   PYTHONDONTWRITEBYTECODE=1 "$@" sh -e "$tests/command.sh" </dev/null >"$output/$name.log" 2>&1 || code=$?
-  read_reports "$output/$name.log" | awk -F '\t' '++count[$2] > 1 { $0 = $0 " #" count[$2] } 1' >"$state/$name"
+  read_reports "$output/$name.log" | awk -F '\t' '{ sub(/ +$/, "") } ++count[$2] > 1 { $0 = $0 " #" count[$2] } 1' >"$state/$name"
 }
 
 read_reports() {

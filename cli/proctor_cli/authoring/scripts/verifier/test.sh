@@ -11,7 +11,8 @@ cp "$state/tests" "$output/tests.tsv"
 with passed tests >"$state/passed"
 
 if [ -f "$tests/must-pass.txt" ]; then
-  tr -d '\r' <"$tests/must-pass.txt" | grep . >"$state/wanted" || { echo "must-pass.txt names no test." && exit 1; }
+  lines_of must-pass.txt >"$state/wanted"
+  [ -s "$state/wanted" ] || { echo "must-pass.txt names no test." && exit 1; }
 else
   [ "$code" = 0 ] || reward 0 "The test command exited with $code."
   # Afterwards, so that nothing which is built from the reference solution can help the agent's.

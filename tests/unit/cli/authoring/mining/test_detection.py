@@ -69,7 +69,7 @@ def chosen(folder, states, changed, given=None):
             | {"pnpm-lock.yaml": ""},
             NODE,
             "node:22",
-            "npm install --global pnpm@9.1.0 && pnpm install --frozen-lockfile",
+            "npm install --global pnpm@9 && pnpm install --frozen-lockfile",
             f"{BINARIES}vitest run",
         ),
         (
