@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from proctor_api.errors import ProctorError
 from proctor_api.plans.variants import PlannedVariant
@@ -44,7 +45,8 @@ def harbor_agent(variant: PlannedVariant, access: Access) -> AgentConfig:
 
     kit = (KitAgent,) if spec.agent.name in RECIPES else ()
     bases = (VariantAgent, *kit, *CORRECTIONS.get(spec.agent.name, ()), adapter)
-    ChosenAgent = type(adapter.__name__, bases, {"variant": variant, "literal_env": _env(spec, access)})
+    fields = {"variant": variant, "literal_env": _env(spec, access), "gateway_host": urlsplit(access.root).hostname}
+    ChosenAgent = type(adapter.__name__, bases, fields)
     return AgentConfig(
         import_path=f"{__name__}:ChosenAgent",
         kwargs=arguments,
@@ -76,7 +78,8 @@ def _env(spec: AgentVariantSpec, access: Access) -> dict[str, str]:
     if taken := sorted(model_env.keys() & spec.env.keys()):
         raise ProctorError(f"spec.env.{taken[0]}: spec.model sets this variable. Remove it from env.")
     recipe = RECIPES.get(spec.agent.name)
-    return {**(recipe.gateway_env if recipe and access.base_url else {}), **spec.env, **model_env}
+    patience = recipe.gateway_env if recipe and access.base_url else {}
+    return {**patience, **routing.restored_defaults(spec.agent, spec.model, access), **spec.env, **model_env}
 
 
 def _mcp_server(server: McpServer) -> MCPServerConfig:

@@ -5,6 +5,8 @@ from typing import Any, override
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.mount_paths import BUSYBOX, KIT_FOLDER
 from proctor_api.plans.variants import PlannedVariant
+from proctor_runner.agents.files import upload_text
+from proctor_runner.agents.instruction import without_instruction
 from proctor_runner.harbor.agents import BaseEnvironment, BaseInstalledAgent
 from proctor_runner.kits.recipes import CHECK_PROGRAM, RECIPES
 
@@ -26,10 +28,14 @@ class KitAgent(BaseInstalledAgent):
 
     @override
     async def exec_as_agent(self, environment: BaseEnvironment, command: str, *args: Any, **kwargs: Any) -> Any:
+        stdin = ""
+        if start := without_instruction(self.name(), command, kwargs.get("env") or {}):
+            await upload_text(environment, start.text, start.path)
+            command, kwargs["env"], stdin = start.command, start.env, f" <{start.stdin}"
         # A function wins over a copy of the agent that the image may have, and leaves the PATH as the task set it.
         program = RECIPES[self.name()].program
         functions = (
-            f'{program}() {{ {KIT_FOLDER}/bin/{program} "$@"; }}; '
+            f'{program}() {{ {KIT_FOLDER}/bin/{program} "$@"{stdin}; }}; '
             # Adapters put `stdbuf -oL` before tee, which needs none. Small images lack it.
             'stdbuf() { shift; "$@"; }; '
         )

@@ -15,12 +15,35 @@ _PROTOCOLS = {
     ModelApiFormat.OPENAI_RESPONSES: ModelProtocol.OPENAI,
     ModelApiFormat.GOOGLE_GENERATE_CONTENT: ModelProtocol.GEMINI,
 }
+# Claude Code takes the gateway for another provider, and gives up its tool search, its long context and some betas.
+# The versions that do not know the first variable need the second.
+_AS_WITH_ANTHROPIC = {"_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL": "1", "ENABLE_TOOL_SEARCH": "true"}
+# These have a client of its own for OpenRouter, which knows its models, their reasoning and their caches.
+_KNOW_OPENROUTER = ("opencode", "mini-swe-agent", "terminus-2")
+
+
+def restored_defaults(agent: Agent, model: ModelSpec | None, access: Access) -> dict[str, str]:
+    """Variables with which an agent behaves behind the gateway as it does with its provider."""
+    if model is None or model.direct:
+        return {}
+    if _calls_openrouter(agent, model):
+        return {"OPENROUTER_API_KEY": access.api_key, "OPENROUTER_API_BASE": f"{access.root}/v1"}
+    return _AS_WITH_ANTHROPIC if (agent.name, model.provider) == ("claude-code", "anthropic") else {}
+
+
+def _calls_openrouter(agent: Agent, model: ModelSpec) -> bool:
+    is_openrouters = (model.provider, model.effective_protocol) == ("openrouter", ModelProtocol.OPENAI)
+    return is_openrouters and agent.name in _KNOW_OPENROUTER
 
 
 def route(agent: Agent, adapter: type[BaseAgent], model: ModelSpec, access: Access) -> dict[str, Any]:
     """Fields of Harbor's AgentConfig. Every agent also gets `access.env`."""
     if model.direct:
         return {"model_name": model.name}
+    if _calls_openrouter(agent, model):
+        return {"model_name": model.name} | (
+            {} if agent.name == "mini-swe-agent" else {"base_url": f"{access.root}/v1"}
+        )
     protocol = model.effective_protocol
     provider = PROTOCOL_PROVIDERS[protocol]
     fields: dict[str, Any] = {"model_name": f"{provider}/{model.model_id}"}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 # Raise it with any change to what a kit holds or how it starts. Kits are then built anew, and are new identities.
-REVISION = 1
+REVISION = 2
 
 # In a kit's bin folder, beside the agent. It fails, and quickly, where the agent could not start.
 CHECK_PROGRAM = "check-kit"
@@ -56,8 +56,8 @@ RECIPES: dict[str, Recipe] = {
     "mini-swe-agent": Recipe(
         "mini-swe-agent",
         "mini-swe-agent",
-        # What Harbor's own installer adds.
-        companions=("litellm[mcp]", "orjson", "fastapi"),
+        # What Harbor's own installer adds, and socksio: without it, a task's SOCKS proxy fails every request.
+        companions=("litellm[mcp]", "orjson", "fastapi", "socksio"),
         env={"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"},
     ),
 }

@@ -46,6 +46,7 @@ class PodEnvironment(Environment):
         self.container = self.pod.containers[pod_layout.MAIN if self._is_main else pod_layout.VERIFIER]
         self._has_verifier_output = False
         self._agent_logs = _Download("", {})
+        self.commands_begun = 0
 
     @staticmethod
     @override
@@ -120,6 +121,7 @@ class PodEnvironment(Environment):
         user: str | int | None = None,
     ) -> ExecResult:
         await self.pod.update_wall()
+        self.commands_begun += 1
         live = self.pod.live_output if self.pod.stage == Stage.AGENT else None
         try:
             result = await self.container.shell(
@@ -207,6 +209,11 @@ class PodEnvironment(Environment):
         if service is None or self.is_main_service(service):
             return self.container, PurePosixPath("/", self._absolute(path).lstrip("/"))
         return self.pod.services.by_name[service].container, PurePosixPath("/", path.lstrip("/"))
+
+    @property
+    def task_env(self) -> dict[str, str]:
+        """What the image and the task give a command."""
+        return self.container.env | (self.merge_env(None) or {})
 
     @property
     def _workdir(self) -> str:

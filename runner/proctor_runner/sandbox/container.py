@@ -83,9 +83,13 @@ class Container:
         accounts = await self.tool('for f in passwd group; do [ -f /etc/$f ] && cat /etc/$f; printf "\\0"; done')
         passwd, _, group = accounts.partition("\0")
         account = resolve_user(self.image.user if user is None else user, passwd, group)
-        usual = {"PATH": _DEFAULT_PATH, "HOME": account.home, "HOSTNAME": os.uname().nodename}
-        variables = usual | self.image.env | dict(env or {})
+        usual = {"HOME": account.home, "HOSTNAME": os.uname().nodename}
+        variables = usual | self.env | dict(env or {})
         return Command(arguments, variables, directory or self.workdir, account, self.dropped_capabilities)
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"PATH": _DEFAULT_PATH} | self.image.env
 
     @property
     def workdir(self) -> str:
@@ -144,7 +148,7 @@ class Container:
 
     async def _find_shell(self) -> list[str]:
         if self._shell is None:
-            path = self.image.env.get("PATH", _DEFAULT_PATH)
+            path = self.env["PATH"]
             candidates = [f"{folder}/{name}" for name in ("bash", "sh") for folder in (*path.split(":"), "/bin")]
             found = await self.tool('for s; do [ -x "$s" ] && printf %s "$s" && break; done; true', *candidates)
             self._shell = [found] if found else [BUSYBOX, "sh"]

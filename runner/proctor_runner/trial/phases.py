@@ -9,6 +9,9 @@ from proctor_api.ledger.failures import FaultKind
 from proctor_api.plans.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId, WorkId
 from proctor_api.pods import pod_layout, work
 from proctor_runner.agents.command import OUTPUT_FILE
+from proctor_runner.agents.instruction import check_size
+from proctor_runner.agents.kit_agent import KitAgent
+from proctor_runner.agents.never_started import Turn
 from proctor_runner.agents.variant_agent import VariantAgent
 from proctor_runner.harbor.agents import BaseInstalledAgent
 from proctor_runner.harbor.artifacts import replace_artifact_handler
@@ -153,6 +156,11 @@ class PodTrial:
         return agent.version_in_sandbox if isinstance(agent, VariantAgent) else agent.version()
 
     @property
+    def first_turn(self) -> Turn | None:
+        agent = self._trial.agent
+        return agent.first_turn if isinstance(agent, VariantAgent) else None
+
+    @property
     def workdir(self) -> str | None:
         return self._trial.task.config.environment.workdir
 
@@ -169,9 +177,11 @@ class PodTrial:
                     self._pod.fault(FaultKind.DISRUPTED, "UnknownUser", f"{container.image.reference}: {error}")
 
     def check_agent(self) -> None:
-        """An agent that cannot use the task's MCP servers or skills is told so by name, before the try is claimed."""
+        """An agent that cannot take the task's MCP servers, skills or instruction is told so before the claim."""
         try:
             validate_agent_capabilities(self._trial)
+            if isinstance(self._trial.agent, KitAgent):
+                check_size(self.prompts)
         except ValueError as error:
             cause = str(error).partition(";")[0].rstrip(".")
             message = f"Task {self._pod.task.name}: {cause}. Create a new EvalRun without that variant or that task."

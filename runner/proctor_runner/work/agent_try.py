@@ -3,11 +3,13 @@
 import asyncio
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from proctor_api.base import FORMAT_VERSION
-from proctor_api.ledger.failures import Findings
+from proctor_api.ledger.failures import Fault, FaultKind, Findings
 from proctor_runner.agents import harbor_agent
+from proctor_runner.agents.never_started import why_never_started
 from proctor_runner.evidence import conduct, graded_files
 from proctor_runner.evidence.repository_watch import DIFF_FILE, DiffWatch, RepositoryWatch
 from proctor_runner.harbor.trial import TrialHookEvent
@@ -72,11 +74,22 @@ class AgentTry:
             has_trajectory=has_trajectory,
             conduct=seen,
         )
+        findings = self._unless_never_started(findings, files[0])
         findings = await self.models.finish(findings, is_unanswered=self.place.assignment.is_unanswered)
         model = self.place.plan.variant_of(self.place.work_id.attempt).spec.model
         if model and model.direct:
             return with_direct_error(findings, self.models.last_output(), conduct.read_trajectory(files[-1]))
         return findings
+
+    def _unless_never_started(self, findings: Findings, trajectory: Path) -> Findings:
+        """Behind the gateway, its log tells. An agent that earned a reward has started, whatever it printed."""
+        turn = self.trial.first_turn
+        if turn is None or self.models.for_agent.base_url or findings.reward or findings.cut_short:
+            return findings
+        if conduct.read_trajectory(trajectory) or not (message := why_never_started(turn, trajectory.parent)):
+            return findings
+        fault = Fault(kind=FaultKind.DISRUPTED, cause="AgentNeverStarted", message=message)
+        return findings.model_copy(update={"faults": [*findings.faults, fault], "reward": None})
 
     def _write_evidence(self) -> None:
         """Only now, because Harbor blanks out of its folder whatever looks like a secret, however short."""

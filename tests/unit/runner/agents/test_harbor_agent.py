@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import yaml
 from harbor.agents.factory import AgentFactory
 from harbor.agents.installed.base import NonZeroAgentExitCodeError
 from harbor.environments.base import ExecResult
@@ -16,6 +17,7 @@ from harbor.models.trajectories import Trajectory
 from proctor_api.errors import ProctorError
 from proctor_api.plans.variants import FrozenFile
 from proctor_runner.agents import Access, harbor_agent
+from proctor_runner.agents.instruction import check_size
 from tests.support.builders import a_variant
 
 GATEWAY = Access(base_url="http://127.0.0.1:7000", api_key="placeholder")
@@ -29,6 +31,7 @@ class Sandbox:
     default_user = None
 
     def __init__(self, answers=None):
+        self.task_env, self.commands_begun = {"PATH": "/bin"}, 0
         self.answers, self.commands, self.files, self._overlay = answers or {}, [], {}, {}
 
     @contextmanager
@@ -40,10 +43,10 @@ class Sandbox:
     async def exec(self, command, env=None, **_):
         self.commands.append((command, (env or {}) | self._overlay))
         code, said = next((answer for part, answer in self.answers.items() if part in command), (0, ""))
-        return ExecResult(return_code=code, stdout="", stderr=said)
+        return ExecResult(return_code=code, stdout="CODEX_RUNTIME_ID 0 0" * ("RUNTIME_ID" in command), stderr=said)
 
     async def upload_file(self, source_path, target_path):
-        self.files[target_path] = Path(source_path).read_text()
+        self.files[target_path] = Path(source_path).read_bytes().decode()
 
     def env_of(self, part):
         (env,) = [env for command, env in self.commands if part in command]
@@ -142,6 +145,7 @@ async def test_claude_code_keeps_its_own_helper_models_unless_told(tmp_path):
         ("mini-swe-agent", "anthropic/m", ""),
         ("mini-swe-agent", "google/m", "/v1beta"),
         ("mini-swe-agent", "openai/m", "/v1"),
+        ("mini-swe-agent", "openrouter/a/m", "/v1"),
     ],
 )
 def test_each_client_gets_the_base_url_in_its_own_form(tmp_path, name, model, path):
@@ -152,7 +156,7 @@ def test_each_client_gets_the_base_url_in_its_own_form(tmp_path, name, model, pa
 async def test_a_setting_may_name_one_of_the_variants_files(tmp_path):
     spec = CLAUDE | {"agent": {"name": "claude-code", "settings": {"prompt_template_path": "/prompt.j2"}}}
     agent = make(tmp_path, spec, files=[FrozenFile(path="/prompt.j2", text="Quickly: {{ instruction }}")])
-    assert "Quickly: Do it." in (await attempt(agent)).env_of("--print").values()
+    assert "Quickly: Do it." in (await attempt(agent)).files.values()
 
 
 async def test_a_file_that_cannot_be_written_is_the_configurations_fault(tmp_path):
@@ -232,3 +236,53 @@ async def test_files_among_the_logs_are_placed_again_for_each_step(tmp_path):
     commands = [command for command, _ in next_step.commands]
     assert paths[0] in commands[0]
     assert not any(paths[1] in command for command in commands)
+
+
+KIT_MODELS = {
+    "claude-code": "anthropic/m",
+    "codex": "openai/m",
+    "gemini-cli": "google/m",
+    "opencode": "openai/m",
+    "mini-swe-agent": "openai/m",
+}
+ODD = "-x quokka 'a' \"b\" $(c) -- d 2>&1 --task=e --output= --prompt=f \\ \r\n\0 日本\x85\u2028 \n"
+
+
+@pytest.mark.parametrize("instruction", ["quokka", "'quokka'", ODD, ODD * 4000], ids=["word", "quoted", "odd", "long"])
+@pytest.mark.parametrize("name", KIT_MODELS)
+async def test_a_kits_agent_reads_its_instruction_from_a_file(tmp_path, name, instruction):
+    agent = make(tmp_path, {"agent": {"name": name}, "model": {"name": KIT_MODELS[name]}})
+    sandbox = await attempt(agent, instruction)
+    assert "quokka" not in str(sandbox.commands)
+    ((path, text),) = [(path, text) for path, text in sandbox.files.items() if "instruction" in path]
+    assert (yaml.safe_load(text)["run"]["task"] if name == "mini-swe-agent" else text) == instruction
+    assert sandbox.env_of(path)
+
+
+def test_an_instruction_that_an_agent_would_refuse_or_cut_is_refused_by_its_size():
+    check_size(["é" * (1 << 19)])
+    with pytest.raises(ValueError, match="has 1,048,578 bytes, and this agent takes 1 MiB"):
+        check_size(["short", "é" * (1 << 19) + "é"])
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        (CLAUDE, "true"),
+        (CLAUDE | {"env": {"ENABLE_TOOL_SEARCH": "false"}}, "false"),
+        (CLAUDE | {"model": {"name": "vllm/m", "baseUrl": "http://a.test", "protocol": "Anthropic"}}, None),
+    ],
+)
+async def test_claude_code_has_its_defaults_with_anthropics_models(tmp_path, spec, expected):
+    env = (await attempt(make(tmp_path, spec))).env_of("--print")
+    assert env.get("ENABLE_TOOL_SEARCH") == expected
+    assert ("_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL" in env) == bool(expected)
+
+
+@pytest.mark.parametrize("name", ["opencode", "mini-swe-agent"])
+async def test_an_agent_uses_its_own_client_for_openrouter(tmp_path, name):
+    sandbox = await attempt(make(tmp_path, {"agent": {"name": name}, "model": {"name": "openrouter/a/m"}}))
+    commands = " ".join(command for command, _ in sandbox.commands)
+    assert "--model=openrouter/a/m" in commands
+    assert f"{GATEWAY.base_url}/v1" in commands
+    assert "openai-compatible" not in commands
