@@ -1,20 +1,22 @@
 """The gateway's log, and what follows from it: usage, spend, and what to do about an error."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from proctor_api.base import Document, Model
-from proctor_api.ledger.records import Usage
+from proctor_api.ledger.records import CostParts, Usage
 from proctor_api.plans.prices import PriceTable, Tokens
 
 LOG_NAME = "gateway.jsonl"
 AGENT_ROUTE = "agent"
 VERIFIER_ROUTE = "verifier"
+MODELS_KEPT = 20
 
 
 class Failure(StrEnum):
@@ -74,7 +76,10 @@ class Exchange(Document):
     tokens: Tokens | None = None  # None on a billable request means that the provider did not say
     parts: list[Part] = Field(default_factory=list)  # if any, they add up to `tokens` and are priced one by one
     estimated: bool = False  # the reply was cut before its final counts
+    tool_calls: dict[str, int] = Field(default_factory=dict)  # of provider-side tools that have a fee
+    stated_usd: float | None = None  # what the reply says that it cost
     cost_usd: float | None = None
+    cost_basis: Literal["Stated", "Listed", "Estimated"] | None = None
 
     @property
     def ended_at(self) -> datetime:
@@ -93,9 +98,24 @@ class Exchange(Document):
     def to_line(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode() + b"\n"
 
-    def cost_at(self, prices: PriceTable) -> float | None:
+    def priced(self, prices: PriceTable | None, *, takes_statement: bool = True) -> Self:
+        """Without `takes_statement`, the reply's own figure stands only where the prices give none."""
         if not self.billable:
-            return 0.0
+            return self.model_copy(update={"cost_usd": 0.0})
+        names = self.requested_model, self.served_model
+        cost = self._cost_of_tokens(prices) if prices else None
+        # A proxy states 0 for a model that it has no price for.
+        is_void = self.stated_usd == 0 and prices is not None and prices.is_overridden(*names)
+        if self.stated_usd is not None and (cost is None or (takes_statement and not is_void)):
+            return self.model_copy(update={"cost_usd": self.stated_usd, "cost_basis": "Stated"})
+        if cost is None or prices is None:
+            return self.model_copy(update={"cost_usd": None, "cost_basis": None})
+        fees = prices.tool_fees_of(*names) if self.tool_calls else {}
+        cost = _total_cost([cost, *(calls * fees.get(tool, 0) / 1000 for tool, calls in self.tool_calls.items())])
+        is_estimate = self.estimated or not self.tool_calls.keys() <= fees.keys()
+        return self.model_copy(update={"cost_usd": cost, "cost_basis": "Estimated" if is_estimate else "Listed"})
+
+    def _cost_of_tokens(self, prices: PriceTable) -> float | None:
         if self.tokens is None:
             return None
         costs = [
@@ -138,17 +158,39 @@ def usage_of(log: Iterable[Exchange], route: str = AGENT_ROUTE) -> Usage:
     requests = [line for line in log if line.route == route and line.inference]
     billed = [line for line in requests if line.billable]
     counted = [line.tokens for line in billed if line.tokens]
-    if not requests or len(counted) < len(billed):
+    if not requests:
         return Usage()
+    cost = _total_cost([line.cost_usd for line in billed])
+    if len(counted) < len(billed):
+        return Usage(cost_usd=cost)
     tokens = total_tokens(counted)
     return Usage(
-        cost_usd=_total_cost([line.cost_usd for line in billed]),
+        cost_usd=cost,
         input_tokens=tokens.input,
         cache_read_tokens=tokens.cache_read,
         cache_write_tokens=tokens.cache_write,
         reasoning_tokens=tokens.reasoning,
         output_tokens=tokens.output,
     )
+
+
+def cost_parts_of(log: Sequence[Exchange], route: str = AGENT_ROUTE) -> CostParts | None:
+    if usage_of(log, route).cost_usd is None:
+        return None
+
+    def part(basis: str) -> float:
+        # Lines of format 1 may lack the basis.
+        own = [line for line in log if (line.cost_basis or ("Estimated" if line.estimated else "Listed")) == basis]
+        return known_spend(own, route)
+
+    return CostParts(stated_usd=part("Stated"), listed_usd=part("Listed"), estimated_usd=part("Estimated"))
+
+
+def served_models_of(log: Iterable[Exchange], route: str = AGENT_ROUTE) -> dict[str, int]:
+    """The commonest first. A reply that names no model is left out."""
+    answers = [line for line in log if line.route == route and line.worked]
+    names = (dict.fromkeys([line.served_model, *(part.model for part in line.parts)]) for line in answers)
+    return dict(Counter(name for own in names for name in own if name).most_common(MODELS_KEPT))
 
 
 def known_spend(log: Iterable[Exchange], route: str | None = None) -> float:
@@ -162,6 +204,9 @@ def warnings_of(log: Iterable[Exchange], route: str = AGENT_ROUTE) -> list[str]:
     warnings = []
     if cut := sum(line.estimated for line in billed):
         warnings.append(f"Usage includes an estimate for {cut} of the {route}'s requests, whose replies were cut.")
+    guessed = [line for line in billed if line.cost_basis == "Estimated" and not line.estimated]
+    if tools := sorted({tool for line in guessed for tool in line.tool_calls}):
+        warnings.append(f"Cost is an estimate: no fee is listed for some of the {route}'s use of {', '.join(tools)}.")
     if silent := sum(line.tokens is None for line in billed):
         warnings.append(f"Usage is missing: the provider gave no token counts for {silent} of the {route}'s requests.")
     unpriced = {

@@ -37,6 +37,15 @@ class Usage(Model):
     output_tokens: int | None = None
 
 
+class CostParts(Model):
+    """A cost, by how it is known."""
+
+    stated_usd: float = 0  # the provider's replies gave it
+    listed_usd: float = 0  # counts that the provider gave, at the list's prices or the user's
+    estimated_usd: float = 0  # of replies that were cut, or that used a tool whose fee is not listed
+    reported_usd: float = 0  # from the agent's own trajectory
+
+
 class Timing(Model):
     setup_seconds: float | None = None  # from the Pod's creation to the agent's start
     agent_seconds: float | None = None
@@ -100,6 +109,8 @@ class Measurements(Model):
     tracked_files_changed: bool | None = None
     usage: Usage = Field(default_factory=Usage)
     usage_source: Literal["Gateway", "Trajectory"] | None = None
+    cost_parts: CostParts | None = None  # of usage.cost_usd, where the gateway metered it
+    served_models: dict[str, int] = Field(default_factory=dict)  # replies, by the model that each names
     verifier_usage: Usage | None = None  # of a verifier that calls a model
     spend_usd: float | None = None  # what a budget counts, even where a total above is missing
     stand_in_usd: float | None = None  # the part of spend_usd that is a guess, for requests with no known cost

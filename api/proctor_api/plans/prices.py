@@ -11,6 +11,8 @@ from pydantic import Field
 from proctor_api.base import Model
 from proctor_api.resources.model import Price
 
+WEB_SEARCH, FILE_SEARCH = "web_search", "file_search"
+
 _DATE = re.compile(r"[-@](20\d\d)-?(\d\d)-?(\d\d)(?=$|[-:])")
 # What providers call the service that has the ordinary price.
 _STANDARD_SERVICE = (None, "auto", "default", "on_demand", "scale", "standard", "unspecified")
@@ -63,6 +65,7 @@ class ModelPrice(Model):
     pattern: str  # a regular expression, matched from the start of a name in lower case
     rates: list[Rates]  # by rising above_tokens. Empty for a model that is listed but not priced by the token.
     service_tiers: dict[str, list[Rates]] = Field(default_factory=dict)  # such as flex, priority and fast
+    tool_fees: dict[str, float] = Field(default_factory=dict)  # USD per thousand calls of a provider-side tool
 
     @classmethod
     def override(cls, name: str, price: Price) -> Self:
@@ -91,6 +94,14 @@ class PriceTable(Model):
         if listed := _find(self.listed, served or requested):
             return listed.rates if tier in _STANDARD_SERVICE else listed.service_tiers.get(tier or "", [])
         return []
+
+    def tool_fees_of(self, requested: str | None, served: str | None) -> dict[str, float]:
+        """Always the list's, since an override is a price for tokens."""
+        listed = _find(self.listed, served) or _find(self.listed, requested)
+        return listed.tool_fees if listed else {}
+
+    def is_overridden(self, *names: str | None) -> bool:
+        return any(_find(self.overrides, name) for name in names)
 
     def has_price(self, model: str) -> bool:
         return bool(self.rates_of(model))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from proctor_api.base import Document, Model
-from proctor_api.ledger.records import Outcome, Ruling
+from proctor_api.ledger.records import CostParts, Outcome, Ruling
 from proctor_api.ledger.stops import StopReason
 from proctor_api.plans.plan import RunId
 from proctor_api.resources.run import Fit, RepairAction, TaskSelection
@@ -141,6 +141,8 @@ class VariantResult(Model):
     reliability: Reliability
     efficiency: Efficiency
     usage_source: Literal["Gateway", "Trajectory", "Mixed"] | None
+    cost_parts: CostParts | None = None  # of spend.attempts_usd
+    served_models: dict[str, int] = Field(default_factory=dict)  # attempts, by each model that answered in them
     prices_as_of: date | None  # of the list prices that its run froze
     spend: Spend
     zeros: list[Tally]

@@ -2,6 +2,7 @@
 
 from proctor_api.plans.prices import Tokens
 from proctor_api.reading.loose_json import Json, count, object_at
+from proctor_runner.gateway.charges import stated_cost
 
 
 def anthropic_tokens(usage: Json) -> Tokens | None:
@@ -32,6 +33,9 @@ def openai_tokens(usage: Json) -> Tokens | None:
         object_at(inputs, "cache_write_tokens_details").get("ttl_12h_tokens"),
         object_at(inputs, "cache_creation_token_details").get("ephemeral_1h_input_tokens"),
     )
+    # For Gemini, OpenRouter counts what a request put in the cache as read from it too. Its bill is then stated.
+    if read and written and read + written > prompt and stated_cost(usage) is not None:
+        read = max(0, read - written)
     reasoning = count(outputs.get("reasoning_tokens"))
     # xAI and Google leave reasoning out of the completion, and only the total shows it.
     beyond = (count(usage.get("total_tokens")) or 0) - prompt - generated

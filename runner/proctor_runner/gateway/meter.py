@@ -31,8 +31,8 @@ class Meter:
             self._refusals[line.failure] += 1
             if self._refusals[line.failure] > LOGGED_REFUSALS:
                 return
-        cost = line.cost_at(self._prices) if self._prices else None if line.billable else 0.0
-        line = line.model_copy(update={"cost_usd": cost})
+        line = line.priced(self._prices)
+        cost = line.cost_usd
         if cost is None:
             cost = self._stand_in_cost(line, request, characters)
             self.stand_in_usd += cost or 0

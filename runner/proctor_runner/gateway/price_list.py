@@ -9,7 +9,7 @@ from genai_prices import types
 from genai_prices.data import providers
 from genai_prices.data_snapshot import find_provider_by_id
 
-from proctor_api.plans.prices import ModelPrice, PriceTable, Rates
+from proctor_api.plans.prices import FILE_SEARCH, WEB_SEARCH, ModelPrice, PriceTable, Rates
 from proctor_api.resources.model import ModelSpec
 
 _RATE_NAMES = {
@@ -20,6 +20,7 @@ _RATE_NAMES = {
     "long_cache_write": "cache_write_1h_mtok",
     "reasoning": "output_reasoning_mtok",
 }
+_FEE_NAMES = {WEB_SEARCH: "web_searches_kcount", FILE_SEARCH: "storage_searches_kcount"}
 # The names that Harbor and LiteLLM use, where genai-prices has others.
 _PROVIDER_IDS = {"bedrock": "aws", "fireworks_ai": "fireworks", "moonshot": "moonshotai", "together_ai": "together"}
 
@@ -54,8 +55,11 @@ def _listed(info: types.ModelInfo, now: datetime) -> ModelPrice:
         if len(variant.when) == 1 and (tier := variant.when.get("service_tier") or variant.when.get("speed"))
         if tier != "default" and (variant.constraint is None or variant.constraint.active(moment))
     }
-    rates = _rates(info.get_prices(moment))
-    return ModelPrice(model=info.id, pattern=_pattern(info.match), rates=rates, service_tiers=service_tiers)
+    price = info.get_prices(moment)
+    fees = {tool: fee for tool, name in _FEE_NAMES.items() if (fee := _rate(getattr(price, name), 0)) is not None}
+    return ModelPrice(
+        model=info.id, pattern=_pattern(info.match), rates=_rates(price), service_tiers=service_tiers, tool_fees=fees
+    )
 
 
 def _rates(price: types.ModelPrice) -> list[Rates]:

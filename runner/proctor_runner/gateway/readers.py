@@ -6,7 +6,7 @@ from typing import override
 from proctor_api.evidence.metering import Part, total_tokens
 from proctor_api.plans.prices import Tokens
 from proctor_api.reading.loose_json import Json, label, object_at, objects
-from proctor_runner.gateway import counts
+from proctor_runner.gateway import charges, counts
 from proctor_runner.gateway.endpoints import Dialect
 
 
@@ -19,6 +19,7 @@ class Reader(ABC):
         self.characters = 0  # generated so far, for an estimate if the stream is cut
         self.finished = False  # the model has stopped, though its counts may be yet to come
         self.over = False  # the protocol's last event has come
+        self._tool_calls: dict[str, int] = {}
 
     @abstractmethod
     def read(self, event: Json) -> None:
@@ -29,6 +30,9 @@ class Reader(ABC):
 
     def parts(self) -> list[Part]:
         return []
+
+    def tool_calls(self) -> dict[str, int]:
+        return charges.tools_in_usage(self.usage) or self._tool_calls
 
     def _note(self, reply: Json) -> None:
         self.model = label(reply.get("model")) or self.model
@@ -84,6 +88,9 @@ class MessagesReader(Reader):
 class ChatReader(Reader):
     @override
     def read(self, event: Json) -> None:
+        # Groq ends a stream with its counts here. In a whole reply, the same place has other figures.
+        if "prompt_tokens" in (usage := object_at(event, "x_groq", "usage")):
+            self.usage = usage
         self._note(event)
         for choice in objects(event.get("choices")):
             self._note(choice)  # Moonshot puts usage there, and OpenRouter errors
@@ -98,7 +105,10 @@ class ResponsesReader(Reader):
     def read(self, event: Json) -> None:
         kind = event.get("type")
         self._count(event.get("delta"))
-        self._note(object_at(event, "response") or event)
+        response = object_at(event, "response") or event
+        self._note(response)
+        if "output" in response:
+            self._tool_calls = charges.tools_in_response(response)
         if kind == "error":
             self.error = object_at(event, "error") or event
         if kind in ("response.completed", "response.incomplete", "response.failed"):
@@ -112,8 +122,10 @@ class GeminiReader(Reader):
         self._note({"model": event.get("modelVersion"), "error": event.get("error")})
         if "promptTokenCount" in usage:
             self.usage = usage
-        self.service_tier = (label(usage.get("serviceTier")) or "").lower() or self.service_tier
+        tier = label(usage.get("serviceTier")) or (label(usage.get("trafficType")) or "").partition("ON_DEMAND_")[2]
+        self.service_tier = tier.lower() or self.service_tier
         for candidate in objects(event.get("candidates")):
+            self._tool_calls |= charges.tools_in_grounding(candidate, self.model or "")
             for part in objects(object_at(candidate, "content").get("parts")):
                 self._count(part.get("text"), str(part.get("functionCall", "")))
             self.finished = self.finished or bool(candidate.get("finishReason"))

@@ -14,6 +14,7 @@ from aiohttp import web
 from proctor_api.evidence.metering import Exchange, Failure
 from proctor_api.plans.prices import Tokens
 from proctor_api.reading.loose_json import Json, label
+from proctor_runner.gateway.charges import stated_cost
 from proctor_runner.gateway.endpoints import Endpoint
 from proctor_runner.gateway.estimate import estimate
 from proctor_runner.gateway.meter import Meter
@@ -284,6 +285,8 @@ class Relay:
             tokens=tokens,
             parts=[] if estimated else reader.parts(),
             estimated=estimated,
+            tool_calls=reader.tool_calls(),
+            stated_usd=None if estimated else stated_cost(reader.usage),
         )
         self._channel.meter.record(line, outgoing.body, reader.characters)
 

@@ -202,7 +202,13 @@ class ModelAccess:
                 faults = [Fault(kind=_FAULT_KINDS[verdict.kind], cause=verdict.cause, message=verdict.message), *faults]
             elif verdict:
                 warnings.append(verdict.message)
-            measured = {"usage": route.usage(), "usage_source": "Gateway", "warnings": warnings}
+            measured = {
+                "usage": route.usage(),
+                "usage_source": "Gateway",
+                "cost_parts": metering.cost_parts_of(route.log),
+                "served_models": metering.served_models_of(route.log),
+                "warnings": warnings,
+            }
             seen = _with_spend(seen.model_copy(update=measured), route)
         seen = self._with_judge(self._without_waits(seen))
         if self.purse.fault:

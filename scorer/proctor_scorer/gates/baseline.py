@@ -11,7 +11,7 @@ from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.gates import Regression
 from proctor_api.results.series import Baseline, Baselines, SeriesEntry, pinned_run, read_series
 from proctor_scorer.scoring.intervals import mean
-from proctor_scorer.scoring.pairing import shared_tasks
+from proctor_scorer.scoring.pairing import other_models, shared_tasks
 from proctor_scorer.scoring.scores import Scored, TaskKey
 from proctor_scorer.sources.runs.variants import read_run
 
@@ -44,6 +44,8 @@ class Pool:
         for benchmark, task in shared:
             if judged.benchmarks[benchmark].images.get(task) != earlier.benchmarks[benchmark].images.get(task):
                 self._differences.add("task images")
+        if models := other_models(earlier, judged):
+            self._differences.add(models)
         before = earlier.variant.conditions
         self._differences |= {name for name, now in judged.variant.conditions.items() if before.get(name, now) != now}
         return True

@@ -7,13 +7,12 @@ from proctor_api.results.document import Mean, VariantResult
 from proctor_api.wording import counted, dollars, estimated, seconds, some_of
 from proctor_scorer.report.labels import Box, Label, place
 from proctor_scorer.report.scales import Scale, brief, scale_of_amounts, scale_of_scores
+from proctor_scorer.scoring.frontiers import MIN_COVERAGE_PERCENT, frontier, is_covered
 from proctor_scorer.tables.ranking import measured
 
 WIDTH, HEIGHT = 440, 290
 PLOT = Box(44, 14, 418, 246)
 _LABEL_LIMIT = 26
-# As in the leaderboard: equal means that were summed from other parts may differ in their last bit.
-_DIGITS = 10
 
 
 class Measure(NamedTuple):
@@ -59,7 +58,7 @@ def scatter(rows: Sequence[VariantResult], measure: Measure, means: Mapping[str,
     drawn = [row for row in rows if row.name in pairs]
     x = scale_of_amounts([amount for amount, _ in pairs.values()] or [0], PLOT.left, PLOT.right)
     y = scale_of_scores(max((row.score.high or 0 for row in rows), default=1), PLOT.bottom, PLOT.top)
-    best = frontier({row.name: pairs[row.name] for row in drawn if row.rank is not None})
+    best = {name for name, is_on in frontier([row for row in rows if row.rank is not None], means).items() if is_on}
     points = [
         Point(
             row.name,
@@ -78,16 +77,6 @@ def scatter(rows: Sequence[VariantResult], measure: Measure, means: Mapping[str,
     points = [point._replace(label=label) for point, label in zip(points, labels, strict=True)]
     line = sorted({(point.x, point.y) for point in points if point.on_frontier})
     return Scatter(measure, x, y, points, line, _notes(rows, means, points))
-
-
-def frontier(pairs: Mapping[str, tuple[float, float]]) -> set[str]:
-    """Of pairs of an expense and a score, those that no other matches in both and betters in one."""
-    points = {name: (round(expense, _DIGITS), round(score, _DIGITS)) for name, (expense, score) in pairs.items()}
-    return {
-        name
-        for name, own in points.items()
-        if not any(other != own and other[0] <= own[0] and other[1] >= own[1] for other in points.values())
-    }
 
 
 def _short(name: str) -> str:
@@ -110,6 +99,8 @@ def _notes(rows: Sequence[VariantResult], means: Mapping[str, Mean], points: Seq
         notes.append(f"Stopped early, so drawn at an estimate: {some_of(stopped)}.")
     if partial := [row.name for row in rows if 0 < means[row.name].attempts < row.attempts]:
         notes.append(f"Measured in only some attempts: {some_of(partial)}.")
+    if few := [row.name for row in rows if means[row.name].attempts and not is_covered(means[row.name], row.attempts)]:
+        notes.append(f"Measured in under {MIN_COVERAGE_PERCENT}% of them, so not on the frontier: {some_of(few)}.")
     if unlabelled := sum(point.label is None for point in points):
         notes.append(f"There is no room to label {counted(unlabelled, 'point')}. Each opens its variant's page.")
     return notes

@@ -108,6 +108,8 @@ def _attempts_at_a_task(variant: Variant) -> str:
 def _prices(row: VariantResult) -> str:
     if not row.efficiency.cost_usd.attempts:
         return "no cost is known"
+    if row.cost_parts and row.cost_parts.stated_usd:
+        return f"as the provider stated them, and otherwise from the list of {row.prices_as_of}"
     return f"pay per token, from the list of {row.prices_as_of}" if row.prices_as_of else "pay per token, undated"
 
 

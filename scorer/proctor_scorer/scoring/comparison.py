@@ -24,6 +24,9 @@ def compare(baseline: Variant, variant: Variant) -> Comparison:
         TaskChange(benchmark=key[0], task=key[1], baseline=before.task_scores[key], variant=after.task_scores[key])
         for key in shared
     ]
+    mismatches = pairing.mismatches(both)
+    if models := pairing.other_models(before, after):
+        mismatches.append(f"Against {baseline.name}, {variant.name} differed in {models}.")
     return Comparison(
         difference=pairing.difference_of(after, before),
         baseline_index=indexes[0].index,
@@ -36,7 +39,7 @@ def compare(baseline: Variant, variant: Variant) -> Comparison:
         cost_usd=_change(old.cost_usd, new.cost_usd),
         agent_seconds=_change(old.agent_seconds, new.agent_seconds),
         task_seconds=_change(old.task_seconds, new.task_seconds),
-        mismatches=pairing.mismatches(both),
+        mismatches=mismatches,
         notes=[*_notes(before), *_notes(after)],
     )
 

@@ -1,9 +1,11 @@
 """Cost, tokens and time, pooled over attempts. What is missing is left out, never taken as zero."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import fsum, inf, isfinite
 
-from proctor_api.ledger.records import Usage
+from proctor_api.evidence.metering import MODELS_KEPT
+from proctor_api.ledger.records import CostParts, Measurements, Usage
 from proctor_api.results.document import Efficiency, Mean, Spend
 from proctor_scorer.attempts import Attempt, Try
 
@@ -50,6 +52,29 @@ def spend_of(attempts: Sequence[Attempt], unfinished: Sequence[Attempt] = ()) ->
         regrade_usd=_total(map(_spent, regrades)),
         reviews_without_cost=[*map(_cost, reviews)].count(None),
     )
+
+
+def cost_parts_of(attempts: Sequence[Attempt]) -> CostParts | None:
+    parts = [part for attempt in attempts if (part := _cost_parts(attempt.deciding.seen))]
+    sums = {name: fsum(getattr(part, name) for part in parts) for name in CostParts.model_fields}
+    return CostParts(**sums) if parts else None
+
+
+def _cost_parts(seen: Measurements) -> CostParts | None:
+    cost = seen.usage.cost_usd
+    if cost is None:
+        return None
+    return (
+        (seen.cost_parts or CostParts(listed_usd=cost))
+        if seen.usage_source == "Gateway"
+        else CostParts(reported_usd=cost)
+    )
+
+
+def served_models_of(attempts: Iterable[Attempt]) -> dict[str, int]:
+    """How many attempts each answered in, the commonest first."""
+    names = sorted(name for attempt in attempts for name in attempt.deciding.seen.served_models)
+    return dict(Counter(names).most_common(MODELS_KEPT))
 
 
 def _cost(try_: Try) -> float | None:

@@ -9,13 +9,11 @@ from proctor_scorer.attempts import Variant
 from proctor_scorer.scoring import pairing
 from proctor_scorer.scoring.answers import answer_of
 from proctor_scorer.scoring.calibration import calibration_of, suite_check_of
+from proctor_scorer.scoring.frontiers import DIGITS, frontier
 from proctor_scorer.scoring.publishing import DEFAULT_MAX_ERROR_SHARE
 from proctor_scorer.scoring.reviews import finding_of
 from proctor_scorer.scoring.scores import Scored, result_of
 from proctor_scorer.scoring.sweeps import sweep_of
-
-# Equal means that were summed from other parts may differ in their last bit.
-_DIGITS = 10
 
 
 def score(
@@ -56,7 +54,7 @@ def score(
 
 
 def _place(row: VariantResult) -> tuple[bool, float, str]:
-    return not row.publishable, 1 if row.score.value is None else -round(row.score.value, _DIGITS), row.name
+    return not row.publishable, 1 if row.score.value is None else -round(row.score.value, DIGITS), row.name
 
 
 def _with_standing(row: VariantResult, ranked: Sequence[VariantResult], pairs: Sequence[Difference]) -> VariantResult:
@@ -80,16 +78,8 @@ def _reversed(pair: Difference) -> Difference:
 
 
 def _on_frontier(row: VariantResult, ranked: Sequence[VariantResult], measure: str) -> bool | None:
-    """Whether no other variant is at least as good in both the index and the measure, and better in one."""
-    points = {
-        other.name: (round(other.index.value, _DIGITS), round(expense, _DIGITS))
-        for other in ranked
-        if other.index.value is not None and (expense := getattr(other.efficiency, measure).mean) is not None
-    }
-    if row.name not in points:
-        return None
-    own = points[row.name]
-    return not any(other != own and other[0] >= own[0] and other[1] <= own[1] for other in points.values())
+    whole = [other for other in ranked if other.index.value is not None]
+    return frontier(whole, {other.name: getattr(other.efficiency, measure) for other in whole}).get(row.name)
 
 
 def _review_findings(scored: Scored) -> list[ReviewFinding]:

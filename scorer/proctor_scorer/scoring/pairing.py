@@ -6,6 +6,7 @@ from math import fsum, isclose
 
 from proctor_api.results.document import Difference, SharedScore, SharedTasks
 from proctor_api.wording import counted, some_of, span
+from proctor_scorer.scoring.efficiency import served_models_of
 from proctor_scorer.scoring.intervals import Stratum, difference_interval, score_interval
 from proctor_scorer.scoring.prompts import unexplained_prompt_differences
 from proctor_scorer.scoring.scores import Scored, TaskKey
@@ -89,6 +90,15 @@ def _reused_from_each_other(first: Scored, other: Scored) -> Iterator[str]:
     reused = {try_.location for own in tries for try_ in own if try_.origin}
     if common := reused.intersection(*([try_.location for try_ in own] for own in tries)):
         yield f"shares {counted(len(common), 'attempt')} through reuse, which makes the two look more alike"
+
+
+def other_models(baseline: Scored, other: Scored) -> str | None:
+    """How the models that answered differ, if both sides' are known. A provider may change what a name stands for."""
+    then, now = (served_models_of(scored.variant.attempts).keys() for scored in (baseline, other))
+    if not then or not now or then == now:
+        return None
+    changes = [f"{word} {some_of(names)}" for word, names in (("now", now - then), ("no longer", then - now)) if names]
+    return f"the models that answered ({'; '.join(changes)})"
 
 
 def _suite_differences(first: Scored, other: Scored) -> Iterator[str]:

@@ -91,10 +91,17 @@ def _repriced(variant: Variant, prices: Sequence[HelperPrice]) -> tuple[Variant,
             f"The cost of {counted(blurred, 'attempt')} is only an estimate: "
             "cache reads or writes were not counted apart, and were priced as input."
         )
+    if replaced := sum(_stated(old) > _stated(new) for old, new in zip(variant.attempts, attempts, strict=False)):
+        notes.append(f"In {counted(replaced, 'attempt')}, they replace costs that the provider had stated.")
     if bases["unknown"] and (unpriced := [model for model in models if not given.has_price(model)]):
         notes.append(f"No price was given for {some_of(unpriced)}.")
     notes = [*variant.notes, *notes]
     return replace(variant, attempts=attempts[:finished], unfinished=attempts[finished:], notes=notes), models
+
+
+def _stated(attempt: Attempt) -> float:
+    parts = attempt.deciding.seen.cost_parts
+    return parts.stated_usd if parts else 0
 
 
 def _as_judge(variant: Variant, benchmark: Benchmark) -> Variant:
@@ -134,15 +141,17 @@ def _from_log(try_: Try, log: Sequence[metering.Exchange], given: PriceTable, fr
     # A request for several models may need the run's own prices for some of them.
     table = frozen.model_copy(update={"overrides": given.overrides + frozen.overrides}) if frozen else given
     lines = [
-        line.model_copy(update={"cost_usd": line.cost_at(table)})
-        if any(map(given.has_price, _models_of(line)))
-        else line
+        line.priced(table, takes_statement=False) if any(map(given.has_price, _models_of(line))) else line
         for line in log
     ]
     for route, field in _FIELDS.items():
         if any(line.route == route for line in lines):
             try_ = _with_cost(try_, metering.usage_of(lines, route).cost_usd, field)
-    spend = {"spend_usd": metering.known_spend(lines), "stand_in_usd": None}
+    spend = {
+        "spend_usd": metering.known_spend(lines),
+        "stand_in_usd": None,
+        "cost_parts": metering.cost_parts_of(lines),
+    }
     return replace(try_, seen=try_.seen.model_copy(update=spend))
 
 

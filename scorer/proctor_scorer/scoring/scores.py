@@ -10,7 +10,7 @@ from proctor_api.ledger.records import Outcome
 from proctor_api.results.document import BenchmarkResult, Estimate, Reliability, Tally, VariantResult
 from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import Attempt, Benchmark, Variant
-from proctor_scorer.scoring.efficiency import discarded_tries, efficiency_of, spend_of
+from proctor_scorer.scoring.efficiency import cost_parts_of, discarded_tries, efficiency_of, served_models_of, spend_of
 from proctor_scorer.scoring.intervals import Stratum, mean, score_interval
 from proctor_scorer.scoring.publishing import unpublishable_reasons
 from proctor_scorer.scoring.reuse import has_mended_verifier, reuse_notes, reused_of
@@ -101,6 +101,8 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
         reliability=_reliability(list(scored.attempt_scores.values())),
         efficiency=efficiency_of([(attempt.deciding, verdict.score) for attempt, verdict in scored.verdicts]),
         usage_source=_usage_source(variant.attempts),
+        cost_parts=cost_parts_of(variant.attempts),
+        served_models=served_models_of(variant.attempts),
         prices_as_of=variant.prices.as_of if variant.prices else None,
         spend=spend_of(variant.attempts, variant.unfinished),
         zeros=_tallies((verdict.outcome, verdict.cause) for _, verdict in scored.verdicts if verdict.score == 0),

@@ -24,6 +24,12 @@ from proctor_scorer.tables.formats import Cell, Remarks, Section, Table, print_s
 from proctor_scorer.tables.trust import calibration_sections, review_sections, suite_check_sections
 
 _PROBLEMS_SHOWN = 50
+_COST_WORDS = {
+    "stated_usd": "stated by the provider",
+    "listed_usd": "from listed prices",
+    "estimated_usd": "estimated",
+    "reported_usd": "from the agent's own report",
+}
 
 
 def print_results(results: Results, console: Console | None = None) -> None:
@@ -63,6 +69,8 @@ def sections_of(results: Results) -> list[Section]:
             ("Variant", "Input", "Cache read", "Cache write", "Reasoning", "Output", "Cache hits"),
             [_tokens(row) for row in rows if row.usage_source],
         ),
+        Remarks("How the cost is known", grouped(rows, _cost_basis)),
+        Remarks("Models that answered (in brackets: in how many attempts)", grouped(rows, _served_models)),
         Remarks("Attempts that scored 0", [f"{row.name}: {_tallied(row.zeros)}" for row in rows if row.zeros]),
         Remarks(
             "Discarded tries", [f"{row.name}: {_tallied(row.discarded_tries)}" for row in rows if row.discarded_tries]
@@ -111,6 +119,17 @@ def grouped(rows: Sequence[VariantResult], sentences: Callable[[VariantResult], 
         for sentence in sentences(row):
             names[sentence].append(row.name)
     return [f"{'All' if len(who) == len(rows) > 1 else some_of(who)}: {text}" for text, who in names.items()]
+
+
+def _cost_basis(row: VariantResult) -> list[str]:
+    parts = dict(row.cost_parts) if row.cost_parts else {}
+    total = sum(parts.values())
+    shares = [f"{percent(usd / total)} {_COST_WORDS[name]}" for name, usd in parts.items() if usd]
+    return [", ".join(shares)] if shares else []
+
+
+def _served_models(row: VariantResult) -> list[str]:
+    return [", ".join(f"{name} ({count:,})" for name, count in row.served_models.items())] if row.served_models else []
 
 
 def score_cells(estimate: Estimate) -> tuple[str, str]:

@@ -38,7 +38,7 @@ def test_a_line_can_be_priced_again_part_by_part():
 
     (again,) = read_log(written + b'{"formatVersion": 1, "rou', "the log")
 
-    assert again.cost_at(PriceTable(source="test", as_of=START.date(), listed=listed)) == 7
+    assert again.priced(PriceTable(source="test", as_of=START.date(), listed=listed)).cost_usd == 7
 
 
 def test_a_log_from_a_later_release_is_refused():

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from proctor_api.errors import ProctorError
-from proctor_api.evidence.metering import LOG_NAME, Exchange, known_spend, usage_of
+from proctor_api.evidence.metering import LOG_NAME, Exchange, cost_parts_of, known_spend, usage_of
 from proctor_api.ledger import layout
 from proctor_api.ledger.records import Outcome
 from proctor_api.resources.model import HelperPrice
@@ -18,7 +18,8 @@ TIERED = FLAT | {"longContext": [{"aboveTokens": 150_000, "input": 20, "output":
 
 
 def measured(log):
-    return {"usage": usage_of(log), "verifier_usage": usage_of(log, "verifier"), "spend_usd": known_spend(log)}
+    agents = {"usage": usage_of(log), "usage_source": "Gateway", "cost_parts": cost_parts_of(log)}
+    return agents | {"verifier_usage": usage_of(log, "verifier"), "spend_usd": known_spend(log)}
 
 
 def repriced(price, *logs):
@@ -42,6 +43,15 @@ def test_each_request_of_a_run_meets_the_long_context_rate_by_itself():
 def test_a_model_that_the_prices_do_not_name_keeps_its_recorded_cost():
     row = repriced(FLAT | {"model": "acme/large"}, [a_request(), a_request("large-mini")])
     assert row.efficiency.cost_usd.mean == pytest.approx(1.1 + 7)
+
+
+def test_the_given_prices_replace_a_stated_cost_where_they_can_and_say_so():
+    stated = {"stated_usd": 7, "cost_basis": "Stated"}
+    changes = [stated, stated | {"tokens": None}, stated | {"requested_model": "other"}, {"estimated": True}]
+    row = repriced(FLAT, [a_request().model_copy(update=change) for change in changes])
+    assert row.cost_parts.model_dump(exclude_defaults=True) == {"statedUsd": 14, "listedUsd": 1.1, "estimatedUsd": 1.1}
+    assert row.efficiency.cost_usd.mean == pytest.approx(16.2)
+    assert "In 1 attempt, they replace costs that the provider had stated." in row.notes
 
 
 @pytest.mark.parametrize("models", [("rival/large", "acme/large"), ("large", "acme/large"), ("rival/large", "large")])
