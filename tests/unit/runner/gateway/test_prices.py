@@ -82,10 +82,10 @@ def test_an_override_holds_whatever_the_server_calls_the_model():
 
 
 def test_a_table_names_its_source_and_does_not_depend_on_the_hour():
-    night, day = (table("deepseek/deepseek-chat", NOW.replace(hour=hour)) for hour in (20, 8))
+    night, day = (table("deepseek/deepseek-v4-pro", NOW.replace(hour=hour)) for hour in (20, 8))
 
     assert night == day
-    assert night.cost_of(MILLION_IN, "deepseek-chat") == 0.27
+    assert night.cost_of(MILLION_IN, "deepseek-v4-pro") == 1.32
     assert (night.source, night.as_of) == (f"genai-prices {genai_prices.__version__}", NOW.date())
 
 
