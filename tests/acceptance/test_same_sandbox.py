@@ -17,7 +17,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends curl jq proc
 COPY --chmod=755 look /opt/tools/
 RUN echo 'set -euo pipefail; export FROM_BASH_ENV=kept' >/etc/strict.sh \\
  && for file in /etc/profile /etc/bash.bashrc /root/.bashrc /root/.profile; do echo 'set -e; TMOUT=1' >>$file; done \\
- && echo 'export PATH=/opt/profile:/usr/bin:/bin no_proxy=profile.test' >>/root/.profile
+ && echo 'export PATH=/opt/profile:/usr/bin:/bin no_proxy=profile.test' >>/root/.bashrc
 ENV PATH=/opt/tools:$PATH IMAGE_TOKEN=kept BASH_ENV=/etc/strict.sh SHELLOPTS=errexit:nounset
 WORKDIR /app
 """
@@ -32,7 +32,7 @@ PROXY = "http://127.0.0.1:9"
 PROXIES = dict.fromkeys(("HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"), PROXY)
 TASK_ENV = PROXIES | {"ALL_PROXY": "socks5://127.0.0.1:9", "NO_PROXY": "a.test", "TASK_VARIABLE": "kept"}
 LINE = "Stop quokka-server. Keep $HOME, $(this), `that`, 'these', \"those\", \\n, {{ braces }}, %s, é, 日本 and 🦘.\n"
-INSTRUCTION = f"--help -- 2>&1 </dev/null\n\n{LINE * 1800}\tThe end."
+INSTRUCTION = f"--help -- 2>&1 </dev/null\n\n{LINE * 1900}\tThe end."
 SHELLS = ("own", "bash-login", "sh-login")
 WORK = ["look own; false", "bash -lc 'look bash-login'; sh -lc 'look sh-login'", "touch /app/done"]
 TEST = """
