@@ -290,3 +290,13 @@ async def test_a_baseline_that_is_chosen_first_leaves_out_the_attempts_that_the_
     score_run(race.store, after_another(race, lambda attempt: {}).run)
     assert await race.step() == "Preparing"
     assert choose_baselines(race.store, race.plan).variants["good"].runs == []
+
+
+async def test_each_variant_stops_when_its_own_index_is_known():
+    race = a_race(["good", "erratic"], "Index", 10)
+    await play(race, lambda work: {"reward": int(work.attempt.variant == "good" or work.attempt.task < "t23")})
+    results = score_run(race.store, RUN).results
+    good, erratic = results.variants
+    assert (good.stop_reason, good.estimate.value, good.attempts + 5 < erratic.attempts) == ("Measured", 1, True)
+    assert erratic.score.value == pytest.approx(sum(task < "t23" for task in TASKS) / 30, abs=0.1)
+    assert results.answer.message.startswith("Each score is the whole run's index, to within 10 points, with 95%")
