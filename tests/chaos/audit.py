@@ -43,12 +43,22 @@ def wasted_tries(records, starts):
 
 
 def spend_gaps(records, starts, total_usd):
-    """An answer costs a dollar. Where a fault ended the agent, its last one may have been cut or have come too late."""
+    """An answer costs a dollar. In a try that was lost, the last one may have been cut or have come too late."""
+    in_doubt = {
+        record["pod"]["name"] for record in records if record["outcome"] == "InfrastructureError" and record["pod"]
+    }
     counted = {record["pod"]["name"]: record["spendUsd"] or 0 for record in records if record["pod"]}
     gaps = [
         f"{start.pod} was billed ${start.answers}, and its record counts {counted.get(start.pod)}."
         for start in starts
-        if abs(counted.get(start.pod, 0) - start.answers) > start.is_interrupted * _DOUBT_USD + _CENT
+        if abs(counted.get(start.pod, 0) - start.answers)
+        > (start.is_interrupted and start.pod in in_doubt) * _DOUBT_USD + _CENT
+    ]
+    billed = {start.pod for start in starts}
+    gaps += [
+        f"{pod} was billed nothing, and its record counts {usd}."
+        for pod, usd in counted.items()
+        if usd and pod not in billed
     ]
     if abs(sum(counted.values()) - (total_usd or 0)) > _CENT:
         gaps.append(f"The records count ${sum(counted.values()):.2f}, and the status {total_usd}.")

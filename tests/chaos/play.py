@@ -9,7 +9,7 @@ from pathlib import Path
 from proctor_operator.pods.common import OWNER_LABEL
 from tests.chaos import audit, milestones
 from tests.chaos.provider import BEHAVE, MISBEHAVE
-from tests.chaos.strikes import LOST, Via
+from tests.chaos.strikes import GRADED, Via
 from tests.chaos.workload import MISBEHAVIOURS, write_tasks
 from tests.e2e.support.lab import until
 from tests.e2e.support.tasks import build_image
@@ -89,7 +89,7 @@ class Play:
 
     def _play(self, target, strike, condition):
         stage = self._stage
-        target.start.is_interrupted = strike.outcome == LOST
+        target.start.is_interrupted = strike.outcome != GRADED
         if condition:
             with _Holding(condition.hold(stage, target)) as holding:
                 evidence = strike.act(stage, target)
@@ -102,6 +102,8 @@ class Play:
         unknown = ("PodLost", "PodDeleted") if condition and condition.blinds and strike.via == Via.POD else ()
         if found not in [(strike.outcome, cause) for cause in (strike.cause, *unknown)]:
             self._surprise(f"{strike.name} gave {found} in {target.folder}: {record['message']}")
+        if (strike.via, strike.outcome) == (Via.PROVIDER, GRADED) and not record["timing"]["providerWaitSeconds"]:
+            self._surprise(f"{strike.name} left no wait in the record of {target.folder}.")
         if not record["spendUsd"]:
             self._surprise(f"{strike.name} left the spend of {target.folder} uncounted.")
         self._note(strike.name, f"{evidence}; {' '.join(filter(None, found))}")
@@ -152,6 +154,7 @@ class Play:
             for folder, record in self._records_seen.items()
             if run.json(f"{folder}/record.json") != record
         ]
+        surprises += audit.spend_gaps(calm.records(), stage.starts(CALM), calm.status.get("spendUsd"))
         if len(stage.starts(CALM)) != len(tasks):
             surprises.append(f"The undisturbed run started {len(stage.starts(CALM))} agents for {len(tasks)} tasks.")
         return {

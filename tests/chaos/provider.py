@@ -13,8 +13,12 @@ from tests.chaos.listeners import wait_until
 PRICE = {"input": 1000, "output": 0}
 _A_DOLLAR = Counts(input=1000, output=0)
 # The fates of a request, beside the errors of the protocol.
-BEHAVE, MISBEHAVE, CUT = "behave", "misbehave", "cut"
-MISBEHAVE_SIGN = "@"
+BEHAVE, MISBEHAVE, ASK_ON = "behave", "misbehave", "ask-on"
+CUT, EARLY_CUT, DROP = "cut", "early-cut", "drop"
+MISBEHAVE_SIGN, ASK_ON_SIGN = "@", "~"
+_SIGNS = {MISBEHAVE: MISBEHAVE_SIGN, ASK_ON: ASK_ON_SIGN}
+# How many of a stream's events are sent. The first has no content.
+_CUT_AFTER = {CUT: 2, EARLY_CUT: 1}
 
 
 @dataclass
@@ -55,18 +59,21 @@ class Provider:
         if fate in chat.ERRORS:
             status, error = chat.error(fate, model=body["model"])
             return web.json_response(error, status=status)
+        if fate == DROP:
+            request.transport.close()
+            return web.Response()
         return await self._stream(request, body, start, fate)
 
     async def _stream(self, request, body, start, fate):
-        reply = Reply(uuid.uuid4().hex, body["model"], _A_DOLLAR, MISBEHAVE_SIGN if fate == MISBEHAVE else "Go on.")
+        reply = Reply(uuid.uuid4().hex, body["model"], _A_DOLLAR, _SIGNS.get(fate, "Go on."))
         pieces = chat.stream(reply, body)
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         try:
             await response.prepare(request)
-            await response.write(b"".join(pieces[:2] if fate == CUT else pieces))
+            await response.write(b"".join(pieces[: _CUT_AFTER.get(fate)]))
         except ConnectionError:
             return response
-        if fate == CUT:
+        if fate in _CUT_AFTER:
             request.transport.close()
         else:
             start.answers += 1

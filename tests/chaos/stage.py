@@ -22,6 +22,8 @@ from tests.e2e.support.lab import PATIENCE_SECONDS, Lab, Run, command_agent, man
 
 SUITE = "chaos"
 OPERATORS = "app.kubernetes.io/name=proctor"
+# Out of reach, but every Pod then needs its allowances, whatever the faults.
+BUDGET = {"usd": 100_000, "maxOvershoot": 0.25, "waitSeconds": 600}
 _KEY = {"name": "chaos", "key": "key"}
 
 
@@ -70,8 +72,7 @@ class Stage(Lab):
     def begin(self, name, label, parallelism):
         """Its agents tell the provider `label`, since two runs may have one name."""
         model = {"name": "acme/big", "baseUrl": f"{self._provider_url}/v1", "apiKeySecretRef": _KEY, "price": PRICE}
-        spec = {"suite": SUITE, "variants": [label], "parallelism": parallelism, "maxTries": 20}
-        spec["maxProviderWaitSeconds"] = 0
+        spec = {"suite": SUITE, "variants": [label], "parallelism": parallelism, "maxTries": 20, "budget": BUDGET}
         self.apply(
             manifest("AgentVariant", label, command_agent(AGENT, model=model, env={"RUN": label})),
             manifest("EvalRun", name, spec),
@@ -88,8 +89,28 @@ class Stage(Lab):
         tries = Counter(start.task for start in self.starts(label))
         start = min(waiting, key=lambda start: tries[start.task])
         target = Target(start, self.pod(start.pod))
-        self.wait_for_object(target, "spend.json")
+        self.until(lambda: self.wait_for_object(target, "spend.json")["measurements"]["spendUsd"], "its spend")
         return target
+
+    def all_waiting(self, label):
+        """The agents, once one waits in each of the run's places."""
+        places = self.get("evalrun", self.run.name)["spec"]["parallelism"]
+
+        def waiting():
+            return [start for start in self.starts(label) if start.is_waiting]
+
+        self.until(lambda: len(waiting()) == places, "an agent to wait in each place")
+        return waiting()
+
+    def counted_usd(self):
+        """What the records hold, and what the provider has billed to the agents that wait."""
+        live = {pod["metadata"]["name"] for pod in self.pods_of_run()}
+        waiting = (start.answers for start in self.provider.starts if start.is_waiting and start.pod in live)
+        return sum(record["spendUsd"] or 0 for record in self.run.records()) + sum(waiting)
+
+    def allowance_of(self, target):
+        """The one that its runner has said it keeps to."""
+        return self.wait_for_object(target, f"allowance-{self.wait_for_object(target, 'spend.json')['allowance']}.json")
 
     def wait_for_object(self, target, name):
         key = f"{self.run.folder}/{target.folder}/{name}"
@@ -156,6 +177,16 @@ class Stage(Lab):
         if before["restartCount"] >= 2:
             self.delete_pod(name)
         return f"the operator ended with code {code}"
+
+    @contextmanager
+    def without_operator(self):
+        self.kubectl("scale", "deployment/proctor", "--replicas=0")
+        try:
+            self.until(lambda: not self.pods(OPERATORS), "the operator to go")
+            yield
+        finally:
+            self.kubectl("scale", "deployment/proctor", "--replicas=1")
+        self.operators()
 
     def linger(self):
         """Gives the operator time to do the wrong thing. No check depends on how long this is."""

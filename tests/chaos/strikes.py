@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from proctor_api.pods.pod_layout import RUNNER
-from tests.chaos.provider import BEHAVE, CUT
+from tests.chaos.provider import ASK_ON, BEHAVE, CUT, DROP, EARLY_CUT
+from tests.chaos.stage import BUDGET
 from tests.chaos.store_proxy import Harm
 
-LOST, GRADED = "InfrastructureError", "Graded"
+LOST, GRADED, STALLED = "InfrastructureError", "Graded", "ConfigurationError"
 
 
 class Via(Enum):
@@ -89,28 +90,59 @@ def runner_killed(stage, target):
 
 def _answer(stage, target, *fates):
     target.start.fates = list(fates)
-    stage.until(lambda: target.start.requests == 2, "the agent to ask again")
-    return f"the agent's two requests met {' and '.join(fates)}"
-
-
-@strike(Via.PROVIDER, LOST, "RateLimited")
-def provider_rate_limits(stage, target):
-    return _answer(stage, target, "rate_limit")
-
-
-@strike(Via.PROVIDER, LOST, "Unavailable")
-def provider_fails(stage, target):
-    return _answer(stage, target, "server_error", "overloaded")
+    stage.until(lambda: target.start.requests == len(fates), "the request to be repeated")
+    return f"its requests met {', '.join(fates)}"
 
 
 @strike(Via.PROVIDER, LOST, "Unavailable")
 def provider_cuts_streams(stage, target):
-    return _answer(stage, target, CUT)
+    return _answer(stage, target, CUT, CUT)
+
+
+# The agent gives up at its second error, so only the gateway can get it through the next three.
+@strike(Via.PROVIDER, GRADED)
+def provider_rate_limits(stage, target):
+    return _answer(stage, target, *["rate_limit"] * 4, BEHAVE)
 
 
 @strike(Via.PROVIDER, GRADED)
-def provider_fails_once(stage, target):
-    return _answer(stage, target, "overloaded", BEHAVE)
+def provider_has_an_outage(stage, target):
+    return _answer(stage, target, "server_error", DROP, "overloaded", BEHAVE)
+
+
+@strike(Via.PROVIDER, GRADED)
+def provider_cuts_streams_before_their_content(stage, target):
+    return _answer(stage, target, EARLY_CUT, EARLY_CUT, BEHAVE)
+
+
+@strike(Via.ALONE, STALLED, "NoCredit")
+def account_runs_empty_and_is_refilled(stage, target):
+    struck = stage.all_waiting(target.start.run)
+    for start in struck:
+        start.fates, start.is_interrupted = ["no_credit"], True
+    stage.until(lambda: stage.reason() == "NoCredit", "the run to stall")
+    first = stage.next_target(target.start.run)
+    first.start.fates = [BEHAVE]
+    stage.wait_for_object(first, "record.json")
+    stage.until(lambda: stage.reason() != "NoCredit", "the run to go on")
+    return f"{len(struck)} agents were refused; the run said NoCredit, and went on by itself"
+
+
+@strike(Via.ALONE, STALLED, "BudgetExhausted")
+def budget_met_while_the_operator_is_down(stage, target):
+    left = 6 * len(stage.all_waiting(target.start.run))
+    stage.until(lambda: abs(stage.run.status["spendUsd"] - stage.counted_usd()) < 0.01, "spend under way to count")
+    budget = {"usd": stage.run.status["spendUsd"] + left, "maxOvershoot": 0, "waitSeconds": 10}
+    stage.run.edit(budget=budget)
+    stage.until(lambda: stage.allowance_of(target)["waitSeconds"] == 10, "the runner to learn of the lower budget")
+    before = target.start.answers
+    with stage.without_operator():
+        target.start.fates = [ASK_ON]
+        stage.wait_for_object(target, "record.json")
+        stage.run.edit(budget=BUDGET)
+    billed = target.start.answers - before
+    assert 1 < billed <= left + 1, f"${billed} was billed, with ${left} left"
+    return f"with no operator, an agent that asks without end was billed ${billed} of the ${left} left"
 
 
 def _finish_into(stage, target, harm, name, then=lambda: None):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tests.chaos.provider import MISBEHAVE_SIGN
 from tests.e2e.support.tasks import write_task
 
-# Says that it has started, asks for work (twice if need be), and then runs its instruction.
+# Says that it has started, asks for work (twice if need be, and on and on if told to), and runs its instruction.
 AGENT = r"""
 ask() {
   local address=${OPENAI_BASE_URL#http://}; address=${address%/v1}
@@ -18,6 +18,7 @@ ask() {
   [[ $reply == *'[DONE]'* ]]
 }
 ask start && { ask work || ask work; } || exit 1
+while [[ $reply == *'~'* ]]; do ask work || exit 1; done
 . "$PROCTOR_INSTRUCTION_FILE"
 """
 _SOLVE, _FAIL = "touch /app/done", "true"

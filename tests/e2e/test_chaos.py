@@ -10,14 +10,15 @@ ROUNDS = [
     Round.of("runner-killed-in-upload", "store-loses-answer-to-claim"),
     Round.of("provider-cuts-streams", "watches-cut"),
     Round.of("pod-evicted", "store-down-at-claim"),
+    Round.of("provider-rate-limits"),
 ]
 
 
 def test_a_run_under_faults_loses_nothing_pays_once_and_scores_as_an_undisturbed_one(cluster, tmp_path):
-    assert all(round_.strike.is_confined and round_.condition.is_confined for round_ in ROUNDS)
+    assert all(fault.is_confined for round_ in ROUNDS for fault in (round_.strike, round_.condition) if fault)
     with staged(cluster) as stage:
         report = Play(stage, Schedule(ROUNDS, [], has_all_milestones=False, parallelism=2)).perform(tmp_path)
 
     assert audit.broken_promises(report) == []
-    assert (report["faults"], report["attempts"], report["agentStarts"]) == (9, 3, 6)
-    assert report["details"]["scores"]["tasks"] == {"plain-000": 1, "plain-001": 0, "plain-002": 1}
+    assert (report["faults"], report["attempts"], report["agentStarts"]) == (10, 4, 7)
+    assert report["details"]["scores"]["tasks"] == {"plain-000": 1, "plain-001": 0, "plain-002": 1, "plain-003": 1}

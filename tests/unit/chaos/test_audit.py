@@ -69,6 +69,12 @@ def test_only_a_struck_agents_spend_may_be_off_and_only_by_one_answer(struck, un
     assert len(audit.spend_gaps(records, starts, total)) == gaps
 
 
+def test_a_try_that_stalled_its_run_is_counted_exactly_and_one_that_was_never_billed_as_nothing():
+    records = [record(1, "ConfigurationError") | {"spendUsd": 2}]
+    found = [audit.spend_gaps(records, [replace(start(1, True), answers=billed)], 2) for billed in (2, 3)]
+    assert list(map(len, [*found, audit.spend_gaps(records, [], 2)])) == [0, 1, 1]
+
+
 def test_the_usual_schedule_has_fifty_faults_besides_those_that_come_once():
     drawn = schedule.draw(1, schedule.USUAL_SIZE)
     assert len(drawn.rounds) + sum(bool(round_.condition) for round_ in drawn.rounds) + len(drawn.misbehaviours) >= 50
