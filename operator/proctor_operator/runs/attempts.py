@@ -23,6 +23,7 @@ from proctor_operator.reconciling.worker import LIVE_READ_INTERVAL, Context
 from proctor_operator.resource import Resource
 from proctor_operator.runs import launches
 from proctor_operator.runs.progress import Progress
+from proctor_operator.runs.spending import books
 from proctor_operator.runs.traffic import Traffic
 from proctor_operator.states import Health, State
 
@@ -224,6 +225,8 @@ class Attempts:
 
     def _write_record(self, work: WorkId, pod: PodView) -> Record:
         store, run = self._context.store, self._plan.run
+        if not pod.has_stopped and (account := self.progress.accounts.get(work)):
+            books.close(store, run, work, account)
         findings = read(store, layout.findings(run, work), Findings)
         findings = findings or read(store, layout.spend_so_far(run, work), Findings)
         pod_faults = faults.faults_of(pod, findings)

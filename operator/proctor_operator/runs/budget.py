@@ -11,6 +11,8 @@ from proctor_operator.runs.spending.accounts import is_spent
 from proctor_operator.runs.spending.costs import Estimate
 from proctor_operator.states import Health, State
 
+_REMEDY = "Raise spec.budget.usd to go on, as `proctor resume --budget` does."
+
 
 class Outlook:
     """What the run will have spent once the work under way has ended."""
@@ -72,4 +74,4 @@ def exhausted(progress: Progress, budget: Budget) -> State | None:
         return None
     message = f"{dollars(spent)} counts as spent, of a budget of {dollars(budget.usd)}.{detail}"
 
-    return State(Health.STALLED, "BudgetExhausted", f"{message} Raise spec.budget.usd to go on.")
+    return State(Health.STALLED, "BudgetExhausted", f"{message} {_REMEDY}")

@@ -78,12 +78,10 @@ def running_state(
     if spec.suspend:
         message = f"{_under_way(progress)} Set spec.suspend to false to go on."
         return State(Health.SUSPENDED, "Suspended", message)
-    if (
-        problem := (spec.budget and (budget.cannot_count(progress) or budget.exhausted(progress, spec.budget)))
-        or refusal
-        or progress.holds.state()
-    ):
+    if spec.budget and (problem := budget.cannot_count(progress) or budget.exhausted(progress, spec.budget)):
         return problem
+    if hold := refusal or progress.holds.state():
+        return hold
     # A lane that has nothing left to do holds nothing back.
     faults = (lane.fault for lane in progress.lanes.values() if lane.fault and lane.open)
     if fault := next(faults, None):

@@ -24,6 +24,12 @@ def write_allowance(store: Objects, run: RunId, work: WorkId, account: Account, 
     _add(account, write_once(store, layout.allowance(run, work, len(account.allowances) + 1), allowance))
 
 
+def close(store: Objects, run: RunId, work: WorkId, account: Account) -> None:
+    """A Pod that is given up may run on, as on a node that is cut off, and nothing that it spends would be counted."""
+    read_allowances(store, run, work, account)
+    write_allowance(store, run, work, account, Allowance(usd=0, wait_seconds=0))
+
+
 def _add(account: Account, allowance: Allowance) -> None:
     account.allowances.append(allowance)
     account.unsure_usd = 0

@@ -1,6 +1,10 @@
 """A run under a budget or a provider's limit, pass by pass."""
 
+from proctor_api.clients.store import read
+from proctor_api.ledger import layout
 from proctor_api.ledger.records import Outcome, Timing
+from proctor_api.ledger.under_way import Allowance
+from tests.support.builders import RUN
 from tests.support.story import Story, metered
 
 JUDGED = {"verifier": {"model": {"name": "openai/big"}}}
@@ -80,6 +84,17 @@ async def test_a_new_operator_keeps_to_what_was_allowed_and_counts_a_pod_that_va
     assert story.status["spendUsd"] == 14
     assert story.allowances("b/1")[0] == allowed
     assert sum(story.allowances(name)[-1] for name in story.tries) + 10 * ("a/1" not in story.tries) <= 20
+
+
+async def test_a_pod_that_is_given_up_but_may_run_on_is_allowed_nothing_more():
+    story = Story("a", [metered()], budget={"usd": 8})
+    await story.step()
+    story.tell("a/1", 1)
+    work, pod = story._pods()["a/1"]
+    story.worker.attempts.see(story.cluster.pods.pop(pod["metadata"]["name"]), is_gone=True)
+    await story.step()
+    assert story.record(work).spend_usd == 1
+    assert read(story.store, layout.allowance(RUN, work, 2), Allowance).usd == 0
 
 
 async def test_a_budget_that_is_added_or_lowered_reaches_the_pods_under_way():
