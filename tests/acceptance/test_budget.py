@@ -2,10 +2,10 @@
 
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
-from proctor_api.resources.run import Budget
 from scripted.listening import listener_in
 from scripted.package_index import VERSIONS
 from scripted.provider import KEY, Fault, Script, ScriptedProvider, Step
@@ -18,7 +18,8 @@ from tests.e2e.test_spend import A_DOLLAR, PRICE, secret, variant
 
 # $11 and a quarter more, and a request in flight for each of three attempts.
 MOST_USD = 11 * 1.25 + 3
-DEFAULT_WAIT_SECONDS = Budget(usd=0).wait_seconds
+# Past the five minutes after which most kit agents send a request anew.
+WAIT_SECONDS = 330
 
 
 @pytest.fixture
@@ -101,7 +102,7 @@ def test_fewer_attempts_run_while_the_provider_limits_them_and_more_once_it_does
     until(lambda: active() == 4, "all places to fill")
     assert "The provider is the limit" in run.wait_for_reason("ProviderLimited")
     until(lambda: active() == 1, "one attempt at a time")
-    provider.script.at_once = None
+    provider.script = replace(provider.script, at_once=None)
     began = time.monotonic()
     until(lambda: active() == 4, "all places to fill again")
     print(f"from 1 to 4 attempts in {time.monotonic() - began:.0f} s")
@@ -109,7 +110,7 @@ def test_fewer_attempts_run_while_the_provider_limits_them_and_more_once_it_does
     assert set(endings(run)) == {("Graded", None, 1)}
 
 
-def test_the_five_kit_agents_outlast_a_wait_that_is_longer_than_their_own_timeouts(cluster, tmp_path):
+def test_the_five_kit_agents_outlast_a_wait_for_a_higher_budget(cluster, tmp_path):
     write_task(tmp_path / "tasks/task", build_image(cluster, tmp_path / "image", "plain"), agent="timeout_sec = 300")
     with agent_lab(cluster, "budget-agents") as lab:
         runs, providers = {}, {}
@@ -119,7 +120,7 @@ def test_the_five_kit_agents_outlast_a_wait_that_is_longer_than_their_own_timeou
             runs[name] = lab.start(name, tmp_path / "tasks", {name: agent}, budget={"usd": 1e-5, "waitSeconds": 3600})
         for run in runs.values():
             until(lambda run=run: "Waiting at the limit" in str(run.status.get("conditions")), f"{run.name} to wait")
-        time.sleep(DEFAULT_WAIT_SECONDS)
+        time.sleep(WAIT_SECONDS)
         for run in runs.values():
             run.edit(budget={"usd": 100})
         records = {name: run.finish().records() for name, run in runs.items()}
@@ -127,5 +128,5 @@ def test_the_five_kit_agents_outlast_a_wait_that_is_longer_than_their_own_timeou
     print({name: [(record["cause"], record["timing"]) for record in found] for name, found in records.items()})
     assert {name: endings(run) for name, run in runs.items()} == {name: [("Graded", None, 1)] for name in VERSIONS}
     for name, (record,) in records.items():
-        assert record["timing"]["budgetWaitSeconds"] > DEFAULT_WAIT_SECONDS
+        assert record["timing"]["budgetWaitSeconds"] > WAIT_SECONDS
         assert record["usage"]["outputTokens"] == 20 * len(providers[name].replies)
