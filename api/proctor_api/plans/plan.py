@@ -125,9 +125,8 @@ class Plan(Document):
     selection: TaskSelection = Field(default_factory=TaskSelection)
     fit: Fit = Field(default_factory=Fit)
     pod: PodSettings = Field(default_factory=PodSettings)
-    pod_defaults: PodSettings = Field(
-        default_factory=PodSettings
-    )  # the chart's at the start; Pods get its current ones
+    # The chart's at the start, which tell runs apart. Pods get its current ones.
+    pod_defaults: PodSettings = Field(default_factory=PodSettings)
     series: str | None = None
     gates: GateChecks | None = None
     stop_when: StopWhen | None = None
