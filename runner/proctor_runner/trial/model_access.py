@@ -122,10 +122,6 @@ class ModelAccess:
     def provider_wait_seconds(self) -> float:
         return sum(self.provider_waits.values())
 
-    @property
-    def is_waiting(self) -> bool:
-        return any(route.waits.is_waiting for route in self._routes)
-
     def last_output(self) -> str:
         return agent_output.last_output(self._folder, Scrubber(self.secrets))
 

@@ -69,10 +69,6 @@ class Waits:
     def added_seconds(self) -> float:
         return min(self.stage_seconds, self.bound_seconds)
 
-    @property
-    def is_waiting(self) -> bool:
-        return any(wait.is_pausing for wait in self._open)
-
     @contextmanager
     def of_request(self, model: str | None, offers_tools: bool) -> Iterator["Wait"]:
         wait = Wait(self, model, offers_tools)
@@ -111,7 +107,7 @@ class Wait:
         self.model, self.offers_tools = model, offers_tools
         self.first_sent_at = datetime.now(UTC)
         self.counted_from = self.sent_at = self._began = time.monotonic()
-        self.is_repeat = self.is_pausing = False
+        self.is_repeat = False
         self._waits = waits
         self._doubtful_repeats = 0
         self._pause_seconds = 0.0
@@ -142,6 +138,5 @@ class Wait:
         return True
 
     async def pause(self) -> None:
-        self.is_pausing = True
         await asyncio.sleep(self._pause_seconds)
-        self.is_repeat, self.is_pausing, self.sent_at = True, False, time.monotonic()
+        self.is_repeat, self.sent_at = True, time.monotonic()

@@ -15,7 +15,7 @@ from scripted.provider import Fault, Script, ScriptedProvider
 from tests.support.builders import a_variant
 from tests.support.wiring import request_for
 
-LIMIT = 1
+LIMIT = 2
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def ended(ending):
 
 
 async def test_the_agent_and_the_verifier_outlast_their_limits_while_they_wait(provider, start):
-    slow = {"retry-after-ms": "1500"}
+    slow = {"retry-after-ms": "2500"}
     provider.script = Script(faults=[Fault("rate_limit", headers=slow), Fault("rate_limit", after=2, headers=slow)])
     models = await start(max_wait_seconds=30)
 
@@ -62,7 +62,7 @@ async def test_the_agent_and_the_verifier_outlast_their_limits_while_they_wait(p
     findings = await models.finish(ended("Finished"))
 
     timing = findings.measurements.timing
-    assert (findings.faults, of_agent >= 1.5, models.added_verifier_seconds >= 1.5) == ([], True, True)
+    assert (findings.faults, of_agent >= 2.5, models.added_verifier_seconds >= 2.5) == ([], True, True)
     assert timing.provider_wait_seconds == pytest.approx(of_agent + models.added_verifier_seconds, abs=0.002)
     assert timing.agent_seconds == pytest.approx(50 - of_agent, abs=0.002)
     assert timing.task_seconds == pytest.approx(60 - timing.provider_wait_seconds, abs=0.002)

@@ -45,7 +45,7 @@ async def test_the_client_sees_one_whole_answer_and_pays_for_one(provider, patie
     assert [line.failure for line in route.log] == ["RateLimited", *["Unavailable"] * 4, None]
     assert [bool(line.first_sent_at) for line in route.log] == [False, *[True] * 5]
     assert (len(provider.replies), route.usage().input_tokens, route.warnings()) == (1, 100, [])
-    assert (route.verdict("Finished"), route.waits.is_waiting) == (None, False)
+    assert route.verdict("Finished") is None
     assert route.waits.seconds >= 5 * 0.005
 
 
@@ -120,13 +120,12 @@ async def test_retry_after_is_honoured_and_closing_ends_the_wait(provider, open_
     route.waits.begin_stage(600, 600)
     asking = asyncio.create_task(ask(route, "chat"))
     await until(lambda: route.waits.seconds > 0.8)
-    assert route.waits.is_waiting
 
     await route.close()
 
     with pytest.raises(aiohttp.ClientError):
         await asking
-    assert (len(provider.ledger), route.waits.is_waiting, route.spend_usd) == (1, False, 0)
+    assert (len(provider.ledger), route.spend_usd) == (1, 0)
     assert route.waits.seconds == route.waits.seconds > 0.8
 
 
