@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from proctor_api.resources import run, schedule, suite, variant
+from proctor_api.resources import run, run_status, schedule, suite, variant
 from proctor_api.resources.status import Status
 from proctor_api.resources.validation import Spec
 
@@ -50,7 +50,7 @@ RUN = Kind(
     "evalruns",
     "Runs every task of a suite with each variant, and scores the attempts.",
     run.EvalRunSpec,
-    run.EvalRunStatus,
+    run_status.EvalRunStatus,
     (
         Column("Suite", ".spec.suite", wide_only=True),
         Column("Phase", ".status.phase"),

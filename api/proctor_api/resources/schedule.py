@@ -10,7 +10,8 @@ from proctor_api.base import NAME_LIMIT, Model, digest_of
 from proctor_api.resources import API_VERSION, GROUP, cron
 from proctor_api.resources.gates import POOLING_NEEDS_SERIES, SKIPPING_NEEDS_SERIES, Verdict
 from proctor_api.resources.reuse import FRESH, ReusePolicy
-from proctor_api.resources.run import EvalRunSpec, Phase
+from proctor_api.resources.run import EvalRunSpec
+from proctor_api.resources.run_status import Phase
 from proctor_api.resources.status import Status
 from proctor_api.resources.validation import Rule, Spec
 

@@ -1,7 +1,7 @@
 """What `proctor check` does and says."""
 
 from proctor_api.errors import ProctorError
-from proctor_api.resources.run import Phase
+from proctor_api.resources.run_status import Phase
 from proctor_cli.runs.stored_results import require_results
 from proctor_cli.runs.stored_runs import find_stored
 from proctor_cli.runs.waiting import Patience, command_for, wait_for_end

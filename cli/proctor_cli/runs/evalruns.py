@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.plans.plan import RunId
-from proctor_api.resources.run import ENDED_PHASES, EvalRunStatus
+from proctor_api.resources.run_status import ENDED_PHASES, EvalRunStatus
 from proctor_api.resources.status import Condition
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.ui.terminal import note

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from datetime import datetime
 
-from proctor_api.resources.run import EvalRunStatus, Phase, VariantCounts
+from proctor_api.resources.run_status import EvalRunStatus, Phase, VariantCounts
 from proctor_api.wording import counted, dollars, percent, some_of
 from proctor_cli.cluster.target import as_options
 from proctor_cli.runs.evalruns import EvalRun

@@ -10,7 +10,7 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from proctor_api.resources.run import Phase, VariantCounts
+from proctor_api.resources.run_status import Phase, VariantCounts
 from proctor_api.wording import dollars, percent
 from proctor_cli.runs import progress
 from proctor_cli.runs.evalruns import EvalRun

@@ -1,7 +1,8 @@
 """What `proctor retry` and `proctor regrade` do and say."""
 
 from proctor_api.errors import ProctorError
-from proctor_api.resources.run import Phase, RepairAction, RepairStatus
+from proctor_api.resources.run import RepairAction
+from proctor_api.resources.run_status import Phase, RepairStatus
 from proctor_api.wording import counted
 from proctor_cli.runs.evalruns import EvalRun
 from proctor_cli.runs.names import locate

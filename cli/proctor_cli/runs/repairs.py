@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 from proctor_api.clients.kube import KubeError
 from proctor_api.errors import ProctorError
-from proctor_api.resources.run import REPAIR_LIMIT, Phase, RepairAction
+from proctor_api.resources.run import REPAIR_LIMIT, RepairAction
+from proctor_api.resources.run_status import Phase
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.runs.evalruns import STRICT, EvalRun, follow, require_run
 from proctor_cli.ui.terminal import note, one_line

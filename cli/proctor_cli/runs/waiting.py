@@ -10,7 +10,7 @@ import typer
 
 from proctor_api.clients.kube import Json
 from proctor_api.resources.gates import Verdict
-from proctor_api.resources.run import Phase
+from proctor_api.resources.run_status import Phase
 from proctor_api.results.document import Estimate
 from proctor_api.wording import dollars, estimated, percent
 from proctor_cli.cluster.connection import Connection

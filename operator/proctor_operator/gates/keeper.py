@@ -7,7 +7,8 @@ from proctor_api.clients.kube import Json
 from proctor_api.clients.store import require
 from proctor_api.ledger import layout
 from proctor_api.resources.gates import GATE_CONDITION, Gates, GateStatus, Verdict
-from proctor_api.resources.run import EvalRunSpec, Phase
+from proctor_api.resources.run import EvalRunSpec
+from proctor_api.resources.run_status import Phase
 from proctor_api.results.series import GateReport
 from proctor_operator.gates.conditions import gate_aspect
 from proctor_operator.gates.deliveries import Deliveries

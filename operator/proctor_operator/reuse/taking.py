@@ -14,7 +14,8 @@ from proctor_api.ledger.reused import ReusedOfTask, ReusedTasks
 from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.kinds import RUN
 from proctor_api.resources.reuse import Reuse
-from proctor_api.resources.run import ENDED_PHASES, EvalRunSpec, Phase
+from proctor_api.resources.run import EvalRunSpec
+from proctor_api.resources.run_status import ENDED_PHASES, Phase
 from proctor_api.wording import counted, some_of
 from proctor_operator.pods import faults
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, WORK_ROLES

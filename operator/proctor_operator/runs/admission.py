@@ -8,7 +8,8 @@ from proctor_api.ledger.reader import read_stops
 from proctor_api.ledger.stops import kept_by_variant
 from proctor_api.plans.plan import Plan, task_matches
 from proctor_api.resources.gates import GateChecks, PinnedBaseline
-from proctor_api.resources.run import EvalRunSpec, Phase
+from proctor_api.resources.run import EvalRunSpec
+from proctor_api.resources.run_status import Phase
 from proctor_api.results.series import GateReport, SeriesEntry, experiment_digest, pinned_run, read_series
 from proctor_operator.gates.keeper import skipped_state
 from proctor_operator.reconciling.worker import Context

@@ -1,7 +1,7 @@
 """The state of a run that has ended."""
 
 from proctor_api.clients.kube import Json
-from proctor_api.resources.run import AttemptCounts
+from proctor_api.resources.run_status import AttemptCounts
 from proctor_operator.states import Aspect, Health, State
 
 _HEALTH_CONDITIONS = ("Ready", "Reconciling", "Stalled")

@@ -8,7 +8,7 @@ from proctor_api.ledger.failures import BUDGET_EXHAUSTED
 from proctor_api.ledger.follow_ups import History, Repair, with_late_reward
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
-from proctor_api.resources.run import AttemptCounts, VariantCounts
+from proctor_api.resources.run_status import AttemptCounts, VariantCounts
 from proctor_operator.pods.faults import RUNNER_LATE
 from proctor_operator.runs.holds import Holds
 from proctor_operator.runs.lanes import Ending, Lane, LaneId, lane_of, lanes_of

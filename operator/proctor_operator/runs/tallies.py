@@ -6,7 +6,7 @@ from datetime import datetime
 
 from proctor_api.ledger.records import Outcome, Record, Ruling
 from proctor_api.plans.plan import Plan
-from proctor_api.resources.run import AttemptCounts, CauseCount, ReviewCounts, VariantCounts
+from proctor_api.resources.run_status import AttemptCounts, CauseCount, ReviewCounts, VariantCounts
 from proctor_operator.runs.standing import Standing
 
 # Keeps the status small, and the metrics' labels few, whatever a kubelet gives as its reasons.

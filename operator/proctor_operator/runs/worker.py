@@ -15,7 +15,8 @@ from proctor_api.ledger.records import Record
 from proctor_api.plans.plan import Plan
 from proctor_api.pods import logs
 from proctor_api.resources.kinds import SUITE
-from proctor_api.resources.run import ENDED_PHASES, EvalRunSpec, Phase, RepairAction, RepairStatus
+from proctor_api.resources.run import EvalRunSpec, RepairAction
+from proctor_api.resources.run_status import ENDED_PHASES, Phase, RepairStatus
 from proctor_operator.gates.keeper import GateKeeper
 from proctor_operator.pods.common import ROLE_LABEL, WORK_ROLES
 from proctor_operator.reconciling.worker import Context, Worker

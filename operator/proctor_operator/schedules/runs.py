@@ -7,7 +7,7 @@ from typing import Self
 
 from proctor_api.clients.kube import Json
 from proctor_api.resources.gates import DeliveryState, Verdict
-from proctor_api.resources.run import ENDED_PHASES, Phase
+from proctor_api.resources.run_status import ENDED_PHASES, Phase
 from proctor_api.resources.schedule import TICK_ANNOTATION, EvalScheduleSpec, LastRun
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
 from proctor_api.resources.cron import Cron
-from proctor_api.resources.run import Phase
+from proctor_api.resources.run_status import Phase
 from proctor_api.resources.schedule import ConcurrencyPolicy, EvalScheduleSpec, EvalScheduleStatus
 from proctor_operator.schedules.runs import RunView
 

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from proctor_api.clients.kube import Json
 from proctor_api.resources.kinds import RUN, SCHEDULE
-from proctor_api.resources.run import ENDED_PHASES, AttemptCounts, EvalRunStatus, Phase, VariantCounts
+from proctor_api.resources.run_status import ENDED_PHASES, AttemptCounts, EvalRunStatus, Phase, VariantCounts
 from proctor_api.resources.schedule import SCHEDULE_LABEL, EvalScheduleStatus
 from proctor_operator.resource import Directory, Resource
 from proctor_operator.watching.service import Service

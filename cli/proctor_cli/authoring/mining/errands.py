@@ -8,7 +8,7 @@ from pathlib import Path
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_api.ledger.records import Outcome
-from proctor_api.resources.run import Phase
+from proctor_api.resources.run_status import Phase
 from proctor_cli.runs.attempt_list import Row, read_rows
 from proctor_cli.runs.evalruns import EvalRun, edit
 from proctor_cli.runs.stored_runs import find_stored
