@@ -74,8 +74,11 @@ def compose(request: Request) -> Submission:
     if sweep:
         given = Submission(connection, documents, run)
         named = request.variants if variants else run["spec"]["variants"]
-        bases = [given.find("AgentVariant", name) or connection.require("AgentVariant", name) for name in named]
-        composed = sweeps.swept(composed, bases, sweep)
+        bases, held = (
+            [given.find("AgentVariant", name) or connection.require("AgentVariant", name) for name in names]
+            for names in (named, extended.get("variants", ()))
+        )
+        composed = sweeps.swept(composed, bases, sweep, held)
         variants = [name_of(each) for each in composed if each["kind"] == "AgentVariant"]
     variants = [*extended.get("variants", ()), *variants]
     spec = merged(run["spec"], request.spec | ({"variants": list(dict.fromkeys(variants))} if variants else {}))

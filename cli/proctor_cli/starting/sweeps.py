@@ -47,29 +47,54 @@ def agent_options(options: Sequence[str], sweep: Sweep) -> list[str]:
     return [f"{option}:{model}" for option in options for model in sweep[_MODEL]]
 
 
-def swept(composed: Sequence[Json], named: Sequence[Json], sweep: Sweep) -> list[Json]:
-    """`composed` is what the other options have made, whose variants have their models. `named` are further ones."""
+def swept(composed: Sequence[Json], named: Sequence[Json], sweep: Sweep, held: Sequence[Json] = ()) -> list[Json]:
+    """`composed` is what the other options have made, whose variants have their models. `named` are further ones.
+
+    `held` are those that the run has anyway. No variant is made that is the same as one of them, or as another.
+    """
     without_model = {field: values for field, values in sweep.items() if field != _MODEL}
     bases = [(each, without_model) for each in composed if each["kind"] == "AgentVariant"]
     bases += [(each, sweep) for each in named]
     if (count := sum(prod(map(len, own.values())) for _, own in bases)) > VARIANT_LIMIT:
         raise ProctorError(f"--sweep makes {count:,} variants, and a run holds {VARIANT_LIMIT}. Give fewer values.")
     others = [each for each in composed if each["kind"] != "AgentVariant"]
-    return others + [variant for base, own in bases for variant in _variants(base, own)]
+    made: list[Json] = []
+    specs = [AgentVariantSpec.model_validate(each["spec"]) for each in held]
+    for variant in (variant for base, own in bases for variant in _variants(base, own)):
+        if (spec := AgentVariantSpec.model_validate(variant["spec"])) not in specs:
+            specs.append(spec)
+            made.append(variant)
+    return others + made
 
 
 def _variants(base: Json, sweep: Sweep) -> Iterator[Json]:
     for values in product(*sweep.values()):
-        spec, words = copy.deepcopy(base["spec"]), [name_of(base)]
+        spec, words = copy.deepcopy(base["spec"]), [_stem(base, sweep)]
         for field, value in zip(sweep, values, strict=True):
             _set(spec, field, value, name_of(base))
-            # A bare number or flag would not say what it is.
-            words += [field.removeprefix("env."), value] if _NUMBER_OR_FLAG.fullmatch(value) else [value]
+            words.append(_words_for(field, value))
         try:
             AgentVariantSpec.model_validate(spec)
         except ValidationError as error:
             raise ProctorError(f"--sweep on {name_of(base)}: {'; '.join(describe_invalid(error))}.") from None
         yield manifest("AgentVariant", slug(" ".join(words)), spec)
+
+
+def _words_for(field: str, value: str) -> str:
+    # A bare number or flag would not say what it is.
+    return f"{field.removeprefix('env.')} {value}" if _NUMBER_OR_FLAG.fullmatch(value) else value
+
+
+def _stem(base: Json, sweep: Sweep) -> str:
+    """Its name without the values that are replaced, or codex-low would become codex-low-high."""
+    spec, stem = base["spec"], name_of(base)
+    values = spec["agent"].get("settings", {}) | {f"env.{name}": value for name, value in spec.get("env", {}).items()}
+    values |= {"version": spec["agent"].get("version"), "maxCostUsd": spec.get("maxCostUsd")}
+    values |= {_MODEL: spec.get(_MODEL, {}).get("name", "").partition("/")[2]}
+    for field in (field for field in sweep if values.get(field) not in (None, "")):
+        old = values[field] if isinstance(values[field], str) else json.dumps(values[field])
+        stem = re.sub(rf"-{slug(_words_for(field, old))}(?=-|$)", "", stem, count=1)
+    return stem
 
 
 def _set(spec: Json, field: str, value: str, base: str) -> None:

@@ -145,3 +145,15 @@ def test_a_group_whose_variants_ran_different_tasks_has_the_mean_of_their_scores
         "openai/a": (0.625, True, True),
         "openai/b": (0.25, False, False),
     }
+
+
+def test_a_sweep_that_is_extended_by_a_value_pays_for_no_variant_twice(monkeypatch):
+    before = swept("model=a,b", "reasoning_effort=low,high", agents=["codex"])
+    for name, spec in before.items():
+        monkeypatch.setitem(LIVE, name, manifest("AgentVariant", name, spec))
+    base = manifest("EvalRun", "grid", {"suite": "s", "variants": list(before)})
+    base["metadata"]["uid"] = "1"
+    made = compose(Request(base=base, sweeps=["reasoning_effort=low,medium"]))
+    assert made.run["spec"]["variants"] == [*before, "codex-a-medium", "codex-b-medium"]
+    made = compose(Request(base=base, sweeps=["model=c"]))
+    assert made.run["spec"]["variants"] == [*before, "codex-low-c", "codex-high-c"]
