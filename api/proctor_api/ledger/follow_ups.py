@@ -34,6 +34,7 @@ class Repair(Document):
     after: dict[str, int] = Field(default_factory=dict)
     skipped: int = 0
     cancels: bool = False  # what the repairs before it have left undone stays undone
+    set_aside: dict[str, list[str]] = Field(default_factory=dict)  # by attempt, what the cancelled one had finished
     judges: list[PlannedVariant] = Field(default_factory=list)  # those that the plan lacks, or that replace its own
     reward_keys: dict[str, str] = Field(default_factory=dict)  # by benchmark; the suite was given them mid-run
     excused: list[str] = Field(default_factory=list)  # attempts for whose verifier errors the run stalls no longer

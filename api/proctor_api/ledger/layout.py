@@ -49,6 +49,10 @@ def plan(run: RunId) -> str:
     return f"{run_folder(run)}/plan.json"
 
 
+def controls(run: RunId) -> str:
+    return f"{run_folder(run)}/controls.json"
+
+
 def reused_tasks(run: RunId) -> str:
     return f"{run_folder(run)}/reuse.json"
 

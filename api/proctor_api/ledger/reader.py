@@ -15,6 +15,7 @@ from proctor_api.ledger.follow_ups import History, Repair, with_late_reward
 from proctor_api.ledger.grading import has_passed
 from proctor_api.ledger.records import Record
 from proctor_api.ledger.reused import NOT_REGRADED, read_reused, reused_tasks
+from proctor_api.ledger.set_aside import without_cancelled_repairs
 from proctor_api.ledger.stops import Stop
 from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, Plan, RunId, TryId
 from proctor_api.resources.run import RepairAction
@@ -70,7 +71,7 @@ def read_history(store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequen
 def read_rest(
     store: Objects, plan: Plan, attempt: AttemptId, repairs: Sequence[Repair], reused: History | None
 ) -> History:
-    """An attempt's whole history, given the part of it that is known already, as from an earlier run."""
+    """All of an attempt's records, those of cancelled repairs too, given those that are known already."""
     as_written = reused.tries if reused else read_tries(store, plan, attempt)
     tries = [with_late_reward(record, repairs) for record in as_written]
     reused = reused or History()
@@ -107,6 +108,10 @@ def read_histories(
                     yield attempt, reused
         yield from unread.items()
 
+    def whole(start: tuple[AttemptId, History | None]) -> tuple[AttemptId, History]:
+        attempt, reused = start
+        return attempt, without_cancelled_repairs(attempt, read_rest(store, plan, attempt, repairs, reused), repairs)
+
     with ThreadPoolExecutor(_READERS) as pool:
         for batch in batched(starts(), _ATTEMPTS_HELD):
-            yield from pool.map(lambda item: (item[0], read_rest(store, plan, item[0], repairs, item[1])), batch)
+            yield from pool.map(whole, batch)

@@ -1,8 +1,10 @@
 """Brings back the EvalRun of a run that was deleted, so that it can be repaired."""
 
 from proctor_api.clients.kube import Json
+from proctor_api.clients.store import read
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
+from proctor_api.ledger.controls import Controls
 from proctor_api.plans.plan import Plan
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.run import EvalRunSpec
@@ -11,10 +13,17 @@ from proctor_cli.runs.stored_runs import StoredRun
 from proctor_cli.ui.terminal import note
 
 
-def spec_of_plan(plan: Plan) -> Json:
-    """The run's spec, as far as its plan tells. A budget, the parallelism and a webhook are not in it."""
+def controls_of(found: StoredRun) -> Controls | None:
+    """None for a run of 0.3.0 or before."""
+    return read(found.store, layout.controls(found.plan.run), Controls)
+
+
+def spec_of_stored(plan: Plan, controls: Controls | None) -> Json:
     fields = {"selection", *EvalRunSpec.model_fields} - {"variants", "attempts_per_task"}
     given = plan.model_dump(mode="json", exclude_defaults=True, include=fields)
+    given |= controls.model_dump(mode="json", exclude_defaults=True, exclude={"format_version"}) if controls else {}
+    if webhook := given.pop("webhook", None):
+        given["gates"] = given.get("gates", {}) | {"webhook": webhook}
     is_usual = plan.attempts_per_task == plan.suite_attempts_per_task
     return stated(
         variants=[variant.name for variant in plan.variants],
@@ -36,8 +45,9 @@ def restore(found: StoredRun) -> EvalRun:
         raise ProctorError(f"{run.name} was deleted unfinished. `proctor extend {run.name}` completes it in a new run.")
     if connection.get("EvalRun", run.name):
         raise ProctorError(f"{run.name} is now the name of another run. Repair that one, or delete it first.")
-    spec = spec_of_plan(found.plan) | {"restores": run.uid}
+    controls = controls_of(found)
+    spec = spec_of_stored(found.plan, controls) | {"restores": run.uid}
     manifest = {"apiVersion": API_VERSION, "kind": "EvalRun", "metadata": {"name": run.name}, "spec": spec}
     restored = EvalRun(connection.api.request("POST", connection.path("EvalRun"), manifest, STRICT))
-    note(f"evalrun/{run.name} restored from the store, with no budget")
+    note(f"evalrun/{run.name} restored from the store" + ("" if controls else ", which does not know its budget"))
     return restored

@@ -82,7 +82,8 @@ def start(submission: Submission, *, overwrite: bool) -> EvalRun:
     run = EvalRun(written)
     if changes[-1].existing and run.has_ended:
         when = f"ended at {run.status.finished_at:%Y-%m-%d %H:%M} UTC" if run.status.finished_at else "has ended"
-        note(f"This run {when}. Nothing was started: --again runs it anew.")
+        ways_on = f"`proctor extend {run.name}` pays only for what it lacks, and `proctor run --again` for all of it"
+        note(f"This run {when}. Nothing was started: {ways_on}.")
     elif changes[-1].existing:
         note("This run is there already, so no second one was started.")
     return run

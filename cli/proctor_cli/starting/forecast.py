@@ -32,6 +32,7 @@ from proctor_operator.settings import Settings
 from proctor_operator.states import StalledError
 from proctor_runner.kits.recipes import RECIPES
 
+_AS_GIVEN = ("name", "weight", "scoring", "verifier", "secrets", "review")
 _FUTURE_KIT = Kit(digest="", unpacked_bytes=0, architecture="", revision=0, packages=[])
 
 
@@ -144,7 +145,7 @@ def _suite(submission: Submission, name: str) -> PreparedSuite:
     spec = spec_of(BenchmarkSuiteSpec, wanted)
     benchmarks = [
         PreparedBenchmark(
-            **{field: getattr(benchmark, field) for field in ("name", "weight", "scoring", "verifier", "review")},
+            **{field: getattr(benchmark, field) for field in _AS_GIVEN},
             origin="",
             tasks=submission.folder.tasks if submission.folder else _fetched(connection, name, benchmark),
         )

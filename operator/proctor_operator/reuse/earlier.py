@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Self
 
 from proctor_api.clients.store import Bucket, read_if_sound, unless_damaged
@@ -14,6 +15,7 @@ from proctor_api.ledger.gathered import read_final_tries
 from proctor_api.ledger.grading import has_passed
 from proctor_api.ledger.records import Outcome
 from proctor_api.ledger.reused import NOT_REGRADED, read_reused, reused_tasks
+from proctor_api.ledger.set_aside import without_cancelled_repairs
 from proctor_api.plans.plan import AttemptId, Plan, RunId
 from proctor_operator.reuse.identity import Setting, conditions_of
 
@@ -28,14 +30,20 @@ def settings_by_task(plan: Plan, repairs: Sequence[Repair] = ()) -> dict[str, li
     return dict(settings)
 
 
+def _annotations_by_attempt(store: Bucket, run: RunId) -> dict[str, list[Annotation]]:
+    found = defaultdict(list)
+    for annotation in reader.read_annotations(store, run):
+        found[annotation.attempt].append(annotation)
+    return dict(found)
+
+
 class EarlierRun:
     def __init__(self, store: Bucket, plan: Plan) -> None:
         self._store = store
         self._repairs = reader.read_repairs(store, plan.run)
         self._reused_tasks = set(reused_tasks(store, plan))
-        self._annotations: dict[str, list[Annotation]] = defaultdict(list)
-        for annotation in reader.read_annotations(store, plan.run):
-            self._annotations[annotation.attempt].append(annotation)
+        self._annotations = _annotations_by_attempt(store, plan.run)
+        self._annotations_in = cache(partial(_annotations_by_attempt, store))
         self.plan = with_late_judges(plan, self._repairs)
         self.settings = settings_by_task(plan, self._repairs)
 
@@ -51,14 +59,24 @@ class EarlierRun:
         known = {attempt: History([record]) for attempt, record in read_final_tries(store, plan, task).items()}
         known |= reused or {}
 
-        def history(attempt: AttemptId) -> History | None:
-            return unless_damaged(lambda: reader.read_rest(store, plan, attempt, self._repairs, known.get(attempt)))
+        def history(attempt: AttemptId) -> History:
+            whole = reader.read_rest(store, plan, attempt, self._repairs, known.get(attempt))
+            counted = without_cancelled_repairs(attempt, whole, self._repairs)
+            # The try of a cancelled retry is paid for, and running it again would give it a second draw.
+            return replace(counted, tries=whole.tries, annotations=self._said_of(attempt, whole))
 
-        return {
-            attempt: replace(found, annotations=[*found.annotations, *self._annotations.get(str(attempt), ())])
-            for attempt in attempts
-            if (found := history(attempt))
-        }
+        return {attempt: found for attempt in attempts if (found := unless_damaged(partial(history, attempt)))}
+
+    def _said_of(self, attempt: AttemptId, history: History) -> list[Annotation]:
+        """With what has been added, in the run that paid, since this one took the attempt."""
+        said = [*history.annotations, *self._annotations.get(str(attempt), ())]
+        if not (history.tries and history.tries[-1].origin):
+            return said
+        payer, work = history.tries[-1].kept_in(self.plan.run)
+        theirs = self._annotations_in(payer).get(str(work.attempt), ())
+        renamed = (item.model_copy(update={"attempt": str(attempt)}) for item in theirs)
+        late = [item for item in renamed if item not in said]
+        return sorted([*said, *late], key=lambda item: item.made_at) if late else said
 
     def has_more_to_pay(self, attempt: AttemptId, history: History) -> bool:
         """If the run goes on."""

@@ -13,7 +13,7 @@ from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import EvalRunSpec, RepairAction, RepairRequest
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_operator.runs.progress import Progress
-from proctor_operator.runs.repairs import repair_for
+from proctor_operator.runs.repairs import cancellation_of_repair, repair_for
 
 
 def load_progress(store: Objects, plan: Plan) -> Progress:
@@ -53,7 +53,8 @@ async def begin_repair(
     ours = repair_for(request, progress, now, judges=judges, is_cancelled=is_cancelled)
     key = layout.repair(progress.plan.run, len(progress.repairs) + 1)
     repair = await asyncio.to_thread(write_once, store, key, ours)
-    if repair.judges:
+    # It may take up tries that a cancellation had set aside.
+    if repair.judges or (repair.action == RepairAction.RETRY and any(item.set_aside for item in progress.repairs)):
         progress = await asyncio.to_thread(load_progress, store, progress.plan)
         progress.forgive()
     else:
@@ -61,11 +62,11 @@ async def begin_repair(
     return progress
 
 
-async def cancel_repairs(store: Objects, progress: Progress, now: datetime) -> None:
-    # With the colon it is no name that the spec could hold.
-    ours = Repair(name=f"cancel:{progress.repairs[-1].name}", action=RepairAction.RESCORE, begun_at=now, cancels=True)
+async def cancel_repairs(store: Objects, progress: Progress, now: datetime) -> Progress:
+    ours = cancellation_of_repair(progress, now)
     key = layout.repair(progress.plan.run, len(progress.repairs) + 1)
-    progress.add_repair(await asyncio.to_thread(write_once, store, key, ours))
+    await asyncio.to_thread(write_once, store, key, ours)
+    return await asyncio.to_thread(load_progress, store, progress.plan)
 
 
 async def take_up_reward_keys(store: Objects, progress: Progress, suite: BenchmarkSuiteSpec, now: datetime) -> Progress:

@@ -34,6 +34,24 @@ def repair_for(
     )
 
 
+def cancellation_of_repair(progress: Progress, now: datetime) -> Repair:
+    """Of the one under way. Early ones may have followed it, to end a stall."""
+    repair = next(repair for repair in reversed(progress.repairs) if not (repair.is_early or repair.cancels))
+    finished = {
+        str(attempt): standing.finished_for(repair.action, repair.after[str(attempt)])
+        for attempt, standing in progress.standings.items()
+        if str(attempt) in repair.after
+    }
+    return Repair(
+        # With the colon it is no name that the spec could hold.
+        name=f"cancel:{progress.repairs[-1].name}",
+        action=RepairAction.RESCORE,
+        begun_at=now,
+        cancels=True,
+        set_aside={attempt: list(map(str, work)) for attempt, work in finished.items() if work},
+    )
+
+
 def _is_meant(request: RepairRequest, standing: Standing) -> bool:
     match request.action:
         case RepairAction.RETRY:

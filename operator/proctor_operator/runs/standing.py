@@ -49,7 +49,9 @@ class Standing:
     def is_finished(self) -> bool:
         """Whether it needs no further try."""
         is_given_up = bool(self.tries) and RepairAction.RETRY in self.given_up
-        return is_given_up or self._is_settled(self.tries, self.tries_after)
+        # A retry may find that a cancelled one has paid for the attempt already.
+        has_had_its_chance = bool(self.tries) and self.tries[-1].is_final
+        return is_given_up or has_had_its_chance or self._is_settled(self.tries, self.tries_after)
 
     @property
     def needs_ruling(self) -> bool:
@@ -124,6 +126,16 @@ class Standing:
 
     def count_for(self, action: RepairAction) -> int:
         return len({RepairAction.RETRY: self.tries, RepairAction.REGRADE: self.regrades}.get(action, self.reviews))
+
+    def finished_for(self, action: RepairAction, after: int) -> list[WorkId]:
+        """The work with a result, of a repair that took it up when `count_for` gave `after`."""
+        last = TryId(self.attempt, len(self.tries))
+        if action == RepairAction.RETRY:
+            return [last] if self.tries[-1].is_final else []
+        is_regrade = action == RepairAction.REGRADE
+        kind, outcomes = (FollowUpKind.REGRADE, self.regrades) if is_regrade else (FollowUpKind.REVIEW, self.reviews)
+        numbered = enumerate(outcomes[after:], after + 1)
+        return [FollowUpId(last, kind, number) for number, outcome in numbered if outcome.is_final]
 
     def give_up(self) -> None:
         self.given_up = _EVERY_ACTION

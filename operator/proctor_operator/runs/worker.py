@@ -9,6 +9,7 @@ from typing import override
 from proctor_api.clients.kube import Json
 from proctor_api.clients.store import read, write_once
 from proctor_api.ledger import layout
+from proctor_api.ledger.controls import Controls
 from proctor_api.ledger.failures import CANCELLED
 from proctor_api.ledger.follow_ups import Cancellation
 from proctor_api.ledger.records import Record
@@ -61,6 +62,7 @@ class RunWorker(Worker[EvalRunSpec]):
         self._gate = GateKeeper(self)
         self._stopper = Stopper(context, lambda message: self.emit("Stopped", message, is_warning=False))
         self._scoring: Scoring | None = None
+        self._controls: Controls | None = None  # as last stored
         self._causes_told: set[str | None] = {CANCELLED}
 
     @property
@@ -108,7 +110,13 @@ class RunWorker(Worker[EvalRunSpec]):
             self.attempts = self._scoring = None
             self._stopper.forget()
 
+    async def _store_controls(self) -> None:
+        if (controls := Controls.of(self.resource.spec)) != self._controls:
+            await asyncio.to_thread(self.context.store.put, layout.controls(run_id(self.resource)), controls.encode())
+            self._controls = controls
+
     async def _go_on(self, attempts: Attempts) -> State:
+        await self._store_controls()
         await self._stopper.review(attempts, self.resource)
         progress, store, spec = attempts.progress, self.context.store, self.resource.spec
         is_told_to_stop = spec.cancel and not (attempts.is_cancelled or progress.is_ready_to_score)
@@ -122,8 +130,9 @@ class RunWorker(Worker[EvalRunSpec]):
             await attempts.stop_all()
             return State(Health.RECONCILING, "Cancelling", f"Waiting for {len(attempts.pods)} Pods to stop.")
         if attempts.is_stopping:
-            await cancel_repairs(store, progress, self.context.now())
+            attempts.go_on_with(await cancel_repairs(store, progress, self.context.now()))
             self._scoring = None
+            await self._stopper.review(attempts, self.resource)
         if not attempts.is_cancelled:
             await self._lift_holds(attempts)
         while attempts.is_cancelled or attempts.progress.is_ready_to_score:
@@ -235,6 +244,7 @@ class RunWorker(Worker[EvalRunSpec]):
         if plan is None:
             await self._taker.require_named(self.resource)
             plan = await self._freezer.freeze(self.resource)
+        await self._store_controls()
         is_new = plan.may_reuse and not await asyncio.to_thread(store.exists, layout.reused_tasks(run))
         if is_new:
             await self._taker.take(self.resource, plan)

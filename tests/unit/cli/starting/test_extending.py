@@ -7,15 +7,19 @@ import pytest
 
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
+from proctor_api.ledger.controls import Controls
+from proctor_api.resources.gates import GateChecks
 from proctor_api.resources.reuse import Reuse
 from proctor_api.resources.run import EvalRunSpec, Fit, TaskSelection
 from proctor_cli.runs import restoring, run_list
 from proctor_cli.runs.stored_runs import StoredRun
-from proctor_cli.starting import extension, savings, submission
-from proctor_cli.starting.submission import Request
+from proctor_cli.starting import extension, forecast, savings, submission
+from proctor_cli.starting.objects import manifest
+from proctor_cli.starting.submission import Request, Submission
 from proctor_scorer.job.writing import score_run
 from tests.support.builders import RUN, a_benchmark, a_plan, a_task
 from tests.support.reuse import Namespace
+from tests.support.story import Story, metered
 
 
 def connected(runs):
@@ -27,7 +31,7 @@ def extended(monkeypatch):
     def extend(selection, *, days=0, live=None, **request):
         began = datetime.now(UTC) - timedelta(days=days)
         plan = a_plan([a_benchmark(tasks="ab")], selection=TaskSelection(**selection), created_at=began)
-        monkeypatch.setattr(extension, "find_stored", lambda _: StoredRun(None, plan, live))
+        monkeypatch.setattr(extension, "find_stored", lambda _: StoredRun(connected(Namespace()), plan, live))
         monkeypatch.setattr(submission, "connect", lambda namespace: None)
         return submission.compose(extension.extending(RUN.name, Request(**request))).run
 
@@ -100,5 +104,54 @@ def test_deleted_runs_are_listed_and_only_a_scored_one_is_restored():
 
 def test_a_deleted_runs_spec_has_every_setting_that_its_plan_froze():
     given = {"fit": Fit(max_cpus=1), "max_provider_wait_seconds": 0, "max_tries": 5, "series": "weekly"}
-    spec = EvalRunSpec.model_validate(restoring.spec_of_plan(a_plan(**given)))
+    spec = EvalRunSpec.model_validate(restoring.spec_of_stored(a_plan(**given), None))
     assert spec == EvalRunSpec(suite="suite", variants=["agent"], **given)
+
+
+def test_a_deleted_runs_spec_has_every_setting_that_may_be_edited():
+    edited = {"parallelism": 1, "startDeadlineSeconds": 60, "budget": {"usd": 0}, "reuse": {"from": ["pilot"]}}
+    gates = {"minScore": 0.5, "webhook": {"url": "https://hooks.example/a"}}
+    spec = EvalRunSpec.model_validate({"suite": "suite", "variants": ["agent"], "gates": gates} | edited)
+    stored = restoring.spec_of_stored(a_plan(gates=GateChecks(min_score=0.5)), Controls.of(spec))
+    assert EvalRunSpec.model_validate(stored) == spec
+
+
+def extension_of_deleted(monkeypatch, runs, plan, **spec):
+    monkeypatch.setattr(extension, "find_stored", lambda _: StoredRun(connected(runs), plan, None))
+    return extension.extending(plan.run.name, Request(spec=spec)).base["spec"]
+
+
+async def test_a_deleted_run_is_extended_under_its_last_budget_or_else_one_is_asked_for(monkeypatch):
+    story = Story(variants=[metered()], budget={"usd": 50})
+    await story.step()
+    story.edit(budget={"usd": 20}, parallelism=1)
+    await story.step()
+    plan = story.plan.model_copy(update={"created_at": datetime.now(UTC)})
+    spec = extension_of_deleted(monkeypatch, story, plan)
+    assert (spec["budget"], spec["parallelism"]) == ({"usd": 20}, 1)
+
+    story.store.delete(layout.controls(RUN))
+    with pytest.raises(ProctorError, match="Give --budget"):
+        extension_of_deleted(monkeypatch, story, plan)
+    assert extension_of_deleted(monkeypatch, story, plan, budget={"usd": 5})["variants"] == ["agent"]
+
+
+def test_attempts_that_a_young_run_has_reused_are_not_paid_for_again_unasked(monkeypatch):
+    runs = Namespace()
+    runs.now = datetime.now(UTC) - timedelta(days=8, hours=1)
+    runs.run()
+    runs.now += timedelta(days=6)
+    with pytest.raises(ProctorError, match="give --max-age 9d"):
+        extension_of_deleted(monkeypatch, runs, runs.run())
+
+
+def test_a_dry_run_of_a_suite_that_is_not_prepared_sees_no_change_in_its_secrets(monkeypatch):
+    secrets = [{"name": "TOKEN", "secretRef": {"name": "tasks", "key": "token"}}]
+    runs = Namespace()
+    runs.run("a", benchmark={"secrets": secrets})
+    benchmark = {"name": "bench", "source": {"s3": {"prefix": "bench"}}, "secrets": secrets}
+    suite = manifest("BenchmarkSuite", "suite", {"benchmarks": [benchmark]})
+    monkeypatch.setattr(forecast, "_fetched", lambda *_: [a_task("a")])
+    (seen,) = forecast._suite(Submission(connected(runs), [suite], {}), "suite").benchmarks
+    plan = a_plan([a_benchmark(tasks="a", secrets=seen.secrets)])
+    assert savings.savings_of(connected(runs), plan, Reuse()).attempts == 1

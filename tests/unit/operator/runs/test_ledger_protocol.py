@@ -50,16 +50,22 @@ async def test_the_promises_hold_under_random_faults(play):
     assert met >= {"a duplicate Pod", "a Pod that came too late", "a refused record"}
 
 
+async def _seed_with_every_kind_of_write(play):
+    kinds = ("POST /api/v1/namespaces/evals/pods", "DELETE", "PATCH", "/jobs", "claim", "findings", "upload")
+    for seed in SEEDS:
+        writes = (await play(seed, faults=3)).writes
+        recorders = {"operator" in write for write in writes if "record.json" in write}
+        if recorders == {True, False} and all(any(kind in write for write in writes) for kind in kinds):
+            return seed
+    raise AssertionError("no story has every kind of write")
+
+
 @pytest.mark.parametrize("when", STOPS)
 async def test_the_promises_hold_when_the_sender_of_any_write_dies(play, when):
-    for seed in SEEDS[::30]:
+    for seed in (await _seed_with_every_kind_of_write(play), *SEEDS[30::30]):
         writes = (await play(seed, faults=3)).writes
         for number, write in enumerate(writes, 1):
             assert (await play(seed, faults=3, stop=(number, when))).writes[number - 1] == write
-        if seed == 0:
-            kinds = ("POST /api/v1/namespaces/evals/pods", "DELETE", "PATCH", "/jobs", "claim", "findings", "upload")
-            assert all(any(kind in write for write in writes) for kind in kinds)
-            assert {"operator" in write for write in writes if "record.json" in write} == {True, False}
 
 
 def _overwrite(store, key, data):
