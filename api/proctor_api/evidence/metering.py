@@ -63,6 +63,7 @@ class Exchange(Document):
     first_byte_seconds: float | None = None
     seconds: float
     silent_seconds: float | None = None  # how long no content had come, if it was cut on our side
+    request_digest: str | None = None  # the same for a request that was sent again, by anyone
     requested_model: str | None = None
     served_model: str | None = None
     service_tier: str | None = None

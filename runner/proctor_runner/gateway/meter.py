@@ -1,5 +1,6 @@
 """One route's accounts: prices each request, writes its line, and knows what has been spent."""
 
+import hashlib
 import logging
 from pathlib import Path
 
@@ -31,7 +32,8 @@ class Meter:
             self._refusals[line.failure] += 1
             if self._refusals[line.failure] > LOGGED_REFUSALS:
                 return
-        line = line.priced(self._prices)
+        digest = hashlib.sha256(request).hexdigest()[:12] if request else None
+        line = line.model_copy(update={"request_digest": digest}).priced(self._prices)
         cost = line.cost_usd
         if cost is None:
             cost = self._stand_in_cost(line, request, characters)

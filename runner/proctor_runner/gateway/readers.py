@@ -98,6 +98,14 @@ class ChatReader(Reader):
             self._count(delta.get("content"), delta.get("reasoning_content") or delta.get("reasoning"))
             self._count(*(object_at(call, "function").get("arguments") for call in objects(delta.get("tool_calls"))))
             self.finished = self.finished or bool(choice.get("finish_reason"))
+            if was_broken_off(choice) and not self.error:
+                self.error = {"message": f"the reply ended with the reason {choice['finish_reason']}"}
+
+
+def was_broken_off(choice: Json) -> bool:
+    """By the provider. The second reason is DeepSeek's. OpenRouter gives the first to a model's bad tool call too."""
+    is_models_own = choice.get("native_finish_reason") in ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
+    return choice.get("finish_reason") in ("error", "insufficient_system_resource") and not is_models_own
 
 
 class ResponsesReader(Reader):

@@ -181,8 +181,12 @@ class Relay:
         return self._is_repeated
 
     def _was_counted(self) -> bool:
-        """Whether the provider gave counts for a reply with no content, and did not itself call it a failure."""
-        return bool(self._reader.usage) and not self._reader.error
+        """Whether the provider gave counts for a reply with no content. Of a failure, only final ones are a bill."""
+        reader = self._reader
+        if not reader.error:
+            return bool(reader.usage)
+        tokens = reader.tokens() if reader.finished else None
+        return tokens is not None and bool(tokens.input or tokens.output) and stated_cost(reader.usage) != 0
 
     def _take_stock(self, reply: Reply) -> None:
         if reply.contents > self._contents:

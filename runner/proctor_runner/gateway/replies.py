@@ -3,7 +3,7 @@
 import re
 
 from proctor_api.reading.loose_json import Json, object_at, objects, parse_quickly, text_at
-from proctor_runner.gateway.readers import Reader
+from proctor_runner.gateway.readers import Reader, was_broken_off
 
 REPLY_LIMIT = 32 << 20  # for one event, or for a reply that is not streamed
 _EVENT_END = re.compile(rb"\r?\n\r?\n")
@@ -57,13 +57,19 @@ class Reply:
             self._reader.read(document)
             self.contents = int(_is_content(document))
             self.was_understood = self._reader.finished = self._reader.over = True
+        self._note_if_empty()
         return b""
+
+    def _note_if_empty(self) -> None:
+        if self._reader.over and not (self.contents or self._reader.error):
+            self._reader.error = {"message": "the reply held no answer"}
 
     def _read_event(self, event: bytes) -> bool:
         """Whether the client is to get it."""
         lines = [line[5:].strip() for line in event.splitlines() if line.startswith(b"data:")]
         if lines == [b"[DONE]"]:
             self._reader.finished = self._reader.over = True
+            self._note_if_empty()
         # Gemini ends a failed stream with bare JSON.
         document = parse_quickly(b"\n".join(lines) or event)
         if not isinstance(document, dict):
@@ -86,5 +92,5 @@ def _is_content(event: Json) -> bool:
 
 def _has_content(choice: Json) -> bool:
     written = object_at(choice, "delta") or object_at(choice, "message")
-    has_ended = choice.get("finish_reason") not in (None, "", "error")
+    has_ended = bool(choice.get("finish_reason")) and not was_broken_off(choice)
     return has_ended or any(value for name, value in written.items() if name != "role")

@@ -123,6 +123,8 @@ class Route:
             with self.waits.of_request(outgoing.model, outgoing.offers_tools) as wait:
                 while (response := await Relay(self._channel, endpoint, outgoing, wait).run(request)) is None:
                     await wait.pause()
+                    with wait.held():
+                        await self._await_budget(endpoint, outgoing)
                     self._admit(endpoint)
                 return response
         except RefusalError as refusal:

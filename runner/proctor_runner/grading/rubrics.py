@@ -13,10 +13,10 @@ RESULTS_FILE = "evaluation_results.json"
 FILE_LIMIT_BYTES = 8 << 20
 _COUNTS = ("num_rubrics", "num_passed", "num_unscored")
 # Not those that follow from what was asked, such as an answer too long for the judge.
-_JUDGE_FAILURES = (
-    *(Failure.WRONG_KEY, Failure.NO_CREDIT, Failure.FORBIDDEN, Failure.UNKNOWN_MODEL, Failure.WRONG_ADDRESS),
-    *(Failure.ACCOUNT_LIMIT, Failure.RATE_LIMITED, Failure.UNAVAILABLE),
-)
+_TROUBLE = (Failure.NO_CREDIT, Failure.ACCOUNT_LIMIT, Failure.RATE_LIMITED, Failure.UNAVAILABLE)
+# After one of these, a verifier may well have turned to another model or API.
+_REFUSALS = (Failure.WRONG_KEY, Failure.FORBIDDEN, Failure.UNKNOWN_MODEL, Failure.WRONG_ADDRESS)
+_LEAST_SILENCE_SECONDS = 5
 
 
 class Flaw(NamedTuple):
@@ -51,9 +51,19 @@ def read_results(verifier_folder: Path) -> object:
 
 
 def judge_error(requests: Sequence[Exchange]) -> str | None:
-    """Why the judge's last request failed, if it did and the request was not to blame."""
-    last = max((line for line in requests if line.inference), key=lambda line: line.ended_at, default=None)
-    return explain(last) if last and last.failure in _JUDGE_FAILURES else None
+    """Why a question went unanswered, if it was not itself to blame. Many verifiers take that for a "no"."""
+    lines = sorted((line for line in requests if line.inference), key=lambda line: line.ended_at)
+    if lines and lines[-1].failure in (*_TROUBLE, *_REFUSALS):
+        return f"The judge's last request failed. {explain(lines[-1])}"
+    answered = {line.request_digest for line in lines if not (line.failure in _TROUBLE or line.unanswered)}
+    # A verifier that has heard enough leaves its other requests open, but not for long.
+    patience = max([_LEAST_SILENCE_SECONDS, *(2 * line.seconds for line in lines if line.worked)])
+    for line in reversed([line for line in lines if line.request_digest not in answered]):
+        if line.failure in _TROUBLE:
+            return f"A request to the judge was never answered. {explain(line)}"
+        if line.unanswered and line.seconds > patience:
+            return f"The judge was silent for {line.seconds:.0f} s, and never answered that request."
+    return None
 
 
 def assess(results: object, reward: float | None, items: int | None, requests: Sequence[Exchange]) -> Assessment:
@@ -69,10 +79,10 @@ def assess(results: object, reward: float | None, items: int | None, requests: S
         message = f"The judge left {rubric.unscored} of {rubric.items} rubric items unscored. "
         message += error or "See verifier/test-stdout.txt."
         return Assessment(rubric, Flaw("UnscoredRubricItems", message, may_pass=True))
+    if error:
+        return Assessment(None, Flaw("JudgeFailed", error, may_pass=True))
     if rubric:
         return Assessment(rubric)
-    if error:
-        return Assessment(None, Flaw("JudgeFailed", f"The judge's last request failed. {error}", may_pass=True))
     if items is None or reward is None:
         return Assessment(None)
     if results is None and reward == 0 and not requests:

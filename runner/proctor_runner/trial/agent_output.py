@@ -1,6 +1,7 @@
 """The end of what the agent printed, and whether it shows a provider's error where there is no gateway to tell."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
@@ -46,7 +47,7 @@ def quoted(output: str) -> str:
     return f"The agent's last output: {output[-_LAST_WORDS_CHARACTERS:]}" if output else "The agent printed nothing."
 
 
-def with_direct_error(findings: Findings, output: str, trajectory: object) -> Findings:
+def with_direct_error(findings: Findings, output: str, trajectory: object, prompts: Sequence[str]) -> Findings:
     """An error that the agent got over is too far from the end to be seen.
 
     The agent can print one at will, so it always uses a try, also where the account is the cause.
@@ -54,8 +55,12 @@ def with_direct_error(findings: Findings, output: str, trajectory: object) -> Fi
     if findings.reward in (None, 1):
         return findings
     last_step = next((text_at(step, "message") for step in objects_at(trajectory, "steps")[-1:]), "")
-    found = _PROVIDER_ERROR.search(output) or _PROVIDER_ERROR.search(last_step[:_LAST_WORDS_CHARACTERS])
-    if not found and findings.measurements.agent_ending != "Finished":
+    has_finished = findings.measurements.agent_ending == "Finished"
+    # An agent that reports on its work repeats the task's words, and a new try would be a second chance.
+    task = "\n".join(prompts).lower() if has_finished else ""
+    errors = _PROVIDER_ERROR.finditer(f"{output}\n{last_step[:_LAST_WORDS_CHARACTERS]}")
+    found = next((error for error in errors if error[0].lower() not in task), None)
+    if not (found or has_finished):
         found = _HTTP_ERROR.search(output[-_LAST_WORDS_CHARACTERS:])
     if not found:
         return findings

@@ -231,7 +231,7 @@ class ModelAccess:
             return seen
         warnings = [*seen.warnings, *route.warnings()]
         if error := judge_error(route.log):
-            warnings.append(f"The judge's last request failed. {error}")
+            warnings.append(error)
         seen = seen.model_copy(update={"verifier_usage": route.usage(), "warnings": warnings})
         # The judge's spend alone would pass for the attempt's, and the budget would miss the agent's.
         is_unknown = self._variant.spec.model is not None and seen.spend_usd is None

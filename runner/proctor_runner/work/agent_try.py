@@ -78,7 +78,8 @@ class AgentTry:
         findings = await self.models.finish(findings, is_unanswered=self.place.assignment.is_unanswered)
         model = self.place.plan.variant_of(self.place.work_id.attempt).spec.model
         if model and model.direct:
-            return with_direct_error(findings, self.models.last_output(), conduct.read_trajectory(files[-1]))
+            trajectory = conduct.read_trajectory(files[-1])
+            return with_direct_error(findings, self.models.last_output(), trajectory, self.trial.prompts)
         return findings
 
     def _unless_never_started(self, findings: Findings, trajectory: Path) -> Findings:

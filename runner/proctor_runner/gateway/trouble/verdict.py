@@ -15,6 +15,8 @@ _SIDE_CALLS = 2
 _TO_BE_HAD = (Failure.WRONG_KEY, Failure.FORBIDDEN, Failure.UNKNOWN_MODEL, Failure.WRONG_ADDRESS)
 # A shorter silence may be a model that thinks, and a longer one is not. Short time limits lower both.
 _LEAST_SILENCE_SECONDS, _MOST_SILENCE_SECONDS = 120, 600
+# Of the time limit. A smaller loss seldom decides an attempt, and a new try is paid for.
+_LOST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,10 @@ def verdict_of(log: Sequence[Exchange], model: str, ending: AgentEnding | None, 
     if not any(line.worked for line in own):
         return _never_answered(own, refusals, model)
     return (
-        _ended_on_error(lines, ending) or _waited_too_long(lines, ending, waits) or _fell_silent(lines, ending, waits)
+        _ended_on_error(lines, ending)
+        or _waited_too_long(lines, ending, waits)
+        or _fell_silent(lines, ending, waits)
+        or _lost_time(lines, ending, waits)
     )
 
 
@@ -109,8 +114,31 @@ def _fell_silent(lines: Sequence[Exchange], ending: AgentEnding | None, waits: W
         # An agent that finished while a request was still open was not waiting for it.
         if line.silent_seconds and (ending != "Finished" or line.cut_by == "Client")
     )
-    slowest = max((line.seconds for line in lines if line.worked and not line.cut_by), default=0)
-    least = min(_LEAST_SILENCE_SECONDS, waits.limit_seconds / 5)
-    if silence < max(least, min(2 * slowest, _MOST_SILENCE_SECONDS, waits.limit_seconds / 2)):
+    if silence < _shortest_silence(lines, waits):
         return None
     return Verdict("Provider", Failure.UNAVAILABLE, f"The provider fell silent, and sent nothing for {silence:.0f} s.")
+
+
+def _shortest_silence(lines: Sequence[Exchange], waits: Waits) -> float:
+    slowest = max((line.seconds for line in lines if line.worked and not line.cut_by), default=0)
+    least = min(_LEAST_SILENCE_SECONDS, waits.limit_seconds / 5)
+    return max(least, min(2 * slowest, _MOST_SILENCE_SECONDS, waits.limit_seconds / 2))
+
+
+def _lost_time(lines: Sequence[Exchange], ending: AgentEnding | None, waits: Waits) -> Verdict | None:
+    """The agent ran out of time, having spent much of it on silences and broken replies, which are no waits."""
+    if ending != "TimedOut":
+        return None
+    shortest, spans, heard_at = _shortest_silence(lines, waits), [], 0.0
+    for line in [line for line in lines if line.offers_tools] or lines:
+        end = line.ended_at.timestamp()
+        if line.billable and line.failure and line.failure.is_passing:
+            spans.append((max(heard_at, end - line.seconds), end))
+        elif line.cut_by == "Client" and line.silent_seconds and line.silent_seconds >= shortest:
+            spans.append((max(heard_at, end - line.silent_seconds), end))
+        elif line.worked:
+            heard_at = end
+    if (lost := seconds_in(spans)) < _LOST_SHARE * waits.limit_seconds:
+        return None
+    message = f"The agent ran out of time, and had lost {lost:.0f} s to its provider's silences and broken replies."
+    return Verdict("Provider", Failure.UNAVAILABLE, message)

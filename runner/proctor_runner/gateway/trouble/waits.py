@@ -140,3 +140,12 @@ class Wait:
     async def pause(self) -> None:
         await asyncio.sleep(self._pause_seconds)
         self.is_repeat, self.sent_at = True, time.monotonic()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """For time that the request is held up by something other than its provider."""
+        began = time.monotonic()
+        yield
+        seconds = time.monotonic() - began
+        self.counted_from += seconds
+        self.sent_at += seconds

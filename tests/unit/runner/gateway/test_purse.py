@@ -17,7 +17,7 @@ from proctor_runner.evidence.ledger_entry import LedgerEntry
 from proctor_runner.gateway.price_list import freeze_prices
 from proctor_runner.trial.model_access import Judge, ModelAccess
 from proctor_runner.work import spending
-from scripted.provider import Counts, Script, ScriptedProvider
+from scripted.provider import Counts, Fault, Script, ScriptedProvider
 from tests.support.builders import NOW, RUN, a_plan, a_variant
 from tests.support.store import MemoryStore
 from tests.support.wiring import request_for
@@ -152,3 +152,13 @@ async def test_a_runner_spends_nothing_before_its_allowance_and_tells_what_it_ke
             store.put(layout.allowance(RUN, work, number), Allowance(usd=usd, wait_seconds=600).encode())
         assert await asking == 200
         await until(lambda: told() == (2, 2, False))
+
+
+async def test_a_request_is_not_repeated_beyond_the_allowance(models, provider):
+    unanswered = {"choices": [], "usage": {"prompt_tokens": 1000, "completion_tokens": 0}}
+    provider.script = Script(faults=[Fault("reply", times=None, status=200, body=unanswered)])
+    models.purse.allow(Allowance(usd=2, wait_seconds=0))
+
+    assert await models.agent_clock(ask(models.for_agent), 600) == 402
+
+    assert (models.spend_so_far().spend_usd, models.purse.fault.cause) == (2, "BudgetExhausted")

@@ -92,3 +92,31 @@ def test_templates_are_filled_from_the_suite_and_the_judge_alone(monkeypatch):
 def test_with_no_judge_a_template_gets_its_default_and_never_the_agents_key(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the agent's")
     assert verifier_env({"KEY": "${OPENAI_API_KEY:-}"}, None, {}) == {"KEY": ""}
+
+
+def about(item, seconds=3, **fields):
+    usual = {"route": "verifier", "path": "/chat/completions", "started_at": NOW, "status": 200}
+    return Exchange(request_digest=item, seconds=seconds, **usual | fields)
+
+
+def given_up(item, seconds):
+    return about(item, seconds, status=None, cut_by="Client", silent_seconds=seconds)
+
+
+@pytest.mark.parametrize(("results", "items"), [(None, None), (counts(2, 1, 0), 2), (counts(2, 2, 0), 2)])
+@pytest.mark.parametrize(
+    ("asked", "stands"),
+    [
+        ([about("a", 1, failure="RateLimited"), about("b")], False),
+        ([about("a", 1), about("b", failure="NoCredit")], False),
+        ([about("a"), given_up("b", 60)], False),
+        ([given_up("a", 60)], False),
+        ([about("a", 1, failure="RateLimited"), about("a", 2), about("b")], True),
+        ([given_up("a", 60), about("a")], True),
+        pytest.param([about("a", 1, failure="UnknownModel"), about("b")], True, id="it turned to another model"),
+        pytest.param([about("a", 20), given_up("b", 21)], True, id="the first answer was enough"),
+    ],
+)
+def test_a_grading_stands_only_if_the_judge_answered_every_question(results, items, asked, stands):
+    flaw = rubrics.assess(results, 0, items, asked).flaw
+    assert (flaw and (flaw.cause, flaw.may_pass)) == (None if stands else ("JudgeFailed", True))

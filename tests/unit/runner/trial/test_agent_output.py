@@ -10,9 +10,9 @@ from proctor_runner.trial.agent_output import last_output, with_direct_error
 GRADED, LOST = "Graded", "InfrastructureError"
 
 
-def outcome(output, ending="Finished", reward=0, trajectory=None):
+def outcome(output, ending="Finished", reward=0, trajectory=None, prompt=""):
     findings = Findings(reward=reward, measurements=Measurements(agent_ending=ending))
-    return classify(with_direct_error(findings, output, trajectory).faults, has_reward=True)[0]
+    return classify(with_direct_error(findings, output, trajectory, [prompt]).faults, has_reward=True)[0]
 
 
 @pytest.mark.parametrize(
@@ -68,3 +68,14 @@ def test_the_last_output_is_short_scrubbed_and_follows_no_link(tmp_path):
 
     assert output.endswith("key: [redacted]")
     assert outcome(output) == GRADED
+
+
+def test_words_of_the_task_itself_earn_no_new_try():
+    prompt, said = 'Answer a wrong key with "invalid API key".', 'The server now says "Invalid API key".'
+
+    assert [outcome(said), outcome(said, prompt=prompt), outcome(said, "Crashed", prompt=prompt)] == [
+        LOST,
+        GRADED,
+        LOST,
+    ]
+    assert outcome(f"{said} API Error: 529", prompt=prompt) == LOST

@@ -152,3 +152,21 @@ def test_a_wait_beyond_the_bound_spoils_only_an_attempt_that_ran_out_of_time():
 )
 def test_silence_is_told_from_a_model_at_work(log, limit, ending, is_silence):
     assert verdict(log, ending, limit) == ((PROVIDER, "Unavailable") if is_silence else None)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "is_lost"),
+    [
+        ([silent(1, 600, cut_by="Client")], True),
+        ([line(1 + 200 * n, 200, failure="Unavailable", billable=True) for n in range(2)], True),
+        # Too little of its time, an agent's own impatience, and a request that did not hold it up.
+        ([silent(1, 300, cut_by="Client")], False),
+        ([silent(1 + 10 * n, 10, cut_by="Client") for n in range(60)], False),
+        ([silent(1, 600, cut_by="Client"), line(590)], False),
+    ],
+)
+def test_trouble_that_the_agent_got_over_counts_if_it_then_ran_out_of_time(trouble, is_lost):
+    log = [line(0), *trouble, line(700), line(3590)]
+
+    assert verdict(log, "TimedOut") == ((PROVIDER, "Unavailable") if is_lost else None)
+    assert verdict(log, "Finished") is None

@@ -17,6 +17,8 @@ from scripted.provider import Fault, Script, ScriptedProvider
 from tests.support.wiring import PROTOCOLS
 from tests.unit.runner.gateway.test_streams import until
 
+FAILED_FINISHES = ("error", "insufficient_system_resource")
+
 
 @pytest.fixture
 def patient(open_route, monkeypatch):
@@ -202,9 +204,74 @@ def test_an_agent_that_goes_on_with_its_model_has_not_waited(
         assert counted.seconds == seconds
 
 
+def test_time_that_a_repeat_is_held_for_the_budget_is_not_the_providers(clock, counted):
+    with counted.of_request("m", True) as wait:
+        assert fails(wait)
+        clock.now = wait.sent_at = 10
+        with wait.held():
+            clock.now = 40
+        wait.note_answer()
+    assert counted.seconds == 10
+
+
 def test_only_a_model_that_has_answered_is_waited_for_through_a_long_outage(clock, counted):
     with counted.of_request("m", True) as wait:
         clock.now = waits.UNPROVEN_SECONDS + 1
         assert (fails(wait), fails(wait, Failure.UNAVAILABLE)) == (True, False)
         wait.note_answer()
         assert fails(wait, Failure.UNAVAILABLE)
+
+
+def ended_by(reason, text="", **fields):
+    return {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": reason, **fields}]}
+
+
+@pytest.mark.parametrize("body", [{"choices": []}, {"choices": None}, *map(ended_by, FAILED_FINISHES)])
+async def test_a_reply_of_status_200_that_holds_no_answer_is_waited_out(provider, patient, ask, body):
+    provider.script = Script(faults=[Fault("reply", status=200, body=body)])
+    route = patient()
+
+    assert "is done." in await (await ask(route, "chat")).text()
+    assert [line.failure for line in route.log] == [Failure.UNAVAILABLE, None]
+    assert route.usage().input_tokens == 100
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        *((ended_by(reason, "Half of"), "Unavailable") for reason in FAILED_FINISHES),
+        (ended_by("length", "Half of"), None),
+        (ended_by("error", native_finish_reason="MALFORMED_FUNCTION_CALL"), None),
+    ],
+)
+async def test_an_answer_that_the_provider_broke_off_is_not_the_agents_end(provider, patient, ask, body, cause):
+    provider.script = Script(faults=[Fault("reply", after=1, status=200, body=body)])
+    route = patient()
+
+    for _ in range(2):
+        await (await ask(route, "chat")).read()
+
+    verdict = route.verdict("Finished")
+    assert (len(route.log), verdict and verdict.cause) == (2, cause)
+
+
+async def test_the_log_tells_a_repeated_request_from_another(provider, patient, ask):
+    provider.script = Script(faults=[Fault("overloaded")])
+    route = patient()
+
+    for text in ("One", "Two"):
+        await (await ask(route, "chat", text=text)).read()
+
+    failed, repeated, other = (line.request_digest for line in route.log)
+    assert failed == repeated != other
+
+
+@pytest.mark.parametrize("body", [{"choices": []}, {"error": {"code": 502, "message": "The engine failed."}}])
+async def test_a_failure_that_states_its_cost_is_counted_and_soon_given_up(provider, patient, ask, body):
+    usage = {"prompt_tokens": 100, "completion_tokens": 0, "cost": 0.25}
+    provider.script = Script(faults=[Fault("reply", times=9, status=200, body=body | {"usage": usage})])
+    route = patient()
+
+    await (await ask(route, "chat")).read()
+
+    assert route.spend_usd == 0.25 * len(provider.ledger) == 0.25 * (1 + waits.DOUBTFUL_REPEATS)
