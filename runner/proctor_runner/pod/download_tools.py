@@ -12,7 +12,10 @@ _SETTINGS = {
     "npm": "~/.npmrc",
     "apt-get": "/etc/apt/sources.list /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/*",
 }
-_PROGRAMS = "curl wget git pip pip3 uv uvx npm npx apt-get apk sh python python3 pytest tox jest mocha vitest bats"
+_PROGRAMS = (
+    "curl wget git pip pip3 uv uvx npm npx apt-get apk sh python python3 node go cargo mvn gradle "
+    "pytest tox jest mocha vitest bats rspec"
+)
 # Agents give git their name all the time, so only what steers its downloads counts.
 _DESCRIBE = f"""
 note() {{ label=$1; shift; stat -L -c "$label %n %i %s %Z" "$@" 2>/dev/null; }}

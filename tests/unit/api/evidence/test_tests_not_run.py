@@ -109,6 +109,78 @@ def test_a_run_checks_the_output_against_what_the_runner_saw(seen, may_pass):
     assert (found and found.may_pass) == may_pass
 
 
+def in_a_job_and_a_run(script, output, unresolved=(), **seen):
+    run = VerifierRun(output, exit_code=0, scripts=script, traffic=Traffic(unresolved, unresolved))
+    return [bool(why_no_test_ran(each)) for each in (VerifierRun(output), replace(run, **seen))]
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [
+        (SCRIPT, "curl: (22) The requested URL returned error: 403\n" + NO_UV),
+        (SCRIPT, "curl: (56) Recv failure: Connection reset by peer\n" + NO_UV),
+        (SCRIPT, "curl: (7) Failed to connect to 127.0.0.1 port 7890: Connection refused\n" + NO_UV),
+        (SCRIPT, "  0 --:--:--     0curl: (7) Failed to connect to get.example.org port 443\n" + NO_UV),
+        (SCRIPT, "E: The repository 'http://get.example.org old Release' does not have a Release file.\n" + NO_UV),
+        (SCRIPT, "No solution found when resolving tool dependencies:\n╰─▶ Because pytest was not found\n"),
+        (SCRIPT, "error: Failed to fetch: `https://get.example.org/pytest/`\nSome tests did not pass\nDone.\n"),
+        ("pip install pytest==8.4.1", "ERROR: No matching distribution found for pytest==8.4.1\n"),
+        ("pip install pytest", "error: externally-managed-environment\nsh: 2: pytest: not found\n"),
+        ("go test ./...", "a.go:3:2: dial tcp: lookup get.example.org on 127.0.0.11:53: no such host\nFAIL\n"),
+        ("./gradlew test", "java.net.UnknownHostException: get.example.org\n\tat sun.Net.connect(Net.java:5)\n"),
+        ("gradle test", "> Could not GET 'https://get.example.org/a.pom'.\n* Try:\nBUILD FAILED in 3s\n"),
+        ("dotnet test", "a.csproj : error NU1301: Unable to load https://get.example.org\nFailed to restore a\n"),
+        ("bundle install", "Could not reach host get.example.org.\nbundler: command not found: rspec\n"),
+        ("composer install", NO_HOST + "/tests/test.sh: line 4: vendor/bin/phpunit: No such file or directory\n"),
+        ("yarn install", 'error getaddrinfo EAI_AGAIN get.example.org\nerror Command "jest" not found.\n'),
+        ("npx jest", "npm error code E403\nnpm error 403 Forbidden - GET https://get.example.org/jest\n"),
+        ("python3 /tests/check.py", "python3: can't open file '/tests/check.py': [Errno 2] No such file\n"),
+    ],
+)
+def test_other_tools_and_reasons_are_known_in_a_job_and_in_a_run(script, output):
+    assert in_a_job_and_a_run(script, output, {"get.example.org"}) == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [
+        ("python3 /tests/check.py", "/tests/test.sh: line 3: python3: command not found\n"),
+        ("go test ./...", "/tests/test.sh: line 3: go: command not found\n"),
+        ("pytest --ctrf report.json", "pytest: error: unrecognized arguments: --ctrf\n"),
+        ("wget -q https://get.example.org/c -O /tmp/c && sh /tmp/c", ""),
+        ("curl -s https://get.example.org/c -o /tmp/c; bash /tmp/c", "bash: /tmp/c: No such file or directory\n"),
+    ],
+)
+def test_only_a_run_can_tell_that_the_agent_had_no_part_in_what_is_missing(script, output):
+    assert in_a_job_and_a_run(script, output, {"get.example.org"}) == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [
+        ("curl -m 5 http://localhost/", "curl: (28) Operation timed out after 5001 milliseconds\n"),
+        ("curl -f http://localhost/", "curl: (22) The requested URL returned error: 502\n"),
+        ("curl https://localhost/", "curl: (60) SSL certificate problem: self-signed certificate\n"),
+        ("curl http://app.local/", "curl: (7) Failed to connect to app.local port 80: Connection refused\n"),
+        ("curl http://172.18.0.3/", "curl: (7) Failed to connect to 172.18.0.3 port 80: Connection refused\n"),
+        ("wget http://localhost/a", "2026-01-01 10:00:00 ERROR 404: Not Found.\n"),
+        ("urlopen(SERVER)", "urllib.error.URLError: <urlopen error [Errno 111] Connection refused>\n"),
+        ("urlopen(SERVER)", "urllib.error.HTTPError: HTTP Error 500: Internal Server Error\n"),
+        ("go test ./...", "panic: dial tcp: lookup db: no such host\nexit status 2\n"),
+        ("pip install six\npython /app/main.py", "urllib.error.URLError: <urlopen error Name or service not known>\n"),
+        ("pip install -e .[test]\npytest", "error: metadata-generation-failed\nsh: 2: pytest: not found\n"),
+        ("uv sync\nuv run pytest", "error: Failed to spawn: `pytest`\n"),
+        ("npm ci\nnode_modules/.bin/jest", "npm error code EJSONPARSE\nsh: 1: jest: not found\n"),
+        ("pip install -r /app/requirements.txt", "ERROR: No matching distribution found for made-up\n"),
+        ("go version", "/tests/test.sh: line 3: go: command not found\n"),
+        ("curl -s https://get.example.org && echo 0", ""),
+    ],
+)
+def test_a_failed_check_of_the_agents_server_or_project_is_no_failed_download(script, output):
+    asked = {"get.example.org"}
+    assert in_a_job_and_a_run(script, output, asked) == [False, False]
+
+
 def test_both_ends_of_a_flood_and_a_scripts_own_logs_are_read(tmp_path):
     write(tmp_path, {"setup.log": NO_HOST, "test-stdout.txt": "Unpacking ...\n" * 200_000 + NO_UV})
     assert why_no_test_ran(read_verifier_run(tmp_path))
