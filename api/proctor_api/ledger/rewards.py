@@ -22,9 +22,12 @@ _DEPTH = 4
 _BARE_POINT = re.compile(r"(?<=[:\[,\s])\.(?=\d)")
 # Names that count or time something, or for which less is better.
 _NO_SCORE = re.compile(
-    r"(?!.*(score|reward|accuracy))(.*(time|duration|seconds|elapsed|version|(exit|return|status)_?code|tests_?run)"
-    r"|(.*_)?(count|total|fail(ed|s|ures?)?|errors?|skipped)(_|$)|(n|num)_)"
+    r"(?!.*(score|reward|accuracy))(.*(time|duration|latency|seconds|elapsed|version|(exit|return|status)_?code|tests_?run)"
+    r"|(.*_)?(count|total|fail(ed|s|ures?)?|errors?|skipped)(_|$)|(n|num)_|(code|loss)$)"
 )
+# Here a 1 is bad news, even with nothing beside it.
+_FAILURE = re.compile(r"errors?|fail(ed|ures?)|(exit|return)_?code", re.IGNORECASE)
+_COUNT_OF_TESTS = re.compile(r"(\b|_)(tests|checks|cases)(\b|_)")
 # Beside one of these, `score` may be a part of the whole or a count of points.
 _RIVAL_OF_SCORE = re.compile(r"score|reward|max|out_?of|possible|^total$", re.IGNORECASE)
 
@@ -75,9 +78,13 @@ def reading_of(of_json: object, of_text: object = None, key: str | None = None) 
     written = _number(plain.get(REWARD))
     numbers = {name: number for name, value in detailed.items() if (number := _number(value)) is not None}
     name = _name_by_key(detailed, key) if key else _name_meant(detailed, has_text=written is not None)
-    if not key and written is None and isinstance(of_json, dict) and list(of_json) == list(detailed):
-        # With nothing at all beside it, a number is meant whatever its name.
-        name = name or _only(list(detailed))
+    alone = _only(list(detailed)) if isinstance(of_json, dict) and list(of_json) == list(detailed) else None
+    if not key and written is None:
+        # With nothing at all beside it, a number is meant under almost any name.
+        name = name or (None if alone and _FAILURE.fullmatch(alone) else alone)
+    elif not key and name and _last(name) != REWARD and (name != alone or _COUNT_OF_TESTS.search(name)):
+        # One test's score, or a count that happens to be 1, is a detail of what reward.txt says.
+        name = None
     meant = numbers.get(name) if name else None
     has_choice = name is None and any(_may_be_score(item) and 0 <= value <= 1 for item, value in numbers.items())
     warning = None
@@ -116,7 +123,7 @@ def by_late_keys(reading: Reading, keys: Sequence[str]) -> Reading:
 
 def _parsed(text: str | None) -> object:
     try:
-        return json.loads(_BARE_POINT.sub("0.", text or ""))
+        return json.loads(_BARE_POINT.sub("0.", text or ""), strict=False)
     except (ValueError, RecursionError):
         return _number(text)
 
