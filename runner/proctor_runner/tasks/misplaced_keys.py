@@ -43,7 +43,20 @@ _HOMES = {
 # In a table that may hold anything, a word such as `user` or `os` proves nothing.
 _UNMISTAKABLE = {*(key for key in _HOMES if "_" in key), "artifacts", "cpus", "gpus", "workdir"}
 _UNITS = re.compile(r"_(in_)?(m?s|secs?|seconds?|m|mins?|minutes?|h|hours?|[kmgt]i?b?|bytes)$")
-_OTHER_WORDS = {"disk": "storage_mb", "ram": "memory_mb", "working_dir": "workdir", "allowlist": "allowed_hosts"}
+_OTHER_WORDS = {
+    word: key
+    for key, words in {
+        "allowed_hosts": ("allowlist", "allowed_domains"),
+        "cpus": ("num_cpus", "cpu_count"),
+        "gpus": ("num_gpus", "gpu_count"),
+        "memory_mb": ("ram", "memory_limit"),
+        "network_mode": ("no_network", "network_policy"),
+        "storage_mb": ("disk",),
+        "timeout_sec": ("time_limit",),
+        "workdir": ("working_dir",),
+    }.items()
+    for word in words
+}
 
 
 def key_problems(data: Table, *, has_dockerfile: bool) -> list[str]:
@@ -100,7 +113,8 @@ def _remedy(key: str, value: object, model: type[BaseModel]) -> str | None:
     if key in (*_DESCRIPTIVE, "version"):
         return None
     written = to_snake(key.replace(" ", "_"))
-    if meant := _meant(written, list(model.model_fields)):
+    own = [name for name in model.model_fields if model is not TaskConfig or name not in _DESCRIPTIVE]
+    if meant := _meant(written, own):
         return f"is not a key, and would be ignored. Write {' or '.join(meant)}"
     table, _, rest = written.removeprefix("max_").partition("_")
     if (home := _TABLES.get(f"in [{table}]")) and (meant := _meant(rest, list(home.model_fields))):
