@@ -102,9 +102,13 @@ def variant_obstacle(ours: PlannedVariant, theirs: PlannedVariant) -> str:
     if ours.version == LATEST:
         return "an agent whose version is not known until it runs"
     # Their costs would stand at a price that someone has corrected since.
-    if (ours.spec.model and ours.spec.model.price) != (theirs.spec.model and theirs.spec.model.price):
+    if _stated_prices(ours) != _stated_prices(theirs):
         return "a change of the model's price"
     return ""
+
+
+def _stated_prices(variant: PlannedVariant) -> object:
+    return (model := variant.spec.model) and (model.price, model.helper_prices)
 
 
 def _mounts_tests(task: PreparedTask) -> bool:

@@ -40,6 +40,11 @@ def take_attempts(
         earlier = [run for run in pool.map(lambda run: EarlierRun.read(store, run), runs) if run]
         search = Search(store, plan, earlier, oldest, busy)
 
+        # Nothing is entered before the wait is over, since spec.reuse may be edited, and rulings made, until then.
+        waits = pool.map(lambda task: search.find(task).awaited, search.settings if busy else ())
+        if awaited := sum(waits, Counter[RunId]()):
+            return awaited
+
         def take(task: str) -> tuple[bool, Counter[RunId]]:
             key = layout.reused_of_task(plan.run, task)
             if not any(task in run.settings for run in earlier):

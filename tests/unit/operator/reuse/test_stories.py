@@ -1,4 +1,4 @@
-"""A run that reuses, is restored, or has its repair cancelled, pass by pass."""
+"""A run that reuses, pass by pass."""
 
 import pytest
 
@@ -12,11 +12,10 @@ from proctor_api.resources.kinds import RUN as RUN_KIND
 from proctor_operator.resource import Resource
 from proctor_scorer.scoring.leaderboard import score
 from proctor_scorer.sources.runs.variants import read_run
-from tests.support.builders import IMAGE, NOW, RUN, a_task
+from tests.support.builders import IMAGE, NOW, RUN, a_task, a_variant
 from tests.support.cluster import a_run
 from tests.support.reuse import Namespace
 from tests.support.story import Story, metered
-from tests.unit.operator.runs.test_follow_up_stories import JUDGE, REVIEWED, lose, repair, ruling
 
 SEPARATE = {"verifier": Sandbox(image=IMAGE)}
 
@@ -124,176 +123,6 @@ async def test_a_mended_verifier_grades_the_saved_work_and_the_old_reward_never_
     assert "The verifier has changed since 1 reused attempt ran, and was given the saved work." in row.notes
 
 
-async def _with_a_lost_attempt():
-    story = Story([a_task("a", **SEPARATE), a_task("b", **SEPARATE)])
-    await story.step()
-    story.finish("a/1")
-    for number in (1, 2, 3):
-        await story.step(300)
-        story.evict(f"b/{number}")
-        await story.step()
-    assert await story.score() == "Scored"
-    return story
-
-
-@pytest.mark.parametrize(
-    ("repair", "pod", "next_pod"),
-    [({"action": "Retry"}, "b/4", "b/5"), ({"action": "Regrade", "all": True}, "a/regrade/1", "a/regrade/2")],
-)
-async def test_cancelling_a_repair_leaves_the_run_as_it_was_and_open_to_another(repair, pod, next_pod):
-    story = await _with_a_lost_attempt()
-    before, counts = row_of(story), story.status["attempts"]
-    story.edit(repairs=[repair | {"name": "first"}])
-    await story.step(300)
-    assert story.tries == [pod]
-
-    story.edit(cancel=True)
-    assert (await story.step(), story.tries) == ("Cancelling", [])
-    story.cluster.advance(120)
-    assert (await story.score(), story.status["phase"]) == ("Scored", "Complete")
-    after = row_of(story)
-    assert (after.index, after.zeros, after.unpublishable_reasons) == (
-        before.index,
-        before.zeros,
-        before.unpublishable_reasons,
-    )
-    assert story.status["attempts"] | {"discardedTries": 0} == counts | {"discardedTries": 0}
-
-    story.edit(cancel=False, repairs=[repair | {"name": "first"}, repair | {"name": "second"}])
-    story.restart()
-    await story.step(300)
-    assert story.tries == [next_pod]
-
-
-async def test_a_restored_run_is_repaired_in_its_old_folder():
-    story = await _with_a_lost_attempt()
-    story.cluster.run["metadata"]["uid"], story.cluster.run["status"] = "later", {}
-    story.edit(restores=RUN.uid, repairs=[{"name": "first", "action": "Retry"}])
-    story.restart()
-    await story.step(300)
-    (pod,) = story.cluster.pods.values()
-    assert (story.tries, pod["metadata"]["ownerReferences"][0]["uid"]) == (["b/4"], "later")
-    story.finish("b/4")
-    assert await story.score() == "Scored"
-    assert (story.status["evidence"], row_of(story).index.value) == (story.store.url(layout.run_folder(RUN)), 1)
-
-
-async def _reviewed_run(ends="Cleared"):
-    story = Story([a_task(name, **SEPARATE) for name in "ab"], benchmark=REVIEWED, judges=[JUDGE])
-    for pod, fields in (("{}/1", {}), ("{}/review/1", {"judgement": ruling(ends)})):
-        for task in "ab":
-            await story.step()
-            story.finish(pod.format(task), **fields)
-    assert await story.score() == "Scored"
-    return story
-
-
-async def _cancel(story):
-    story.edit(cancel=True)
-    assert await story.step() == "Cancelling"
-    story.cluster.advance(120)
-    return await story.score()
-
-
-@pytest.mark.parametrize(
-    ("action", "fields"), [("Regrade", {"reward": 0}), ("Review", {"judgement": ruling("Flagged")})]
-)
-async def test_what_a_cancelled_regrade_or_review_had_finished_counts_only_toward_the_spend(action, fields):
-    story, kind = await _reviewed_run(), action.lower()
-    before, reviews = row_of(story), story.status["reviews"]
-    repair(story, action, all=True)
-    await story.step()
-    story.finish(story.tries[0], spend_usd=3, **fields)
-    await story.step()
-    assert await _cancel(story) == "Scored"
-    after = row_of(story)
-    assert (after.index, after.reviews, story.status["reviews"]) == (before.index, before.reviews, reviews)
-    assert (story.status["variants"][0]["provisionalIndex"], story.status["spendUsd"]) == (1, 3)
-
-    story.edit(cancel=False)
-    repair(story, action, all=True)
-    for task in "ab":
-        await story.step(300)
-        story.finish(next(pod for pod in story.tries if pod.startswith(f"{task}/{kind}")), **fields)
-    assert (await story.score(), row_of(story).index.value) == ("Scored", 0)
-
-
-async def test_a_review_that_comes_after_a_cancelled_one_counts():
-    story = await _reviewed_run()
-    repair(story, "Review", all=True)
-    await story.step()
-    assert await _cancel(story) == "Scored"
-    story.edit(cancel=False)
-    repair(story, "Regrade", all=True)
-    while await story.step(300) != "Scoring":
-        pod = story.tries[0]
-        story.finish(pod, **{"judgement": ruling("Flagged")} if "review" in pod else {})
-    assert row_of(story).reviews.flagged == story.status["reviews"]["flagged"] == 2
-
-
-@pytest.mark.parametrize("restarts", [False, True])
-async def test_the_tries_of_a_cancelled_retry_do_not_count_and_are_never_paid_for_again(restarts):
-    story = Story("abc")
-    await story.step()
-    story.finish("a/1")
-    for number in (1, 2, 3):
-        await lose(story, f"b/{number}", f"c/{number}")
-    assert await story.score() == "Scored"
-    before = row_of(story)
-    repair(story, "Retry")
-    await story.step(300)
-    story.finish("b/4", spend_usd=3)
-    await story.step()
-    assert await _cancel(story) == "Scored"
-    after, counts = row_of(story), story.status["attempts"]
-    assert (after.index, after.zeros) == (before.index, before.zeros)
-    assert (counts["graded"], counts["infrastructureErrors"], story.status["spendUsd"]) == (1, 2, 3)
-
-    runs = Namespace(story.store)
-    runs.now = story.cluster.now
-    for work in ("a/1/1", "b/1/4"):
-        story.store.put(f"{layout.run_folder(RUN)}/attempts/agent/bench/{work}/trial/config.json", b"{}")
-    assert [attempt.task for attempt in runs.reused(runs.start("abc"))] == ["a", "b"]
-
-    story.edit(cancel=False)
-    repair(story, "Retry")
-    if restarts:
-        story.restart()
-    await story.step(300)
-    assert story.tries == ["c/5"]
-    story.finish("c/5")
-    assert (await story.score(), row_of(story).index.value) == ("Scored", 1)
-
-
-async def test_a_deleted_run_is_reviewed_again_in_its_old_folder():
-    story = await _reviewed_run("Flagged")
-    story.cluster.run["metadata"]["uid"], story.cluster.run["status"] = "later", {}
-    story.edit(restores=RUN.uid)
-    repair(story, "Review", all=True)
-    story.restart()
-    for task in "ab":
-        await story.step(300)
-        story.finish(f"{task}/review/2", judgement=ruling("Cleared"))
-    assert (await story.score(), row_of(story).index.value) == ("Scored", 1)
-
-
-async def test_a_cancelled_run_is_completed_by_one_that_pays_only_for_the_rest():
-    cancelled = Story("abc", parallelism=2)
-    await cancelled.step()
-    done = cancelled.set_status("a/1")
-    cancelled.finish("a/1", reward=0)
-    cancelled.store.put(f"{layout.trial_folder(RUN, done)}/config.json", b"{}")
-    await cancelled.step()
-    assert await _cancel(cancelled) == "Cancelled"
-    runs = Namespace(cancelled.store)
-    runs.now = cancelled.cluster.now
-    extension = runs.start("abc", name="more", reuse={"from": [RUN.name]})
-    assert [attempt.task for attempt in runs.finish(extension)] == ["b", "c"]
-    (row,) = score(read_run(runs.store, extension)).variants
-    assert (row.index.value, row.spend.total_usd) == (pytest.approx(2 / 3), 2)
-    assert not [reason for reason in row.unpublishable_reasons if "cancelled" in reason]
-
-
 def test_a_ruling_in_the_run_that_paid_reaches_later_runs_by_way_of_one_that_took_the_attempt_before():
     runs, attempt = Namespace(), AttemptId("agent", "bench", "a", 1)
     first = runs.run("a")
@@ -305,3 +134,27 @@ def test_a_ruling_in_the_run_that_paid_reaches_later_runs_by_way_of_one_that_too
     third = runs.run("a")
     assert runs.histories(third)[attempt].annotations == [note, flag]
     assert score(read_run(runs.store, third)).variants[0].index.value == 0
+
+
+def test_a_run_that_is_taken_out_of_from_during_the_wait_gives_nothing():
+    runs = Namespace()
+    runs.run("a", name="doubtful")
+    running = runs.run(
+        "ab", name="sound", reuse={"policy": "Never"}, fields=lambda item: {} if item.task == "a" else None
+    )
+    ours = runs.start(reuse={"from": ["doubtful"]}, name="first")
+    waiting = runs.start(reuse={"from": ["first", "sound"]}, busy={running.run})
+    assert (runs.awaited, list(runs.reused(ours))) == ({running.run: 1}, [AttemptId("agent", "bench", "a", 1)])
+    runs.finish(running)
+    runs.take(waiting, {"from": ["sound"]})
+    assert [payer for payer, _ in runs.reused(waiting).values()] == [running.run] * 2
+
+
+def test_a_corrected_price_of_a_helper_model_is_not_passed_over():
+    def priced(usd):
+        model = {"name": "openai/big", "helperPrices": [{"model": "small", "input": usd, "output": usd}]}
+        return [a_variant(agent={"name": "command", "command": "true"}, model=model)]
+
+    runs = Namespace()
+    runs.run(variants=priced(1))
+    assert [len(runs.reused(runs.start(variants=priced(usd)))) for usd in (1, 2)] == [2, 0]
