@@ -106,7 +106,10 @@ TEST_TOOLS = frozenset({"uv", "uvx", "pytest", "tox", "jest", "mocha", "vitest",
 STARTS_TESTS = re.compile(
     r"\b(python3?|node|go|cargo|npm|mvn|gradle) +(?:-m (?:pytest|unittest)\b|/tests/|test\b(?!\S))"
 )
-TESTS_MISSING = re.compile(r"^ERROR: file or directory not found: /tests\b|^\S*python\S*: can't open file '/tests/")
+TESTS_MISSING = _any_of(
+    r"^ERROR: file or directory not found: /tests\b|^\S*python\S*: can't open file '/tests/",
+    r"^\S*sh: (line \d+: |\d+: )?/tests/\S+\.(sh|py): (No such file or directory|not found|Permission denied)$",
+)
 DOWNLOADS = re.compile(
     r"\b(curl|wget|uvx|npx|pipx|urlopen|urlretrieve|from_pretrained)\b|\bgit\b.* (clone|fetch|pull|submodule)\b"
     r"|\b(apt|apt-get|apk|dnf|yum|pip3?|uv|npm|yarn|pnpm|gem|bundle|conda|mamba|cargo|go|poetry|playwright)\b"

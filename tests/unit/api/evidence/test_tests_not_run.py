@@ -133,6 +133,8 @@ def in_a_job_and_a_run(script, output, unresolved=(), **seen):
         ("bundle install", "Could not reach host get.example.org.\nbundler: command not found: rspec\n"),
         ("composer install", NO_HOST + "/tests/test.sh: line 4: vendor/bin/phpunit: No such file or directory\n"),
         ("yarn install", 'error getaddrinfo EAI_AGAIN get.example.org\nerror Command "jest" not found.\n'),
+        ("/tests/check.sh", "/tests/test.sh: line 2: /tests/check.sh: Permission denied\n"),
+        ("bash /tests/check.sh", "bash: /tests/check.sh: No such file or directory\n"),
         ("npx jest", "npm error code E403\nnpm error 403 Forbidden - GET https://get.example.org/jest\n"),
         ("python3 /tests/check.py", "python3: can't open file '/tests/check.py': [Errno 2] No such file\n"),
     ],
