@@ -9,7 +9,7 @@ import yaml
 
 from proctor_api.clients.store import require
 from proctor_api.ledger import layout
-from proctor_api.plans.plan import Plan, RunId
+from proctor_api.plans.plan import RUNNER_REVISION, Plan, RunId
 from proctor_api.plans.prepared import PreparedSuite
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.kinds import KINDS
@@ -130,7 +130,7 @@ def test_its_report_shows_the_index_the_review_the_regrade_and_the_annotation(ru
         assert words in text
 
 
-def test_a_later_run_reuses_its_attempts_with_their_reviews_regrades_and_annotations(run):
+def test_a_run_of_its_revision_reuses_its_attempts_with_their_reviews_regrades_and_annotations(run):
     later = run.plan.model_copy(update={"run": run.id.model_copy(update={"uid": "later"}), "may_reuse": True})
     run.store.put(layout.plan(later.run), later.encode())
     Namespace(run.store).take(later)
@@ -144,3 +144,11 @@ def test_a_later_run_reuses_its_attempts_with_their_reviews_regrades_and_annotat
     )
     assert ([item.attempts for item in now.reused], now.spend.total_usd) == ([4], None)
     assert b"Renamed a file." in run.store.get(layout.same_task_records(later.run))
+
+
+def test_a_run_of_today_takes_none_of_the_attempts_that_it_would_grade_differently(run):
+    changes = {"run": run.id.model_copy(update={"uid": "later"}), "may_reuse": True, "runner_revision": RUNNER_REVISION}
+    later = run.plan.model_copy(update=changes)
+    run.store.put(layout.plan(later.run), later.encode())
+    Namespace(run.store).take(later)
+    assert load_progress(run.store, later).counts.graded == 0

@@ -108,11 +108,16 @@ class WallSettings(Model):
     allowed_cidrs: list[str] = Field(default_factory=list)
 
 
+# Raise it when the runner would grade the same work differently. No run reuses attempts of another revision.
+RUNNER_REVISION = 2
+
+
 class Plan(Document):
     run: RunId
     created_at: datetime
     proctor_version: str
     runner_image: str
+    runner_revision: int = 1
     suite: str
     suite_digest: str
     suite_attempts_per_task: int

@@ -32,6 +32,7 @@ _REVIEW = {"review", "review_rubric"}
 _BENCHMARK_GRADING = {"scoring", "verifier"}
 _TASK_GRADING = {"digest", "verifier", "verifier_steps"}
 _PLAN_WORDS = {
+    "runner_revision": "the way Proctor grades, in a later release",
     "fit": "spec.fit",
     "pod": "spec.pod",
     "pod_defaults": "the chart's podDefaults",

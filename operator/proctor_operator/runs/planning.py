@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from importlib.metadata import version
 
-from proctor_api.plans.plan import Plan, PlannedBenchmark, RunId, task_matches
+from proctor_api.plans.plan import RUNNER_REVISION, Plan, PlannedBenchmark, RunId, task_matches
 from proctor_api.plans.prepared import PreparedBenchmark, PreparedSuite, PreparedTask
 from proctor_api.plans.prices import PriceTable
 from proctor_api.plans.sandboxes import EXTRA_CAPABILITIES, SandboxSettings
@@ -39,6 +39,7 @@ def make_plan(
         created_at=now,
         proctor_version=version("proctor-operator"),
         runner_image=settings.image,
+        runner_revision=RUNNER_REVISION,
         suite=spec.suite,
         suite_digest=suite.digest,
         suite_attempts_per_task=suite.attempts_per_task,

@@ -165,7 +165,7 @@ def test_no_runner_is_left_waiting_while_another_sits_on_money(seed):
 
 def test_a_lowered_allowance_is_given_to_another_only_once_its_runner_has_seen_it():
     budget, grants = Budget(usd=8, max_overshoot=0), [Allowance(usd=usd, wait_seconds=600) for usd in (8, 2)]
-    accounts = {"old": Account(Interim(), grants), "new": Account()}
+    accounts = {"old": Account(Interim(), allowances=grants), "new": Account()}
     assert divide(budget, 0, accounts, accounts)["new"].usd == 0
     accounts["old"].interim = Interim(allowance=2)
     assert divide(budget, 0, accounts, accounts)["new"].usd == 2
