@@ -105,6 +105,11 @@ def test_it_scores_to_what_was_stored(run):
 
     for key in written:
         then = json.loads(run.as_stored[key])
+        if key == layout.results(run.id):
+            # The one figure that has changed: 0.3.0 gave a lone variant a standing, though it had beaten nobody.
+            (lone,) = then["variants"]
+            assert lone["rank"] == 1
+            lone |= {"rank": None, "onCostFrontier": None, "onTimeFrontier": None}
         assert without_new_fields(json.loads(run.store.get(key)), then) == then, key
     # Nothing else is changed, and the series gets no further entry.
     assert run.store.objects | {key: run.as_stored[key] for key in written} == run.as_stored

@@ -10,7 +10,7 @@ from proctor_api.ledger.records import Record, Usage
 from proctor_api.wording import dollars, percent, seconds
 from proctor_scorer.attempts import Attempt, Try, Variant
 from proctor_scorer.report import tokens
-from proctor_scorer.report.grid import Mark
+from proctor_scorer.report.grid import UNFINISHED, Mark
 from proctor_scorer.report.method import Fact, fact, moment
 from proctor_scorer.report.trials import OUTPUT_LIMIT, PARSING, File, Folder, read_verifier_output
 from proctor_scorer.scoring.same_task import record_of_attempt
@@ -40,7 +40,7 @@ def figures_of(mark: Mark) -> list[tuple[str, str]]:
     deciding = mark.attempt.deciding
     cost, timing = deciding.seen.usage.cost_usd, deciding.seen.timing
     return [
-        ("Score", percent(mark.verdict.score)),
+        ("Score", "none yet" if mark.look is UNFINISHED else percent(mark.verdict.score)),
         ("Verifier's reward", "none" if deciding.reward is None else f"{deciding.reward:g}"),
         ("Cost", _NOT_MEASURED if cost is None else dollars(cost)),
         ("Agent time", _NOT_MEASURED if timing.agent_seconds is None else seconds(timing.agent_seconds)),

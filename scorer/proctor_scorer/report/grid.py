@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from proctor_api.ledger.records import Outcome, Ruling
 from proctor_api.wording import percent
-from proctor_scorer.attempts import Attempt, Variant
+from proctor_scorer.attempts import Attempt, Variant, is_unfinished
 from proctor_scorer.report import addresses
 from proctor_scorer.scoring.reviews import Standing
 from proctor_scorer.scoring.rules import Verdict
@@ -30,7 +30,8 @@ FAILED = Look("fail", "✗", "Failed")
 FLAGGED = Look("flag", "⚑", "Flagged for reward hacking")
 PENDING = Look("pending", "?", "Awaits review")
 ERROR = Look("error", "!", "Error")
-LOOKS = (PASSED, PARTIAL, FAILED, FLAGGED, PENDING, ERROR)
+UNFINISHED = Look("open", "…", "Not finished")
+LOOKS = (PASSED, PARTIAL, FAILED, FLAGGED, PENDING, ERROR, UNFINISHED)
 
 
 class Mark(NamedTuple):
@@ -43,6 +44,8 @@ class Mark(NamedTuple):
 
     @property
     def look(self) -> Look:
+        if is_unfinished(self.verdict.cause, self.attempt.problem):
+            return UNFINISHED
         if self.standing and self.standing.ruling in (Ruling.FLAGGED, None):
             return FLAGGED if self.standing.ruling else PENDING
         if self.verdict.score:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
 from proctor_api.results.document import Results, Source, VariantResult
-from proctor_api.wording import counted, percent, some_of
 from proctor_scorer.attempts import Variant
 from proctor_scorer.report import addresses, attempts, charts, grid, method, tokens, trend
+from proctor_scorer.report.finding import opening_of, unfinished_in
 from proctor_scorer.report.history import History
 from proctor_scorer.report.rendering import render, renderer_digest
 from proctor_scorer.report.trials import Folder, read_trial
@@ -72,7 +72,8 @@ class Report:
             "overview.html",
             **self._grid_values(1),
             runs=[(run, method.facts_of_run(run)) for run in runs],
-            headline=results.answer.message if results.answer else _headline(rows),
+            opening=opening_of(results),
+            unfinished=unfinished_in(results),
             groupings=groupings,
             reasons=ranking.grouped(rows, lambda row: row.unpublishable_reasons),
             attempt_count=self.attempt_count,
@@ -168,18 +169,3 @@ def _differences(name: str, results: Results) -> Table:
     return Table(
         "Paired differences, in points", ("Variant", "Against", "Tasks", "Difference", "95% interval", "Tie"), rows, 2
     )
-
-
-def _headline(rows: Sequence[VariantResult]) -> str:
-    ranked = [row for row in rows if row.rank is not None]
-    if not ranked:
-        return "No variant is ranked."
-    first = ranked[0]
-    name, index = some_of([first.name]), percent(first.index.value)
-    if len(ranked) == 1:
-        return f"{name} scores {index}." + (" No other variant is ranked." if len(rows) > 1 else "")
-    if not first.tied_with:
-        return f"{name} leads with {index}."
-    others = [some_of([other]) for other in first.tied_with]
-    tied = " or ".join(others) if len(others) < 3 else counted(len(others), "other")
-    return f"{name} scores highest, {index}, but the data cannot tell it apart from {tied}."

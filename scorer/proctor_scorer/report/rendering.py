@@ -61,7 +61,8 @@ def _environment() -> Environment:
         "attempt_style": _inlined("page.css", "attempt.css"),
         "row_limit": _ROW_LIMIT,
         "zip": zip,
-        "script": _inlined("page.js"),
+        "overview_script": _inlined("view.js", "leaderboard.js", "grid.js"),
+        "attempt_script": _inlined("view.js", "transcript.js"),
     }
     return environment
 

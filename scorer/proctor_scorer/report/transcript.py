@@ -28,6 +28,7 @@ class Part(NamedTuple):
 class Step(NamedTuple):
     number: int
     speaker: str
+    anchor: str
     parts: list[Part]
 
 
@@ -39,22 +40,25 @@ class Transcript(NamedTuple):
 
 
 class _Said(NamedTuple):
-    step: tuple[int, str]
+    step: tuple[int, str, str]
     kind: Kind
     title: str
     text: str
 
 
 def transcript_of(trajectory: Json, limit: int = CHARACTER_LIMIT) -> Transcript:
-    said = [*_said_in(trajectory, "")]
+    said = [*_said_in(trajectory, "", "")]
     for number, subagent in enumerate(objects_at(trajectory, "subagent_trajectories"), 1):
-        said += _said_in(subagent, f"Subagent {number}: ")
+        said += _said_in(subagent, f"Subagent {number}: ", f"subagent-{number}-")
     notes = [shorten(note, TEXT_LIMITS[2]) for note in _notes(trajectory)]
     for text_limit in TEXT_LIMITS:
         if sum(min(len(item.text), text_limit) + _MARKUP_OF_A_TEXT for item in said) <= limit:
             return Transcript(_steps(said, text_limit), 0, [], notes)
     kept = max(1, limit // (text_limit + _MARKUP_OF_A_TEXT) // 2)
-    return Transcript(_steps(said[:kept], text_limit), len(said) - 2 * kept, _steps(said[-kept:], text_limit), notes)
+    start, end = _steps(said[:kept], text_limit), _steps(said[-kept:], text_limit)
+    if end[0].anchor == start[-1].anchor:
+        end[0] = end[0]._replace(anchor=f"{end[0].anchor}-end")
+    return Transcript(start, len(said) - 2 * kept, end, notes)
 
 
 def _notes(trajectory: Json) -> Iterator[str]:
@@ -69,20 +73,21 @@ def _steps(said: Sequence[_Said], limit: int) -> list[Step]:
         Step(
             number,
             speaker,
+            anchor,
             [Part(item.kind, shorten(item.title, _TITLE_LIMIT), excerpt(item.text, limit)) for item in items],
         )
-        for (number, speaker), items in groupby(said, lambda item: item.step)
+        for (number, speaker, anchor), items in groupby(said, lambda item: item.step)
     ]
 
 
-def _said_in(trajectory: Json, prefix: str) -> Iterator[_Said]:
+def _said_in(trajectory: Json, prefix: str, anchor: str) -> Iterator[_Said]:
     for number, step in enumerate(objects_at(trajectory, "steps"), 1):
         speaker = prefix + _SPEAKERS.get(text_at(step, "source"), "Unknown")
         if value_at(step, "extra", "is_sidechain") is True:
             speaker += " (subagent)"
         if step.get("is_copied_context"):
             speaker += " (copied from an earlier session)"
-        yield from (_Said((number, speaker), *part) for part in _parts(step))
+        yield from (_Said((number, speaker, f"{anchor}step-{number}"), *part) for part in _parts(step))
 
 
 def _parts(step: Json) -> Iterator[tuple[Kind, str, str]]:

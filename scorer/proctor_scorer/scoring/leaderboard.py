@@ -34,7 +34,8 @@ def score(
     if not pairing.ran_the_same([scored[row.name] for row in ranked]):
         ranked = []
         notes = [*notes, "No variant is ranked, because they did not run the same suite."]
-    names = {row.name for row in ranked}
+    # A lone variant has beaten nobody.
+    names = {row.name for row in ranked if len(ranked) > 1}
     among_ranked = [item for item in differences if {item.variant, item.baseline} <= names]
     return Results(
         answer=answer,

@@ -12,7 +12,7 @@ from proctor_api.ledger.follow_ups import History, judgement_in
 from proctor_api.ledger.records import Outcome, Record, is_settled
 from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.resources.run import RepairAction
-from proctor_scorer.attempts import NO_TRAJECTORY, Attempt, Review, Try
+from proctor_scorer.attempts import AWAITS_A_TRY, NO_TRAJECTORY, Attempt, Review, Try
 from proctor_scorer.sources.runs.ledger import RunLedger, read_ledger
 
 _GRADING_FIELDS = ("rewards", "rubric", "tracked_files_changed")
@@ -51,7 +51,7 @@ def _attempt(plan: Plan, attempt: AttemptId, history: History) -> Attempt:
         last = lost[-1] if len(lost) >= plan.max_tries else ended[-1]
         deciding = next((try_ for try_ in ended if try_.outcome.is_final), last)
         settled = is_settled([try_.outcome for try_ in ended], plan.max_tries)
-        problem = None if settled else "Its last try was lost, and the next has no record."
+        problem = None if settled else AWAITS_A_TRY
     else:
         deciding, problem = Try(Outcome.INFRASTRUCTURE_ERROR, "NoRecord"), "It has no record."
     return Attempt(

@@ -107,7 +107,8 @@ def test_compare_keeps_two_jobs_of_one_variant_apart(tmp_path):
 def test_the_share_of_errors_can_be_stated(tmp_path):
     for reward in (1, 1, 1, -1):
         write_trial(tmp_path, reward=reward)
-    assert [scored(tmp_path, "--max-error-share", share)["variants"][0]["rank"] for share in (0.25, 0.3)] == [None, 1]
+    rows = [scored(tmp_path, "--max-error-share", share)["variants"][0] for share in (0.25, 0.3)]
+    assert [row["publishable"] for row in rows] == [False, True]
 
 
 HOSTILE = '=1+1,"[bold]|*a*_b_`c`<script>[x](y)&amp;:smile:\\'

@@ -58,7 +58,7 @@ def test_the_index_weighs_benchmarks_equally_and_efficiency_is_pooled():
     assert row["efficiency"]["inputTokens"] == {"mean": None, "attempts": 0}
     assert row["benchmarks"][1]["efficiency"]["costUsd"] == {"mean": 9, "attempts": 2}
     assert row["reliability"] == {"everyTime": 0.5, "atLeastOnce": 0.75, "sometimes": 0.25}
-    assert (row["publishable"], row["unpublishableReasons"], row["rank"]) == (True, [], 1)
+    assert (row["publishable"], row["unpublishableReasons"], row["rank"]) == (True, [], None)
 
 
 def test_waits_for_a_provider_are_shown_and_the_longest_is_named():

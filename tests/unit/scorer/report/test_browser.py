@@ -89,7 +89,7 @@ def test_a_cell_opens_its_transcript_where_script_tags_are_text(page):
     assert said == ["Mend it.", f"middling says {SCRIPT}", SCRIPT, "</pre>" + SCRIPT]
     assert page.locator("#verifier pre").inner_text() == f"0 checked {SCRIPT}"
     assert page.locator("#diff .added").inner_text().strip() == f"+{SCRIPT}"
-    assert page.locator("script, img").count() == 0
+    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
     assert page.title().startswith(TASK)
     page.get_by_role("link", name="← job").click()
     expect(page.locator("#grid tr:target")).to_contain_text(TASK)

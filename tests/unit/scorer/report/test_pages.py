@@ -23,11 +23,12 @@ def attempt_text(pages, task):
     return Html(pages[addresses.attempt_page("agent", "bench", task, 1)]).text
 
 
-def test_the_first_page_ranks_only_what_is_publishable_and_says_why(eventful):
+def test_a_lone_publishable_variant_has_no_rank_and_the_page_says_why(eventful):
     text = Html(eventful["index.html"]).text
-    ranked, unranked = text[text.index("Leaderboard Rank") : text.index("The index is")].split("Not ranked")
-    assert "idle" in ranked
-    assert "agent nop" not in ranked
+    assert "No variant is ranked, because only idle is publishable." in text
+    assert "Rank" not in text.split()
+    unranked = text[text.index("Scores Variant") : text.index("The index is")]
+    assert unranked.count("not publishable") == 1
     # Of six tasks four passed, and one of those stays flagged.
     assert unranked.index("50.0%") < unranked.index("66.7%")
     assert "Before review" in unranked
@@ -131,3 +132,16 @@ def test_at_20000_attempts_the_first_page_is_under_2_mb(variants, tasks, attempt
     report = report_of([variant(number) for number in range(variants)])
     assert report.attempt_count >= 19_950
     assert len(report.first_page()) < 2_000_000
+
+
+def test_a_run_that_is_still_going_says_how_far_it_is():
+    plan = a_plan([a_benchmark(tasks="abc")])
+    done, lost, _ = plan.attempts()
+    records = [a_record(done), a_record(lost, outcome=Outcome.INFRASTRUCTURE_ERROR, cause="Evicted")]
+    pages = pages_of(report_of(read_run(stored(plan, records), plan)))
+    text = Html(pages["index.html"]).text
+    assert "Not finished. 1 of 3 attempts have ended." in text
+    assert "There is no result yet" in text
+    for task in "bc":
+        assert "… Not finished" in attempt_text(pages, task)
+        assert "Score none yet" in attempt_text(pages, task)

@@ -208,7 +208,9 @@ def test_a_variant_that_ran_less_of_the_job_is_not_ranked(tmp_path):
         write_trial(tmp_path, task, 0)
     write_trial(tmp_path, "a", agent={"name": "partial"})
     rows = by_name(scored(tmp_path))
-    assert (rows["coder/large"]["rank"], rows["partial/large"]["rank"]) == (1, None)
+    # That leaves the other with nobody to beat.
+    standings = [(rows[name]["publishable"], rows[name]["rank"]) for name in ("coder/large", "partial/large")]
+    assert standings == [(True, None), (False, None)]
     assert rows["partial/large"]["unpublishableReasons"] == ["Only 1 of 2 tasks ran."]
 
 

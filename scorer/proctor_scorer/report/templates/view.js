@@ -1,0 +1,17 @@
+"use strict";
+
+// The view is in the address, so that going back, reloading and a link that is sent all show the same.
+const FILTERS = ["find", "variant", "outcome", "cause", "differing", "sort"];
+const view = new URLSearchParams(location.search);
+const byId = (id) => document.getElementById(id);
+
+function setView(changes) {
+  for (const [name, value] of Object.entries(changes)) value ? view.set(name, value) : view.delete(name);
+  history.replaceState(null, "", location.pathname + (view.size ? `?${view}` : "") + location.hash);
+}
+
+// What a link passes on. A signed address has more in it, which is not for other pages.
+function passedOn() {
+  const kept = new URLSearchParams([...view].filter(([name]) => [...FILTERS, "from", "order", "rising"].includes(name)));
+  return kept.size ? `?${kept}` : "";
+}
