@@ -4,7 +4,7 @@ import asyncio
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar, cast, override
+from typing import TYPE_CHECKING, Any, ClassVar, cast, override
 
 from proctor_api.plans.variants import PlannedVariant
 from proctor_runner.agents import shells
@@ -21,7 +21,10 @@ from proctor_runner.harbor.agents import (
     detect_version,
     is_not_about_inference_hosts,
 )
-from proctor_runner.pod.environment import PodEnvironment
+
+# `proctor validate` loads this module, also where the sandbox's Linux-only modules cannot be loaded.
+if TYPE_CHECKING:
+    from proctor_runner.pod.environment import PodEnvironment
 
 _LOGS = "/logs/agent/"
 
@@ -78,11 +81,11 @@ class VariantAgent(BaseAgent):
             # Harbor empties this folder before each step of a task that has several.
             files = [file for file in self.variant.files if posixpath.normpath(file.path).startswith(_LOGS)]
             await place_files(environment, files)
-            with self._noting_first_turn(cast(PodEnvironment, environment)):
+            with self._noting_first_turn(cast("PodEnvironment", environment)):
                 await super().run(instruction, environment, context)  # type: ignore[safe-super]
 
     @contextmanager
-    def _noting_first_turn(self, environment: PodEnvironment) -> Iterator[None]:
+    def _noting_first_turn(self, environment: "PodEnvironment") -> Iterator[None]:
         commands = environment.commands_begun
         turn = Turn("Finished", keeps_trajectory=self.capabilities.atif and not self.variant.spec.agent.command)
         try:
@@ -110,7 +113,7 @@ class VariantAgent(BaseAgent):
         self._at_work = True
         try:
             env = self.extra_env
-            env |= shells.shell_env(cast(PodEnvironment, environment).task_env | env, self.gateway_host)
+            env |= shells.shell_env(cast("PodEnvironment", environment).task_env | env, self.gateway_host)
             with environment.scoped_exec_env(env):
                 yield
         finally:
