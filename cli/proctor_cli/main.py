@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import keyword
 import os
 import sys
 from typing import Any
@@ -16,11 +17,11 @@ SECTIONS = {
     "Run": ("run", "extend", "watch", "suspend", "resume", "cancel"),
     "Read": ("runs", "results", "attempts", "logs", "report", "score", "compare", "export"),
     "Repair": ("retry", "regrade", "annotate"),
-    "Tasks": ("tasks", "validate", "check", "images", "build-image"),
+    "Tasks": ("tasks", "import", "validate", "check", "images", "build-image"),
     "Cluster": ("up", "down", "doctor"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
-_WITHOUT_CLUSTER = ("up", "down", "build-image", "init")
+_WITHOUT_CLUSTER = ("up", "down", "build-image", "init", "import")
 
 
 class _Commands(TyperGroup):
@@ -57,7 +58,7 @@ class _Commands(TyperGroup):
 
 
 def _load(name: str) -> Any:
-    identifier = name.replace("-", "_")
+    identifier = name.replace("-", "_") + "_" * keyword.iskeyword(name)
     found = getattr(importlib.import_module(f"proctor_cli.commands.{identifier}"), identifier)
     holder = typer.Typer(rich_markup_mode=None)
     if isinstance(found, typer.Typer):

@@ -26,7 +26,7 @@ schema_version = "1.4"
 [environment]
 {image}workdir = {workdir}
 cpus = 1
-memory_mb = 2048
+memory_mb = {memory_mb}
 
 [agent]
 timeout_sec = 1800
@@ -70,12 +70,14 @@ def write_config(
     workdir: str = WORKDIR,
     verifier_seconds: int = VERIFIER_SECONDS,
     closed_verifier: bool = False,
+    memory_mb: int = 2048,
 ) -> None:
     """Without `image`, the task needs a Dockerfile."""
     text = _TASK_TOML.format(
         metadata="".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in metadata.items()),
         image=f"docker_image = {json.dumps(image)}\n" if image else "",
         workdir=json.dumps(workdir),
+        memory_mb=memory_mb,
         seconds=verifier_seconds,
         verifier_network='network_mode = "no-network"\n' * closed_verifier,
         start=script("sandbox/tools.sh", "sandbox/unpack.sh", "sandbox/checksums.sh", "sandbox/start.sh"),

@@ -12,7 +12,7 @@ from proctor_api.resources.variant import IN_HOUSE_AGENTS, REFERENCE_AGENTS, Age
 from proctor_cli.starting.objects import hashed, manifest, slug
 
 SECRET_KEY = "api-key"
-_USUAL_PROVIDERS = {"claude-code": "anthropic", "codex": "openai", "gemini-cli": "google"}
+USUAL_PROVIDERS = {"claude-code": "anthropic", "codex": "openai", "gemini-cli": "google"}
 _GOOGLE = (("GEMINI_API_KEY", "GOOGLE_API_KEY"), "GOOGLE_GEMINI_BASE_URL")
 
 
@@ -22,8 +22,8 @@ def objects_for(option: str, env: Mapping[str, str]) -> list[Json]:
     agent, _, version = versioned.partition("@")
     if agent in IN_HOUSE_AGENTS:
         raise ProctorError(f"--agent {agent} needs more than a name. Write an AgentVariant, and give -f and --variant.")
-    if model and "/" not in model and agent in _USUAL_PROVIDERS:
-        model = f"{_USUAL_PROVIDERS[agent]}/{model}"
+    if model and "/" not in model and agent in USUAL_PROVIDERS:
+        model = f"{USUAL_PROVIDERS[agent]}/{model}"
     if "/" not in model and agent not in REFERENCE_AGENTS:
         raise ProctorError(f"--agent {option} needs a model with its provider. Write {versioned}:PROVIDER/MODEL.")
     spec: Json = {"agent": {"name": agent} | ({"version": version} if version else {})}
@@ -34,7 +34,7 @@ def objects_for(option: str, env: Mapping[str, str]) -> list[Json]:
         AgentVariantSpec.model_validate(spec)
     except ValidationError as error:
         raise ProctorError(f"--agent {option}: {'; '.join(describe_invalid(error))}.") from None
-    name = slug(f"{versioned} {model.removeprefix(f'{_USUAL_PROVIDERS.get(agent)}/')}")
+    name = slug(f"{versioned} {model.removeprefix(f'{USUAL_PROVIDERS.get(agent)}/')}")
     return [*secrets, manifest("AgentVariant", name, spec)]
 
 

@@ -32,7 +32,7 @@ def test_help_loads_nothing_heavy_and_a_command_loads_no_other():
 
 
 def test_every_command_is_registered_and_in_the_manual():
-    modules = {file.stem.replace("_", "-") for file in Path(commands.__file__).parent.glob("[a-z]*.py")}
+    modules = {file.stem.strip("_").replace("_", "-") for file in Path(commands.__file__).parent.glob("[a-z]*.py")}
     assert modules == set(COMMANDS)
     manual = MANUAL.read_text()
     assert [name for name in COMMANDS if not re.search(rf"`(proctor )?{name}\b", manual)] == []

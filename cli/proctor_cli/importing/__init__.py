@@ -1,0 +1,1 @@
+"""Turns what teams already have into tasks and manifests."""
