@@ -15,7 +15,7 @@ from proctor_cli.cluster import target
 # As `proctor --help` lists them. A name is a module of proctor_cli.commands and the function or group in it.
 SECTIONS = {
     "Run": ("run", "extend", "watch", "suspend", "resume", "cancel"),
-    "Read": ("runs", "results", "attempts", "logs", "report", "score", "compare", "export"),
+    "Read": ("runs", "results", "attempts", "grep", "logs", "report", "score", "compare", "export"),
     "Repair": ("retry", "regrade", "annotate"),
     "Tasks": ("tasks", "import", "validate", "check", "images", "build-image"),
     "Cluster": ("up", "down", "doctor"),

@@ -1,46 +1,41 @@
 """`proctor attempts`"""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from proctor_cli.runs import options
-from proctor_cli.runs.options import RunOrNewest, Tasks
-from proctor_cli.ui.output import Format, FormatOption
+from proctor_cli.runs.options import Causes, Sources, Tasks, VariantPatterns
+
+
+class RowFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    YAML = "yaml"
+    CSV = "csv"
+    JSONL = "jsonl"
 
 
 def attempts(
-    run: RunOrNewest = None,
-    variant: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="PATTERN", help="Only this variant, with *. May be repeated.", autocompletion=options.variants
-        ),
-    ] = None,
+    sources: Sources = None,
+    variant: VariantPatterns = None,
     task: Tasks = None,
-    cause: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--cause",
-            metavar="CAUSE",
-            help="Only with this cause or state, such as OOMKilled, VerifierError or Running. May be repeated.",
-        ),
-    ] = None,
-    output: FormatOption = Format.TABLE,
+    cause: Causes = None,
+    output: Annotated[RowFormat, typer.Option("--output", "-o", help="The format.")] = RowFormat.TABLE,
 ) -> None:
-    """List a run's attempts, with their scores and causes."""
-    from proctor_cli.runs import attempt_list
-    from proctor_cli.runs.stored_runs import find_stored
-    from proctor_cli.ui.output import print_data
-    from proctor_cli.ui.terminal import note, say
+    """List the attempts of runs and Harbor jobs, with their scores and causes."""
+    from proctor_cli.runs.attempt_list import Filter, table
+    from proctor_cli.scoring import attempt_rows
+    from proctor_cli.scoring.listing import Listing
+    from proctor_cli.ui.output import Format, print_data
+    from proctor_cli.ui.terminal import say
 
-    found = find_stored(run or "")
-    everything = attempt_list.read_rows(found, attempt_list.select(found.plan, variant or [], task or []))
-    rows = [row for row in everything if not cause or row.has_cause(cause)]
-    if output != Format.TABLE:
-        print_data({"attempts": [row.model_dump(mode="json") for row in rows]}, output)
-    elif rows:
-        say("\n".join(attempt_list.table(rows)))
-    if not rows:
-        known = sorted({word for row in everything for word in row.causes})
-        note(f"No attempt has that cause. These have: {', '.join(known)}.")
+    listing = Listing(sources or (), Filter(variant or (), task or ()), cause or ())
+    if output == RowFormat.CSV:
+        attempt_rows.print_csv(listing)
+    elif output == RowFormat.JSONL:
+        attempt_rows.print_json_lines(listing)
+    elif output != RowFormat.TABLE:
+        print_data({"attempts": [*map(attempt_rows.data_of, listing)]}, Format(output))
+    elif rows := [found.row for found in listing]:
+        say("\n".join(table(rows)))

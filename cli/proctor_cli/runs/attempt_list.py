@@ -1,17 +1,21 @@
-"""A run's attempts as rows, scored by the scorer's own rules."""
+"""Attempts as rows, scored by the scorer's own rules."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from proctor_api.base import Model
 from proctor_api.errors import ProctorError
+from proctor_api.evidence.trajectories import TRAJECTORY
 from proctor_api.ledger.follow_ups import History
 from proctor_api.ledger.records import Outcome
 from proctor_api.plans.plan import AttemptId, Plan, TryId, task_matches
 from proctor_api.wording import dollars, some_of
 from proctor_cli.runs.stored_runs import StoredRun
 from proctor_cli.runs.work_pods import pods_of
-from proctor_cli.ui.terminal import columns
+from proctor_cli.ui.terminal import columns, one_line
 from proctor_scorer.attempts import Attempt, Benchmark
 from proctor_scorer.scoring.reviews import after_review, standing_of
 from proctor_scorer.scoring.rules import verdict_of
@@ -20,6 +24,9 @@ from proctor_scorer.sources.runs.records import attempts_of
 
 
 class Row(Model):
+    """None is what was not measured."""
+
+    source: str  # the run, or the job's folder
     attempt: str
     variant: str
     benchmark: str
@@ -34,7 +41,20 @@ class Row(Model):
     tries: int
     lost_to: list[str]  # the causes of its discarded tries
     cost_usd: float | None = None
+    input_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    output_tokens: int | None = None
+    setup_seconds: float | None = None
     agent_seconds: float | None = None
+    task_seconds: float | None = None
+    provider_wait_seconds: float | None = None
+    budget_wait_seconds: float | None = None
+    finished_at: datetime | None = None
+    read_relevant_files: bool | None = None
+    produced_reviewable_diff: bool | None = None
+    ran_tests: bool | None = None
     evidence: str | None = None
     reused_from: str | None = None  # NAME/UID of the run that paid for it
 
@@ -47,47 +67,76 @@ class Row(Model):
         return not {word.lower() for word in wanted}.isdisjoint(word.lower() for word in self.causes)
 
 
-def select(plan: Plan, variants: list[str], tasks: list[str]) -> list[AttemptId]:
-    """A pattern that fits nothing is an error, since an empty list would look like good news."""
-    names = [variant.name for variant in plan.variants]
-    places = [(benchmark.name, task.name) for benchmark in plan.benchmarks for task in benchmark.tasks]
-    for pattern in variants:
-        if not any(fnmatchcase(name, pattern) for name in names):
-            raise ProctorError(f"{plan.run.name} has no variant {pattern}. It has: {some_of(names)}.")
-    for pattern in tasks:
-        if not any(task_matches(pattern, *place) for place in places):
-            raise ProctorError(f"{plan.run.name} has no task {pattern}. It has: {some_of(map('/'.join, places))}.")
-    chosen = {name for name in names if any(fnmatchcase(name, pattern) for pattern in variants or ["*"])}
-    wanted = {place for place in places if any(task_matches(pattern, *place) for pattern in tasks or ["*"])}
-    return sorted(each for each in plan.attempts() if each.variant in chosen and (each.benchmark, each.task) in wanted)
+class Listed(NamedTuple):
+    row: Row
+    attempt: Attempt | None  # None until it has finished
+
+
+@dataclass(frozen=True)
+class Filter:
+    variants: Sequence[str] = ()
+    tasks: Sequence[str] = ()
+
+    def check(self, holder: str, names: Collection[str], places: Collection[tuple[str, str]]) -> None:
+        """A pattern that fits nothing is an error, since an empty list would look like good news."""
+        for pattern in self.variants:
+            if not any(_variant_matches(pattern, name) for name in names):
+                raise ProctorError(f"{holder} has no variant {pattern}. It has: {some_of(names)}.")
+        for pattern in self.tasks:
+            if not any(task_matches(pattern, *place) for place in places):
+                raise ProctorError(f"{holder} has no task {pattern}. It has: {some_of(map('/'.join, places))}.")
+
+    def admits(self, variant: str, benchmark: str, task: str) -> bool:
+        return any(_variant_matches(pattern, variant) for pattern in self.variants or ["*"]) and (
+            not self.tasks or any(task_matches(pattern, benchmark, task) for pattern in self.tasks)
+        )
+
+    def select(self, plan: Plan) -> list[AttemptId]:
+        return sorted(each for each in plan.attempts() if self.admits(each.variant, each.benchmark, each.task))
+
+
+def _variant_matches(pattern: str, name: str) -> bool:
+    # The name of a job's variant may hold brackets.
+    return name == pattern or fnmatchcase(name, pattern)
 
 
 def read_rows(found: StoredRun, chosen: list[AttemptId]) -> list[Row]:
+    return [each.row for each in read_listed(found, chosen)]
+
+
+def read_listed(found: StoredRun, chosen: list[AttemptId]) -> Iterator[Listed]:
     """Only the chosen attempts' records are read."""
     store, plan = found.store, found.plan
     # Before the records, or a try that ends in between would be seen neither running nor finished.
     running = {work for work in pods_of(found) if isinstance(work, TryId)}
     ledger = read_ledger(store, plan, chosen)
-    idle = "Cancelled" if ledger.cancellation else "Waiting" if found.live else "Unfinished"
-    return rows_of(plan, ledger, running, idle, store.url(""))
+    return listed_of(plan, ledger, store.url, running, "Waiting" if found.live else "Unfinished")
 
 
-def rows_of(plan: Plan, ledger: RunLedger, running: Collection[TryId], idle: str, bucket_url: str) -> list[Row]:
-    rows, needless = [], ledger.needless(plan)
+def listed_of(
+    plan: Plan,
+    ledger: RunLedger,
+    locate: Callable[[str], str],
+    running: Collection[TryId] = (),
+    idle: str = "Unfinished",
+) -> Iterator[Listed]:
+    needless, idle = ledger.needless(plan), "Cancelled" if ledger.cancellation else idle
     for name, attempt in attempts_of(plan, ledger, sorted(ledger.histories)):
-        history = ledger.histories[name]
+        history, planned = ledger.histories[name], plan.benchmark_of(name)
         is_running = TryId(name, len(history.tries) + 1) in running
         if attempt.problem or is_running:
-            rows.append(
-                _unfinished(name, history, "Running" if is_running else "NotNeeded" if name in needless else idle)
-            )
-        else:
-            rows.append(_finished(plan, name, attempt, history, bucket_url))
-    return rows
+            state = "Running" if is_running else "NotNeeded" if name in needless else idle
+            yield Listed(_unfinished(plan.run.name, name, history, state), None)
+            continue
+        rule, is_reviewed = planned.scoring.rule, planned.review is not None
+        benchmark = Benchmark(planned.name, {}, planned.suite_tasks, rule=rule, needs_review=is_reviewed)
+        message = history.tries[-1].message if attempt.deciding.outcome != Outcome.GRADED else ""
+        yield Listed(finished_row(plan.run.name, name, attempt, benchmark, message, locate), attempt)
 
 
-def _unfinished(name: AttemptId, history: History, state: str) -> Row:
+def _unfinished(source: str, name: AttemptId, history: History, state: str) -> Row:
     return Row(
+        source=source,
         attempt=str(name),
         **name._asdict(),
         state=state,
@@ -97,32 +146,41 @@ def _unfinished(name: AttemptId, history: History, state: str) -> Row:
     )
 
 
-def _finished(plan: Plan, name: AttemptId, attempt: Attempt, history: History, bucket_url: str) -> Row:
-    planned, deciding = plan.benchmark_of(name), attempt.deciding
-    benchmark = Benchmark(planned.name, {}, planned.suite_tasks, needs_review=planned.review is not None)
-    before = verdict_of(deciding, planned.scoring.rule)
+def finished_row(
+    source: str, name: AttemptId, attempt: Attempt, benchmark: Benchmark, message: str, locate: Callable[[str], str]
+) -> Row:
+    deciding = attempt.deciding
+    before = verdict_of(deciding, benchmark.rule)
     standing = standing_of(attempt, benchmark, before.score)
     verdict = after_review(before, standing)
+    # An export keeps the trial's files in two places, and this one lies with most of them.
+    evidence = deciding.location and locate(f"{deciding.location}/{TRAJECTORY}").removesuffix(f"/{TRAJECTORY}")
     return Row(
-        attempt=str(name),
+        source=source,
+        attempt=attempt.address or attempt.name,
         **name._asdict(),
         state=verdict.outcome,
         score=verdict.score,
         reward=deciding.reward,
         cause=None if verdict.score else verdict.cause,
-        message=history.tries[-1].message if deciding.outcome != Outcome.GRADED else "",
+        message=message,
         review=(standing.ruling or "Pending") if standing else None,
-        tries=len(history.tries),
+        tries=len(attempt.discarded) + 1,
         lost_to=[try_.cause or "Unknown" for try_ in attempt.discarded],
-        cost_usd=deciding.seen.usage.cost_usd,
-        agent_seconds=deciding.seen.timing.agent_seconds,
-        evidence=bucket_url + deciding.location,
+        **dict(deciding.seen.usage),
+        **dict(deciding.seen.timing),
+        finished_at=deciding.finished_at,
+        evidence=evidence or None,
         reused_from=deciding.origin and f"{deciding.origin.run.name}/{deciding.origin.run.uid}",
     )
 
 
 def table(rows: list[Row]) -> list[str]:
-    return columns([("ATTEMPT", "SCORE", "TRIES", "COST", "TIME", "STATE"), *map(_cells, rows)])
+    lines: list[tuple[str, ...]] = [("SOURCE", "VARIANT", "ATTEMPT", "SCORE", "TRIES", "COST", "TIME", "STATE")]
+    lines += [tuple(map(one_line, (row.source, row.variant, *_cells(row)))) for row in rows]
+    # One run's attempts are named after their variants.
+    is_one_run = all(row.source == rows[0].source and row.attempt.startswith(f"{row.variant}/") for row in rows)
+    return columns([line[2:] if is_one_run else line for line in lines])
 
 
 def _cells(row: Row) -> tuple[str, ...]:

@@ -69,6 +69,29 @@ def _named_if_given(name: str | None) -> str | None:
 Run = Annotated[
     str, typer.Argument(metavar="RUN", help="NAME or NAMESPACE/NAME.", autocompletion=_runs, callback=_named)
 ]
+Sources = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="SOURCE...",
+        help="A run, an export or a Harbor job folder, as for `score`. By default the newest run.",
+        autocompletion=_runs,
+        callback=lambda names: names and [*map(_named, names)],
+    ),
+]
+VariantPatterns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--variant", metavar="PATTERN", help="Only this variant, with *. May be repeated.", autocompletion=variants
+    ),
+]
+Causes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--cause",
+        metavar="CAUSE",
+        help="Only with this cause or state, such as OOMKilled, VerifierError or Running. May be repeated.",
+    ),
+]
 RunOrNewest = Annotated[
     str | None,
     typer.Argument(

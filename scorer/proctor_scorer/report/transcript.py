@@ -47,9 +47,7 @@ class _Said(NamedTuple):
 
 
 def transcript_of(trajectory: Json, limit: int = CHARACTER_LIMIT) -> Transcript:
-    said = [*_said_in(trajectory, "", "")]
-    for number, subagent in enumerate(objects_at(trajectory, "subagent_trajectories"), 1):
-        said += _said_in(subagent, f"Subagent {number}: ", f"subagent-{number}-")
+    said = [*said_in(trajectory)]
     notes = [shorten(note, TEXT_LIMITS[2]) for note in _notes(trajectory)]
     for text_limit in TEXT_LIMITS:
         if sum(min(len(item.text), text_limit) + _MARKUP_OF_A_TEXT for item in said) <= limit:
@@ -59,6 +57,13 @@ def transcript_of(trajectory: Json, limit: int = CHARACTER_LIMIT) -> Transcript:
     if end[0].anchor == start[-1].anchor:
         end[0] = end[0]._replace(anchor=f"{end[0].anchor}-end")
     return Transcript(start, len(said) - 2 * kept, end, notes)
+
+
+def said_in(trajectory: Json) -> Iterator[_Said]:
+    """Every text, uncut."""
+    yield from _said_in(trajectory, "", "")
+    for number, subagent in enumerate(objects_at(trajectory, "subagent_trajectories"), 1):
+        yield from _said_in(subagent, f"Subagent {number}: ", f"subagent-{number}-")
 
 
 def _notes(trajectory: Json) -> Iterator[str]:

@@ -84,7 +84,7 @@ class Folder:
         except (ProctorError, OSError, RuntimeError):
             return None, f"{path} cannot be read."
         if data is None:
-            return None, f"The evidence has no {path}."
+            return None, absent(path)
         if len(data) > FILE_LIMIT_MIB << 20:
             return None, f"{path} is larger than {FILE_LIMIT_MIB} MiB. Read it in the raw evidence."
         if path in (TRAJECTORY, *DIFFS):
@@ -110,6 +110,16 @@ def read_trial(folder: Folder, agent: str, has_rubric: bool) -> Trial:
         _diff(folder),
         [file for file in others if file.text],
     )
+
+
+def absent(path: str) -> str:
+    return f"The evidence has no {path}."
+
+
+def stage_prefixes(folder: Folder) -> list[str]:
+    """Where in the folder the agent's and the verifier's files lie."""
+    steps = objects_at(parse_object(folder.data("result.json")[0]), "step_results")
+    return [f"steps/{name}/" for step in steps if _is_plain(name := text_at(step, "step_name"))] or [""]
 
 
 def read_verifier_output(folder: Folder, limit: int) -> File:

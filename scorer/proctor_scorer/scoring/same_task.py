@@ -50,11 +50,13 @@ def encoded_records(variants: Sequence[Variant]) -> bytes:
 def record_of_attempt(
     variant: Variant, attempt: Attempt, verdict: Verdict, standing: Standing | None
 ) -> SameTaskRecord:
-    try_ = attempt.deciding
+    return _record(variant, attempt, verdict, standing, *conduct_of(variant, attempt.deciding))
+
+
+def conduct_of(variant: Variant, try_: Try) -> tuple[Conduct, bool]:
+    """And whether its trajectory has a step of the agent's."""
     is_unread = try_.seen.has_trajectory is None and try_.outcome.is_final and try_.location
-    return _record(
-        variant, attempt, verdict, standing, *(_read_conduct(variant, try_) if is_unread else _recorded(try_))
-    )
+    return _read_conduct(variant, try_) if is_unread else _recorded(try_)
 
 
 def _in_order(variants: Sequence[Variant]) -> list[_Judged]:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from rich import box
 from rich.console import Console
@@ -65,10 +65,14 @@ def markdown(sections: Iterable[Section]) -> str:
 def csv_text(rows: Sequence[dict[str, Cell]]) -> str:
     """A header and a line for each row. What is missing is an empty cell."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0] if rows else ())
-    writer.writerows(map(_csv_cell, row.values()) for row in rows)
+    write_csv(text, rows[0] if rows else (), (row.values() for row in rows))
     return text.getvalue()
+
+
+def write_csv(out: TextIO, headers: Iterable[str], rows: Iterable[Iterable[Cell]]) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(headers)
+    writer.writerows(map(_csv_cell, row) for row in rows)
 
 
 def _has_content(section: Section) -> bool:

@@ -6,7 +6,7 @@ from proctor_api.ledger.records import FollowUp, Judgement, Outcome
 from proctor_api.plans.plan import TryId
 from proctor_api.resources.suite import Review
 from proctor_cli.runs import work_pods
-from proctor_cli.runs.attempt_list import rows_of, select, table
+from proctor_cli.runs.attempt_list import Filter, listed_of, table
 from proctor_cli.runs.attempt_names import resolve
 from proctor_operator.pods import common
 from proctor_scorer.sources.runs.ledger import RunLedger
@@ -18,7 +18,7 @@ LOST = Outcome.INFRASTRUCTURE_ERROR
 
 @pytest.fixture
 def rows():
-    a, b, c, d, e, f, g = select(PLAN, ["o*"], [])
+    a, b, c, d, e, f, g = Filter(["o*"]).select(PLAN)
     flagged = Judgement(ruling="Flagged", explanation="", rubric_digest="", judge="judge", judge_digest="")
     review = a_record(b, follow_up=FollowUp(kind="review", number=1), judgement=flagged)
     histories = {
@@ -31,7 +31,7 @@ def rows():
         g: History([a_record(g, reward=0.9)]),
     }
     # The Pod of a try lingers after its record is written.
-    return rows_of(PLAN, RunLedger(histories), {TryId(a, 2), TryId(d, 2)}, "Waiting", "s3://memory/")
+    return [row for row, _ in listed_of(PLAN, RunLedger(histories), str, {TryId(a, 2), TryId(d, 2)}, "Waiting")]
 
 
 def test_the_scores_are_the_scorers_and_an_unfinished_attempt_has_none(rows):
@@ -55,12 +55,8 @@ def test_a_cause_is_any_word_that_the_row_shows(rows, causes, tasks):
     assert "".join(row.task for row in rows if row.has_cause(causes)) == tasks
 
 
-def test_a_pattern_that_fits_nothing_is_no_empty_list():
-    assert list(map(str, select(PLAN, [], ["bench/a"]))) == ["one/bench/a/1", "two/bench/a/1"]
-    with pytest.raises(ProctorError, match=r"no variant three\. It has: one, two"):
-        select(PLAN, ["one", "three"], [])
-    with pytest.raises(ProctorError, match="no task z"):
-        select(PLAN, [], ["z"])
+def test_a_task_is_chosen_of_every_variant():
+    assert list(map(str, Filter([], ["bench/a"]).select(PLAN))) == ["one/bench/a/1", "two/bench/a/1"]
 
 
 @pytest.mark.parametrize(
