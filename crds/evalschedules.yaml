@@ -436,6 +436,22 @@ spec:
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                         description: Runs that name the same series share baselines and a trend.
+                      against:
+                        properties:
+                          series:
+                            description: The series whose good runs are pooled as the baseline.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          variant:
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                            description: Its variant to compare with. By default each variant meets that of its own name.
+                        required:
+                        - series
+                        type: object
+                        description: Holds the run to a series' baseline without joining it, as for a pull request.
                       onlyWhenChanged:
                         default: false
                         description: Skip the run if it would measure the same as the last of its series.
@@ -647,6 +663,10 @@ spec:
                     x-kubernetes-validations:
                     - message: 'gates.variants names a variant that is not run: add it to variants, or remove it'
                       rule: '!has(self.gates) || !has(self.gates.variants) || self.gates.variants.all(name, name in self.variants)'
+                    - message: 'a run that is held against a series joins none: remove series, or remove against'
+                      rule: '!(has(self.against) && has(self.series))'
+                    - message: 'against is the baseline of gates.regression: give that, if only as {}, and without pinned'
+                      rule: '!has(self.against) || has(self.gates) && has(self.gates.regression) && !has(self.gates.regression.pinned)'
                     - message: 'which variant is best cannot be asked of one variant: add another, or ask the question Index'
                       rule: '!has(self.stopWhen) || self.stopWhen.question != ''Best'' || size(self.variants) > 1'
                     - message: 'the question Gates needs gates: add them, or ask another question'
@@ -654,6 +674,8 @@ spec:
                     - message: 'this question would stop variants before their gates can be judged: ask the question Gates,
                         or remove gates'
                       rule: '!has(self.stopWhen) || self.stopWhen.question == ''Gates'' || !has(self.gates)'
+                    - message: 'a schedule''s runs join its series: remove against, or use `proctor run --from` with --against'
+                      rule: '!has(self.against)'
                     - message: 'cancel and repairs are for one run: set them on the EvalRun, or suspend the schedule'
                       rule: '!self.cancel && (!has(self.repairs) || size(self.repairs) == 0)'
                     - message: 'a schedule''s runs are always fresh: remove reuse and restores, or use onlyWhenChanged'

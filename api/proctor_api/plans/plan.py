@@ -15,7 +15,7 @@ from proctor_api.plans.prepared import PreparedBenchmark, PreparedTask
 from proctor_api.plans.prices import PriceTable
 from proctor_api.plans.sandboxes import SandboxSettings
 from proctor_api.plans.variants import PlannedVariant
-from proctor_api.resources.gates import GateChecks
+from proctor_api.resources.gates import Against, GateChecks
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
 from proctor_api.resources.stopping import StopWhen
 
@@ -133,6 +133,7 @@ class Plan(Document):
     # The chart's at the start, which tell runs apart. Pods get its current ones.
     pod_defaults: PodSettings = Field(default_factory=PodSettings)
     series: str | None = None
+    against: Against | None = None
     gates: GateChecks | None = None
     stop_when: StopWhen | None = None
     verifier_prices: dict[str, PriceTable] = Field(default_factory=dict)  # by benchmark
@@ -186,7 +187,7 @@ class Plan(Document):
             return names
         # It is not the order of a sample, or the tasks of the pilot that the variants were chosen by would come first.
         # A series meets other tasks first in each run, or it might never see a task that has broken.
-        seed = f"order/{self.selection.seed}/{self.run.name if self.series else ''}"
+        seed = f"order/{self.selection.seed}/{self.run.name if self.series or self.against else ''}"
         return sorted(names, key=lambda name: hashlib.sha256(f"{seed}/{name}".encode()).digest())
 
     def attempts(self) -> Iterator[AttemptId]:

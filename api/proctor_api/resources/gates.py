@@ -54,6 +54,13 @@ class Regression(Spec):
     )
 
 
+class Against(Spec):
+    series: Name = Field(description="The series whose good runs are pooled as the baseline.")
+    variant: Name | None = Field(
+        default=None, description="Its variant to compare with. By default each variant meets that of its own name."
+    )
+
+
 class Webhook(Spec):
     url: str | None = Field(
         default=None,
@@ -145,9 +152,24 @@ CHECKS_UNCHANGEABLE = Rule(
     field="gates",
 )
 POOLING_NEEDS_SERIES = Rule(
-    "has(self.series) || !has(self.gates) || !has(self.gates.regression) || has(self.gates.regression.pinned)",
+    "has(self.series) || has(self.against) || !has(self.gates) || !has(self.gates.regression)"
+    " || has(self.gates.regression.pinned)",
     "gates.regression needs a baseline: name a series whose runs are pooled, or give gates.regression.pinned",
-    lambda run: bool(run.series or not (run.gates and run.gates.regression) or run.gates.regression.pinned),
+    lambda run: bool(
+        run.series or run.against or not (run.gates and run.gates.regression) or run.gates.regression.pinned
+    ),
+)
+AGAINST_RULES = (
+    Rule(
+        "!(has(self.against) && has(self.series))",
+        "a run that is held against a series joins none: remove series, or remove against",
+        lambda run: not (run.against and run.series),
+    ),
+    Rule(
+        "!has(self.against) || has(self.gates) && has(self.gates.regression) && !has(self.gates.regression.pinned)",
+        "against is the baseline of gates.regression: give that, if only as {}, and without pinned",
+        lambda run: not run.against or bool(run.gates and run.gates.regression and not run.gates.regression.pinned),
+    ),
 )
 SKIPPING_NEEDS_SERIES = Rule(
     "has(self.series) || !self.onlyWhenChanged",

@@ -8,10 +8,12 @@ from pydantic import Field
 from proctor_api.base import UID, Name, ObjectName
 from proctor_api.resources import GROUP
 from proctor_api.resources.gates import (
+    AGAINST_RULES,
     CHECKS_UNCHANGEABLE,
     GATED_VARIANTS_RUN,
     POOLING_NEEDS_SERIES,
     SKIPPING_NEEDS_SERIES,
+    Against,
     Gates,
 )
 from proctor_api.resources.reuse import Reuse
@@ -145,6 +147,7 @@ _EXPERIMENT = (
     "fit",
     "pod",
     "series",
+    "against",
     "only_when_changed",
     "stop_when",
     "restores",
@@ -203,6 +206,9 @@ class EvalRunSpec(Spec):
     fit: Fit = Field(default_factory=Fit, description="Fits the tasks to the cluster. Disclosed with the results.")
     pod: PodSettings = Field(default_factory=PodSettings, description="Steers the run's Pods.")
     series: Name | None = Field(default=None, description="Runs that name the same series share baselines and a trend.")
+    against: Against | None = Field(
+        default=None, description="Holds the run to a series' baseline without joining it, as for a pull request."
+    )
     only_when_changed: bool = Field(
         default=False, description="Skip the run if it would measure the same as the last of its series."
     )
@@ -214,6 +220,7 @@ class EvalRunSpec(Spec):
         CHECKS_UNCHANGEABLE,
         GATED_VARIANTS_RUN,
         POOLING_NEEDS_SERIES,
+        *AGAINST_RULES,
         SKIPPING_NEEDS_SERIES,
         *STOPPING_RULES,
     )

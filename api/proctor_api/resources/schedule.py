@@ -35,6 +35,11 @@ class TemplateSpec(EvalRunSpec):
     rules = (
         *(r for r in EvalRunSpec.rules if r.holds and r not in (POOLING_NEEDS_SERIES, SKIPPING_NEEDS_SERIES)),
         Rule(
+            "!has(self.against)",
+            "a schedule's runs join its series: remove against, or use `proctor run --from` with --against",
+            lambda template: not template.against,
+        ),
+        Rule(
             "!self.cancel && (!has(self.repairs) || size(self.repairs) == 0)",
             "cancel and repairs are for one run: set them on the EvalRun, or suspend the schedule",
             lambda template: not (template.cancel or template.repairs),

@@ -1,5 +1,6 @@
 """What the store keeps of a series of runs and of their gates. It outlives the EvalRuns."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
@@ -10,7 +11,7 @@ from proctor_api.clients.store import Objects, read, require
 from proctor_api.ledger import layout
 from proctor_api.ledger.reader import count_numbered
 from proctor_api.plans.plan import Plan, RunId
-from proctor_api.resources.gates import CheckResult, GateStatus, Verdict, Webhook
+from proctor_api.resources.gates import CheckResult, GateStatus, Regression, Verdict, Webhook
 from proctor_api.resources.run import TaskSelection
 from proctor_api.resources.variant import LATEST
 from proctor_api.results.document import Estimate
@@ -58,6 +59,7 @@ class SeriesEntry(Document):
 class Baseline(Model):
     runs: list[RunId]  # none only if the series had no good run yet
     has_other_runs: bool = False  # the series had measured something before, whether or not that is pooled
+    is_borrowed: bool = False  # the run is held against the series, and does not join it
     # By benchmark and task. It has only the tasks that are the same as in the run that is judged.
     scores: dict[str, dict[str, float]] = Field(default_factory=dict)
     differences: list[str] = Field(default_factory=list)  # the conditions in which that run differs
@@ -135,6 +137,30 @@ def read_series(store: Objects, namespace: str, series: str, last: int | None = 
     with ThreadPoolExecutor(_READERS) as pool:
         newest = {entry.run.uid: entry for entry in pool.map(lambda key: read(store, key, SeriesEntry), keys) if entry}
     return sorted(newest.values(), key=lambda entry: entry.started_at)
+
+
+def earlier_entries(store: Objects, plan: Plan, regression: Regression) -> list[SeriesEntry]:
+    """Those that the run's baseline is chosen from."""
+    return [
+        entry
+        for entry in read_series(store, plan.run.namespace, plan.against.series if plan.against else plan.series or "")
+        if entry.started_at < plan.created_at and (regression.since is None or entry.started_at >= regression.since)
+    ]
+
+
+def good_runs(earlier: Sequence[SeriesEntry], plan: Plan, variant: str) -> set[RunId]:
+    """A worse agent passes on a few tasks easily, so such runs set no bar for all."""
+    return {
+        entry.run
+        for entry in earlier
+        if not entry.is_narrower_than(plan) and any(item.name == variant and item.is_good for item in entry.variants)
+    }
+
+
+def baseline_variant(plan: Plan, regression: Regression, variant: str) -> str:
+    """The name that a variant's counterpart has in the baseline's runs."""
+    other = regression.pinned or plan.against
+    return (other and other.variant) or variant
 
 
 def append_to_series(store: Objects, series: str, entry: SeriesEntry) -> None:

@@ -367,6 +367,22 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
                 description: Runs that name the same series share baselines and a trend.
+              against:
+                properties:
+                  series:
+                    description: The series whose good runs are pooled as the baseline.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  variant:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: Its variant to compare with. By default each variant meets that of its own name.
+                required:
+                - series
+                type: object
+                description: Holds the run to a series' baseline without joining it, as for a pull request.
               onlyWhenChanged:
                 default: false
                 description: Skip the run if it would measure the same as the last of its series.
@@ -603,6 +619,9 @@ spec:
             - fieldPath: .series
               message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
               rule: 'has(self.series) ? has(oldSelf.series) && self.series == oldSelf.series : !has(oldSelf.series)'
+            - fieldPath: .against
+              message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
+              rule: 'has(self.against) ? has(oldSelf.against) && self.against == oldSelf.against : !has(oldSelf.against)'
             - fieldPath: .onlyWhenChanged
               message: 'cannot be changed: it defines the experiment, so create a new EvalRun'
               rule: 'has(self.onlyWhenChanged) ? has(oldSelf.onlyWhenChanged) && self.onlyWhenChanged == oldSelf.onlyWhenChanged
@@ -628,7 +647,11 @@ spec:
             - message: 'gates.variants names a variant that is not run: add it to variants, or remove it'
               rule: '!has(self.gates) || !has(self.gates.variants) || self.gates.variants.all(name, name in self.variants)'
             - message: 'gates.regression needs a baseline: name a series whose runs are pooled, or give gates.regression.pinned'
-              rule: has(self.series) || !has(self.gates) || !has(self.gates.regression) || has(self.gates.regression.pinned)
+              rule: has(self.series) || has(self.against) || !has(self.gates) || !has(self.gates.regression) || has(self.gates.regression.pinned)
+            - message: 'a run that is held against a series joins none: remove series, or remove against'
+              rule: '!(has(self.against) && has(self.series))'
+            - message: 'against is the baseline of gates.regression: give that, if only as {}, and without pinned'
+              rule: '!has(self.against) || has(self.gates) && has(self.gates.regression) && !has(self.gates.regression.pinned)'
             - message: 'onlyWhenChanged compares with the last run of a series: name one in series'
               rule: has(self.series) || !self.onlyWhenChanged
             - message: 'which variant is best cannot be asked of one variant: add another, or ask the question Index'

@@ -14,6 +14,8 @@ class ResultsFormat(StrEnum):
     YAML = "yaml"
     CSV = "csv"
     MARKDOWN = "markdown"
+    SUMMARY = "summary"
+    JUNIT = "junit"
 
 
 def results(
@@ -21,7 +23,7 @@ def results(
     output: Annotated[ResultsFormat, typer.Option("--output", "-o", help="The format.")] = ResultsFormat.TABLE,
 ) -> None:
     """Print a run's results, even after its EvalRun is deleted."""
-    from proctor_cli.runs.stored_results import gate_sections, require_results
+    from proctor_cli.runs.stored_results import gate_sections, print_junit, print_summary, require_results
     from proctor_cli.runs.stored_runs import find_stored
     from proctor_cli.scoring.options import Output
     from proctor_cli.scoring.printing import show
@@ -32,6 +34,10 @@ def results(
     scored = require_results(found)
     if output in (ResultsFormat.JSON, ResultsFormat.YAML):
         print_data(scored.model_dump(mode="json"), Format(output))
+    elif output == ResultsFormat.SUMMARY:
+        print_summary(found, scored)
+    elif output == ResultsFormat.JUNIT:
+        print_junit(found)
     else:
         sections = [*ranking.sections_of(scored), *gate_sections(found)]
         show(Output(output), scored, sections, ranking.spreadsheet_rows(scored))

@@ -35,6 +35,10 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME", help="An AgentVariant. May be repeated.", autocompletion=options.variants),
     ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="SERIES[:VARIANT]", help="Hold the run to this series' baseline, without joining it."),
+    ] = None,
     sweep: options.Sweeps = None,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="The run's name.")] = None,
     attempts: Annotated[int | None, typer.Option(metavar="N", min=1, help="Attempts at each task.")] = None,
@@ -66,8 +70,9 @@ def run(
 ) -> None:
     """Start a run, from a folder of tasks, manifests or a schedule.
 
-    The same command twice starts one run, unless it has --from or a generateName. With --wait it exits with 3 if a gate
-    says Regressed, 4 if Inconclusive, 5 if the run failed or was cancelled, and 6 if it stopped waiting.
+    The same command twice starts one run, unless it has --from, --against or a generateName. With --wait it exits
+    with 3 if a gate says Regressed, 4 if Inconclusive, 5 if the run failed or was cancelled, and 6 if it stopped
+    waiting.
     """
     if pilot and not dry_run:
         raise typer.BadParameter("it only projects a cost, so give --dry-run too", param_hint="--pilot")
@@ -81,6 +86,9 @@ def run(
     selection = stated(names=task, sample=sample, seed=seed)
     spec = stated(attemptsPerTask=attempts, tasks=selection, parallelism=parallelism, budget=stated(usd=budget))
     spec |= stated(stopWhen=stop_when, reuse=stated(maxAge=max_age))
+    if against is not None:
+        series, has_variant, counterpart = against.partition(":")
+        spec["against"] = {"series": series} | ({"variant": counterpart} if has_variant else {})
     request = Request(folder, suite, schedule, files or [], agent or [], variant or [], name, spec, sweeps=sweep or [])
     submission = compose(extending(extends, request) if extends else request)
     if again:

@@ -57,6 +57,7 @@ def problems_of(submission: Submission, changes: list[Change], *, overwrite: boo
             for change in changes[:-1]
             if change.differences and change.wanted["kind"] != "Secret"
         ]
+        problems += _moving_tags(submission) if "against" in submission.run["spec"] else []
     if problems:
         return problems
     for change in changes:
@@ -131,6 +132,17 @@ def _missing(submission: Submission) -> list[str]:
         for judge in sorted({benchmark.review.agent_variant for benchmark in benchmarks if benchmark.review}):
             named("AgentVariant", judge, ", which is the suite's judge")
     return problems
+
+
+def _moving_tags(submission: Submission) -> list[str]:
+    """The earlier run's verdict would pass for that of today's build."""
+    variants = filter(None, (submission.find("AgentVariant", name) for name in submission.run["spec"]["variants"]))
+    return [
+        f"{label_of(submission.run)} has begun, and {image} may have been rebuilt since. Give another --name, or "
+        "none: if the image is the same, its attempts are reused."
+        for image in (variant["spec"]["agent"].get("image") for variant in variants)
+        if image and "@" not in image
+    ]
 
 
 def _unknown_runs(submission: Submission) -> list[str]:

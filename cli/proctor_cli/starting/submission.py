@@ -11,7 +11,7 @@ from proctor_api.errors import ProctorError
 from proctor_cli.cluster import target
 from proctor_cli.cluster.connection import Connection, connect
 from proctor_cli.runs.evalruns import stated
-from proctor_cli.starting import agents, sweeps
+from proctor_cli.starting import against, agents, sweeps
 from proctor_cli.starting.files import CREATED_KINDS, read_files
 from proctor_cli.starting.objects import hashed, label_of, manifest, name_of
 from proctor_cli.validating.manifests import resources_in
@@ -85,7 +85,15 @@ def compose(request: Request) -> Submission:
     # Another question replaces the manifest's, and does not take over its margin.
     spec |= {key: value for key, value in request.spec.items() if key == "stopWhen"}
     metadata = run["metadata"]
-    if request.name or not runs:
+    if is_held := "against" in request.spec:
+        spec = against.held(spec, run["spec"], of_schedule=bool(request.schedule))
+    if is_held and request.schedule:
+        metadata = against.without_schedule(metadata)
+    if is_held and not request.name:
+        # The same command may mean a rebuilt agent. Reuse goes by digest, so an unchanged one is not paid for twice.
+        metadata = {key: value for key, value in metadata.items() if key != "name"}
+        metadata["generateName"] = f"against-{spec['against']['series'][:_STEM_LIMIT].rstrip('.-')}-"
+    elif request.name or not runs:
         name = _name_for(request.name_prefix + (folder.stem if folder else spec["suite"]), spec)
         if request.base:
             name = hashed(name_of(request.base)[:_STEM_LIMIT], [name, request.base["metadata"]["uid"]])

@@ -20,7 +20,7 @@ _PLAN_EXEMPT: dict[str, Any] = dict.fromkeys(
     (
         *("format_version", "run", "created_at", "proctor_version", "runner_image", "may_reuse"),
         *("suite", "suite_digest", "suite_attempts_per_task", "attempts_per_task", "selection", "max_tries"),
-        *("series", "gates", "stop_when", "verifier_prices", "image_pull_secrets"),
+        *("series", "against", "gates", "stop_when", "verifier_prices", "image_pull_secrets"),
         *("benchmarks", "variants", "judges"),  # each is compared by itself
     ),
     True,

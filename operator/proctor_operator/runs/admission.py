@@ -7,10 +7,20 @@ from proctor_api.ledger import layout
 from proctor_api.ledger.reader import read_stops
 from proctor_api.ledger.stops import kept_by_variant
 from proctor_api.plans.plan import Plan, task_matches
-from proctor_api.resources.gates import GateChecks, PinnedBaseline
+from proctor_api.resources.gates import Against, GateChecks, PinnedBaseline, Regression
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.run_status import Phase
-from proctor_api.results.series import GateReport, SeriesEntry, experiment_digest, pinned_run, read_series
+from proctor_api.results.series import (
+    GateReport,
+    SeriesEntry,
+    baseline_variant,
+    earlier_entries,
+    experiment_digest,
+    good_runs,
+    pinned_run,
+    read_series,
+)
+from proctor_api.wording import some_of
 from proctor_operator.gates.keeper import skipped_state
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
@@ -70,7 +80,27 @@ def _problems(store: Bucket, plan: Plan, gates: GateChecks) -> list[str]:
         )
     if gates.regression and gates.regression.pinned:
         problems += _pinning_problems(store, gates.regression.pinned, [variant.name for variant in gated])
+    if gates.regression and plan.against:
+        problems += _against_problems(store, plan, plan.against, gates.regression, [variant.name for variant in gated])
     return problems
+
+
+def _against_problems(
+    store: Bucket, plan: Plan, against: Against, regression: Regression, gated: list[str]
+) -> list[str]:
+    entries = earlier_entries(store, plan, regression)
+    offered = {row.name for entry in entries for row in entry.variants if good_runs([entry], plan, row.name)}
+    if not offered:
+        return [
+            f"spec.against: the series {against.series} has no good run in this namespace to compare with. "
+            "Check its name, or let it run first."
+        ]
+    if lacking := sorted({baseline_variant(plan, regression, name) for name in gated} - offered):
+        return [
+            f"spec.against: the series {against.series} has no good run of {some_of(lacking)}. Set against.variant, "
+            f"or give --against {against.series}:VARIANT, with one of: {some_of(sorted(offered))}."
+        ]
+    return []
 
 
 def _pinning_problems(store: Bucket, pinned: PinnedBaseline, gated: list[str]) -> list[str]:

@@ -54,6 +54,7 @@ def make_plan(
         pod=spec.pod,
         pod_defaults=settings.pod_defaults,
         series=spec.series,
+        against=spec.against,
         gates=spec.gates.checks if spec.gates else None,
         stop_when=spec.stop_when,
         verifier_prices=verifier_prices or {},

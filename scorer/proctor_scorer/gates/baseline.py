@@ -9,7 +9,7 @@ from proctor_api.ledger import layout
 from proctor_api.ledger.grading import AGENTS_OWN
 from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.gates import Regression
-from proctor_api.results.series import Baseline, Baselines, SeriesEntry, pinned_run, read_series
+from proctor_api.results.series import Baseline, Baselines, baseline_variant, earlier_entries, good_runs, pinned_run
 from proctor_scorer.scoring.intervals import mean
 from proctor_scorer.scoring.pairing import other_models, shared_tasks
 from proctor_scorer.scoring.scores import Scored, TaskKey
@@ -50,29 +50,18 @@ class Pool:
         self._differences |= {name for name, now in judged.variant.conditions.items() if before.get(name, now) != now}
         return True
 
-    def baseline(self, runs: Sequence[RunId], *, has_other_runs: bool = False) -> Baseline:
+    def baseline(self, runs: Sequence[RunId], *, has_other_runs: bool = False, is_borrowed: bool = False) -> Baseline:
         scores: dict[str, dict[str, float]] = defaultdict(dict)
         for (benchmark, task), own in sorted(self._scores.items()):
             scores[benchmark][task] = mean(own)
         differences = sorted(self._differences)
-        return Baseline(runs=list(runs), has_other_runs=has_other_runs, scores=scores, differences=differences)
-
-
-def _earlier_entries(store: Objects, plan: Plan, regression: Regression) -> list[SeriesEntry]:
-    return [
-        entry
-        for entry in read_series(store, plan.run.namespace, plan.series or "")
-        if entry.started_at < plan.created_at and (regression.since is None or entry.started_at >= regression.since)
-    ]
-
-
-def _good_runs(earlier: Sequence[SeriesEntry], plan: Plan, variant: str) -> set[RunId]:
-    """A worse agent passes on a few tasks easily, so such runs set no bar for all."""
-    return {
-        entry.run
-        for entry in earlier
-        if not entry.is_narrower_than(plan) and any(item.name == variant and item.is_good for item in entry.variants)
-    }
+        return Baseline(
+            runs=list(runs),
+            has_other_runs=has_other_runs,
+            is_borrowed=is_borrowed,
+            scores=scores,
+            differences=differences,
+        )
 
 
 def baselines_of(store: Objects, plan: Plan, regression: Regression, judged: Mapping[str, Scored]) -> Baselines:
@@ -83,9 +72,10 @@ def baselines_of(store: Objects, plan: Plan, regression: Regression, judged: Map
 
 def _gather(store: Objects, plan: Plan, regression: Regression, judged: Mapping[str, Scored]) -> Baselines:
     pinned = regression.pinned
-    entries = [] if pinned else _earlier_entries(store, plan, regression)
+    entries = [] if pinned else earlier_entries(store, plan, regression)
     runs = [pinned_run(pinned.evidence)] if pinned else [entry.run for entry in entries]
-    good = {name: set(runs) if pinned else _good_runs(entries, plan, name) for name in judged}
+    theirs = {name: baseline_variant(plan, regression, name) for name in judged}
+    good = {name: set(runs) if pinned else good_runs(entries, plan, theirs[name]) for name in judged}
     others = {name: {entry.run for entry in entries if any(row.is_sound for row in entry.variants)} for name in judged}
     pools = {name: Pool(scored) for name, scored in judged.items()}
     chosen: dict[str, list[RunId]] = {name: [] for name in judged}
@@ -95,12 +85,15 @@ def _gather(store: Objects, plan: Plan, regression: Regression, judged: Mapping[
         earlier_plan = read(store, layout.plan(run), Plan) if names else None
         earlier = {variant.name: variant for variant in read_run(store, earlier_plan)} if earlier_plan else {}
         for name in names:
-            variant = earlier.get((pinned and pinned.variant) or name)
+            variant = earlier.get(theirs[name])
             if variant is None or pools[name].add(Scored(variant)) or pinned:
                 chosen[name].insert(0, run)
             else:
                 # It is the same measurement under another name, and neither a baseline nor another run.
                 others[name].discard(run)
     return Baselines(
-        variants={name: pool.baseline(chosen[name], has_other_runs=bool(others[name])) for name, pool in pools.items()}
+        variants={
+            name: pool.baseline(chosen[name], has_other_runs=bool(others[name]), is_borrowed=plan.against is not None)
+            for name, pool in pools.items()
+        }
     )

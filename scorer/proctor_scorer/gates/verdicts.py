@@ -25,9 +25,11 @@ NO_BASELINE = (
     "set gates.regression.pinned."
 )
 
-WEAK_BASELINE = (
-    "The baseline scores so little that no drop from it could be told from chance. "
-    "This run joins it, if its other checks passed."
+_TOO_WEAK = "The baseline scores so little that no drop from it could be told from chance."
+WEAK_BASELINE = f"{_TOO_WEAK} This run joins it, if its other checks passed."
+_NOTHING_ELSE = (
+    "Nothing was compared: the series has no good run, or only attempts that this run reused because its agent is "
+    "the same. Give --again to run it afresh."
 )
 
 
@@ -125,9 +127,12 @@ class Checks:
 
     def regression(self, regression: Regression, baseline: Baseline) -> CheckResult:
         limit = 0 - regression.tolerance
+        if baseline.is_borrowed and not baseline.runs:
+            return self._result("Regression", Verdict.INCONCLUSIVE, _NOTHING_ELSE, limit=limit)
         before = {task: score for task in self._bounds if (score := baseline.score_of(task)) is not None}
         compared = before if baseline.runs else self._bounds
         renew = "pin a newer run" if regression.pinned else "set gates.regression.since to start a new baseline"
+        renew = "wait until the series has run these tasks" if baseline.is_borrowed else renew
         if compared and not self._could_drop_from(dict.fromkeys(compared, 1), limit):
             is_all = len(compared) == len(self._bounds)
             remedy = "Run more tasks" if is_all else f"The baseline lacks the others: {renew}"
@@ -149,7 +154,8 @@ class Checks:
         if verdict == Verdict.PASSED and not self._could_drop_from(before, limit):
             if not self._could_drop_from(self._lowest, limit):
                 return self._too_low(limit)
-            return self._result("Regression", Verdict.INCONCLUSIVE, WEAK_BASELINE, limit=limit)
+            message = _TOO_WEAK if baseline.is_borrowed else WEAK_BASELINE
+            return self._result("Regression", Verdict.INCONCLUSIVE, message, limit=limit)
         sentences = [self._comparison(worst, before, baseline, regression)] if before else []
         if _is_below(worst, limit) and not _is_below(best, limit):
             sentences.append(f"The {_DOUBT} could explain that.")

@@ -26,7 +26,8 @@ VALUES_SCHEMA = json.loads((CHART / "values.schema.json").read_text())
 DEFAULT_VALUES = yaml.safe_load((CHART / "values.yaml").read_text())
 # No schema of these is at hand.
 FOREIGN_KINDS = {"ConfigMap", "Secret", "Kustomization", "Component", "ClusterQueue", "LocalQueue", "ResourceFlavor"}
-FOREIGN_KEYS = {"scrape_configs", "components"}  # Prometheus's and Kustomize's
+# Prometheus's, Kustomize's and those of a GitHub workflow.
+FOREIGN_KEYS = {"scrape_configs", "components", "name", "on", "permissions", "concurrency", "env", "jobs"}
 
 BENCHMARK = {"name": "tasks", "source": {"s3": {"prefix": "tasks"}}}
 MODEL = {"name": "openai/model"}
