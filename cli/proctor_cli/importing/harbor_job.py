@@ -42,6 +42,7 @@ def import_job(written: Json, output: Path | None) -> tuple[Path, str]:
     resources_in(documents, "The job cannot become", problems)
     if problems:
         raise ProctorError("\n".join([*problems, "Change that in the job's configuration. Nothing was written."]))
+    steps += job_agents.fit_to_adapters([each for each in documents if each["kind"] == "AgentVariant"])
     lines = [
         line
         for title, items in (("Not carried over:", lost), ("Before you run it:", steps))

@@ -5,10 +5,11 @@ import re
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_api.resources.model import ModelProtocol
-from proctor_api.resources.variant import LATEST, REFERENCE_AGENTS, McpTransport
+from proctor_api.resources.variant import LATEST, REFERENCE_AGENTS, AgentVariantSpec, McpTransport
 from proctor_cli.importing.credentials import may_be_secret
 from proctor_cli.starting.agents import USUAL_PROVIDERS, objects_for, variables_of
-from proctor_cli.starting.objects import manifest, slug
+from proctor_cli.starting.objects import label_of, manifest, slug, spec_of
+from proctor_cli.validating.variants import problems_of
 from proctor_runner.harbor.job_config import AgentConfig
 
 # The fields that variant_of reads.
@@ -42,8 +43,8 @@ def variant_of(agent: AgentConfig, place: str, lost: list[str], steps: list[str]
     if import_path:
         spec["agent"] |= {"importPath": import_path, "image": f"{_UNKNOWN}/agent"}
         steps.append(f"Put the code of {import_path} into an image, under /agent/python, and name it in agent.image.")
-    else:
-        spec["agent"]["version"] = str(settings.pop("version", None) or LATEST)
+    elif version := settings.pop("version", None):
+        spec["agent"]["version"] = str(version)
     if agent.model_name or not import_path:
         spec["model"] = _model(agent, name, settings, env, steps)
         title += f" {spec['model']['name'].partition('/')[2]}"
@@ -60,6 +61,25 @@ def variant_of(agent: AgentConfig, place: str, lost: list[str], steps: list[str]
         "maxConcurrency": agent.n_concurrent,
     }
     return manifest("AgentVariant", slug(title), spec | {key: value for key, value in optional.items() if value})
+
+
+def fit_to_adapters(variants: list[Json]) -> list[str]:
+    """Writes `latest` where Harbor would have installed that, and returns what `proctor validate` still objects to."""
+
+    def problems() -> list[list[str]]:
+        return problems_of([spec_of(AgentVariantSpec, variant) for variant in variants])
+
+    found = problems()
+    agents = [variant["spec"]["agent"] for variant in variants]
+    unpinned = [
+        agent
+        for agent, own in zip(agents, found, strict=True)
+        if "version" not in agent and any(problem.startswith("spec.agent.version") for problem in own)
+    ]
+    for agent in unpinned:
+        agent["version"] = LATEST
+    found = problems() if unpinned else found
+    return [f"{label_of(variant)}: {each}" for variant, own in zip(variants, found, strict=True) for each in own]
 
 
 def without_secrets(values: Json, place: str, lost: list[str]) -> Json:

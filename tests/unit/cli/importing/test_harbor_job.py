@@ -37,13 +37,12 @@ def test_a_job_becomes_a_suite_variants_and_a_run(tmp_path, name):
         "datasets": [{"name": "acme/bench", "ref": "3", "exclude_task_names": ["acme/slow"]}],
         "tasks": [git | {"path": "all/a"}, git | {"path": "all/b"}],
     }
-    (suite, first, second, run), said = imported(tmp_path, job, name)
+    (suite, first, _, run), said = imported(tmp_path, job, name)
     hub, repository = suite["benchmarks"]
     assert suite["attemptsPerTask"] == 5
     assert (hub["source"], hub["exclude"][0]["task"]) == ({"harbor": {"dataset": "acme/bench", "ref": "3"}}, "slow")
     assert repository["source"] == {"git": {"url": git["git_url"], "ref": "a" * 40, "path": "all"}}
     assert first["agent"] == {"name": "claude-code", "version": "2.1.0", "settings": {"max_turns": 9}}
-    assert second["agent"]["version"] == "latest"
     assert first["env"] == {"MAX_THINKING_TOKENS": "8"}
     assert run == {
         "suite": "nightly-1",
@@ -68,6 +67,14 @@ def test_what_does_not_carry_over_is_named(tmp_path):
     named = ["n_atempts", "retry.", "environment.override_cpus", "verifier.disable", "agents[0].override_timeout_sec"]
     named += ["slow-*", "n_tasks", "mine:Agent into an image", "model.baseUrl", "proctor tasks push 'my tasks'"]
     assert [each for each in named if each not in said] == []
+
+
+def test_agents_are_held_to_their_adapters(tmp_path):
+    agents = [CLAUDE | {"name": name} for name in ("aider", "of-a-fork")]
+    (_, installed, _, _), said = imported(tmp_path, JOB | {"agents": agents})
+    assert installed["agent"] == {"name": "aider", "version": "latest"}
+    assert "no agent named of-a-fork" in said
+    assert "spec.agent.version" not in said
 
 
 def test_no_secret_is_copied(tmp_path, monkeypatch):
