@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
-import boto3
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from proctor_api.base import Document
+from proctor_api.clients.aws_login import lasting_session
 from proctor_api.errors import ProctorError
 
 CONNECTIONS = 32
@@ -94,10 +94,9 @@ class Store:
         key_id, secret = credentials or _read_credentials(settings.credentials_dir) or (None, None)
         self.secrets = [secret] if secret else []
         # Made at once: boto3 reads the environment now, and a runner is about to clear that.
-        self._s3 = boto3.session.Session().client(
+        self._s3 = lasting_session(settings.region).client(
             "s3",
             endpoint_url=settings.endpoint or None,
-            region_name=settings.region or None,
             aws_access_key_id=key_id,
             aws_secret_access_key=secret,
             config=Config(
