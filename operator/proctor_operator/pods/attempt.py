@@ -1,11 +1,13 @@
 """Builds the Pod of one try, review or regrade."""
 
+import json
 import math
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
 from proctor_api.clients.kube import Json
+from proctor_api.ledger.imposed_limits import PLANNED_ANNOTATION
 from proctor_api.mount_paths import KIT_FOLDER, SECRETS_FOLDER, TOOLS
 from proctor_api.plans.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId, WorkId
 from proctor_api.plans.prepared import PreparedTask
@@ -24,7 +26,12 @@ from proctor_operator.settings import Settings
 DEADLINE_MARGIN_SECONDS = 2 * 3600
 GRACE_SECONDS = 60
 AGENT_COPIER = "agent"
-_POD_FIELDS = {"NAME": "metadata.name", "UID": "metadata.uid", "NODE": "spec.nodeName"}
+_POD_FIELDS = {
+    "NAME": "metadata.name",
+    "UID": "metadata.uid",
+    "NODE": "spec.nodeName",
+    "LIMITS": f"metadata.annotations['{PLANNED_ANNOTATION}']",
+}
 _TOOLS = {"name": "tools", "mountPath": TOOLS}
 _KIT = {"name": "kit", "mountPath": str(KIT_FOLDER)}
 _READ_ONLY = {"readOnly": True}
@@ -85,6 +92,7 @@ def build_attempt_pod(
         "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
         **metadata["annotations"],
         common.TRY_ANNOTATION: str(try_id),
+        PLANNED_ANNOTATION: json.dumps(sizing.limits_in({"containers": [*starters, runner, *sandboxes]})),
         "kubectl.kubernetes.io/default-container": pod_layout.RUNNER,
         # Identity webhooks put a token into every container that they are not told to skip.
         "eks.amazonaws.com/skip-containers": ",".join(untrusted),

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 
+from proctor_api.ledger import imposed_limits
 from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
 from proctor_api.pods import pod_layout
 from proctor_operator.pods.view import START_ERRORS, PodView, Trouble
@@ -12,6 +13,7 @@ from proctor_operator.pods.view import START_ERRORS, PodView, Trouble
 UNSCHEDULABLE = "Unschedulable"
 IMAGE_MISSING = "ImageMissing"
 RUNNER_LATE = "RunnerLate"
+EVICTED_AT_START = "EvictedAtStart"
 # A kubelet that is alive ends a Pod within its grace period.
 NODE_SILENCE = timedelta(seconds=60)
 
@@ -57,14 +59,16 @@ def is_stranded(pod: PodView, now: datetime) -> bool:
     return not pod.is_gone and pod.deleted_at is not None and now > pod.deleted_at + NODE_SILENCE
 
 
-def faults_of(pod: PodView, findings: Findings | None) -> list[Fault]:
+def faults_of(pod: PodView, findings: Findings | None, *, is_claimed: bool = True) -> list[Fault]:
     """For a Pod that is over. The most telling fault comes first."""
     if findings and runner_can_decide(findings):
         # The try had ended, and only its upload was left.
         return []
+    if by_cluster := _killed_by_imposed_limit(pod):
+        return [by_cluster]
     if pod.reason == "Evicted" and (own := _over_disk_limit(pod) or _filled_node(pod)):
         # This eviction ends the runner as well, but it is not the infrastructure's doing.
-        return [own]
+        return [own if is_claimed else _evicted_at_start(pod)]
     # A sandbox that died before anything else happened is no less broken for the Pod's later deletion.
     died = next((fault for fault in findings.faults if fault.cause == SANDBOX_DIED), None) if findings else None
     # A Pod that did not get as far as a claim then came after the one that ran, and tells nothing about it.
@@ -84,6 +88,22 @@ def _disrupted(cause: str, message: str) -> Fault:
 def _broken(cause: str, message: str, *, is_verifier: bool) -> Fault:
     kind = FaultKind.VERIFIER_FAILED if is_verifier else FaultKind.SANDBOX_BROKEN
     return Fault(kind=kind, cause=cause, message=message)
+
+
+def _killed_by_imposed_limit(pod: PodView) -> Fault | None:
+    killed = {(ending.container, imposed_limits.MEMORY) for ending in pod.ended if ending.reason == "OOMKilled"}
+    if pod.reason == "Evicted" and _OWN_DISK.search(pod.message) and "EmptyDir" not in pod.message:
+        # With no container named, it was the sum of their limits, which is planned only if main's is.
+        named = re.search(r"Container (\S+) exceeded", pod.message)
+        of_sum = [pod_layout.MAIN] if (pod_layout.MAIN, imposed_limits.DISK) in pod.limits else dict(pod.limits)
+        killed |= {(container, imposed_limits.DISK) for container in ([named[1]] if named else of_sum)}
+    return next((imposed_limits.fault_of(*limit) for limit in pod.imposed if limit[:2] in killed), None)
+
+
+def _evicted_at_start(pod: PodView) -> Fault:
+    remedy = "Raise storage_mb or memory_mb in task.toml, or spec.fit.limitMultiplier, and create a new EvalRun."
+    message = f"The Pod was evicted before the agent began: {pod.message.strip()} {remedy}"
+    return Fault(kind=FaultKind.MISCONFIGURED, cause=EVICTED_AT_START, message=message)
 
 
 def _over_disk_limit(pod: PodView) -> Fault | None:

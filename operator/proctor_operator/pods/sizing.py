@@ -2,6 +2,8 @@
 
 import math
 
+from kubernetes.utils.quantity import parse_quantity
+
 from proctor_api.clients.kube import Json
 from proctor_api.plans.prepared import Needs
 from proctor_api.resources.run import Fit
@@ -28,6 +30,21 @@ def _numbers(amounts: dict[str, float], multiplier: float, fit: Fit) -> dict[str
 
 def _spelled(numbers: dict[str, int]) -> dict[str, str]:
     return {name: f"{number}{_UNITS[name][1]}" for name, number in numbers.items()}
+
+
+def as_numbers(quantities: dict[str, str]) -> dict[str, float]:
+    """In cores and bytes."""
+    return {name: float(parse_quantity(text)) for name, text in quantities.items()}  # type: ignore[no-untyped-call]
+
+
+def limits_in(spec: Json) -> dict[str, dict[str, float]]:
+    """Of each container of a Pod."""
+    containers = (*spec.get("initContainers", ()), *spec.get("containers", ()))
+    return {item["name"]: as_numbers(item.get("resources", {}).get("limits", {})) for item in containers}
+
+
+def caps_as_limits(fit: Fit) -> dict[str, str]:
+    return _spelled(_numbers(_caps(fit), 1, fit))
 
 
 def exceeds_caps(needs: Needs, fit: Fit) -> bool:

@@ -1,12 +1,15 @@
 """A Pod, read once from its JSON into the little that decisions need."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
 from proctor_api.clients.kube import Json
+from proctor_api.ledger.imposed_limits import PLANNED_ANNOTATION, imposed
 from proctor_api.ledger.records import PodId
 from proctor_api.pods import pod_layout
+from proctor_operator.pods import sizing
 
 START_ERRORS = ("StartError", "ContainerCannotRun")
 
@@ -40,6 +43,7 @@ class PodView:
     sandbox_came_first: bool = False  # and could not start, as the runner had not yet brought its tools
     is_gone: bool = False
     limits: tuple[tuple[str, str], ...] = ()  # container and resource; read only once the Pod has been evicted
+    imposed: tuple[tuple[str, str, float], ...] = ()  # container, resource and limit; read only after a kill
 
     @classmethod
     def parse(cls, pod: Json, *, is_gone: bool = False) -> Self:
@@ -51,6 +55,8 @@ class PodView:
         unscheduled = conditions.get(("PodScheduled", "False"), {})
         containers = [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
         deleted_at = metadata.get("deletionTimestamp")
+        ended = _troubles(containers, "terminated")
+        was_killed = status.get("reason") == "Evicted" or any(ending.reason == "OOMKilled" for ending in ended)
         return cls(
             id=PodId(name=metadata["name"], uid=metadata["uid"], node=pod["spec"].get("nodeName")),
             created_at=datetime.fromisoformat(metadata["creationTimestamp"]),
@@ -63,11 +69,12 @@ class PodView:
             is_gated=unscheduled.get("reason") == "SchedulingGated",
             scheduled_at=scheduled_at and datetime.fromisoformat(scheduled_at),
             waiting=_troubles(containers, "waiting"),
-            ended=_troubles(containers, "terminated"),
+            ended=ended,
             has_stopped=_has_stopped(pod),
             sandbox_came_first=_sandbox_came_first(status),
             is_gone=is_gone,
             limits=_limits(pod["spec"]) if status.get("reason") == "Evicted" else (),
+            imposed=_imposed(pod) if was_killed else (),
         )
 
     @property
@@ -118,6 +125,16 @@ def _sandbox_came_first(status: Json) -> bool:
 def _limits(spec: Json) -> tuple[tuple[str, str], ...]:
     containers = spec.get("containers", ())
     return tuple((item["name"], name) for item in containers for name in item.get("resources", {}).get("limits", ()))
+
+
+def _imposed(pod: Json) -> tuple[tuple[str, str, float], ...]:
+    planned = json.loads(pod["metadata"].get("annotations", {}).get(PLANNED_ANNOTATION, "{}"))
+    return tuple(
+        (container, *limit)
+        for container, got in sizing.limits_in(pod["spec"]).items()
+        if container in planned
+        for limit in imposed(planned[container], got).items()
+    )
 
 
 def _troubles(containers: list[Json], state: str) -> tuple[Trouble, ...]:

@@ -15,9 +15,10 @@ from proctor_api.ledger.failures import CANCELLED, Fault, FaultKind, Findings, r
 from proctor_api.ledger.records import Record
 from proctor_api.plans.plan import AttemptId, Plan, WorkId, parse_work
 from proctor_api.resources.run import EvalRunSpec
-from proctor_operator.pods import faults
+from proctor_operator.pods import faults, quotas
 from proctor_operator.pods.attempt import GRACE_SECONDS, build_attempt_pod
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION, WORK_ROLES
+from proctor_operator.pods.refusals import Misfits, refused
 from proctor_operator.pods.view import PodView
 from proctor_operator.reconciling.worker import LIVE_READ_INTERVAL, Context
 from proctor_operator.resource import Resource
@@ -25,7 +26,7 @@ from proctor_operator.runs import launches
 from proctor_operator.runs.progress import Progress
 from proctor_operator.runs.spending import books
 from proctor_operator.runs.traffic import Traffic
-from proctor_operator.states import Health, State
+from proctor_operator.states import State
 
 _AT_ONCE = 16
 _CREATIONS_AT_ONCE = 64
@@ -71,6 +72,8 @@ class Attempts:
         self._changed: set[WorkId] = set()
         self._list_at = self._sweep_at = self._check_store_at = self._launch_at = context.now()
         self._refusal: State | None = None
+        self._misfits = Misfits()
+        self._demanded_limits: set[str] = set()  # by a quota
         self._traffic = Traffic(context, lambda: self.progress)
 
     @property
@@ -158,8 +161,12 @@ class Attempts:
                     if work not in self.pods:
                         self.progress.deactivate(work)
                         self.progress.put_back(work.attempt)
+                        if until := self._misfits.rests_until(work, now):
+                            self.progress.rest(work.attempt, until)
+                            self.has_more_to_launch = True
         await self._traffic.allot(run.spec, self.pods)
-        return launches.running_state(self.progress, run.spec, self.pods.values(), self._refusal, self._traffic.state)
+        slowed = self._misfits.state(self.progress.is_open, others_run=bool(self.pods)) or self._traffic.state
+        return launches.running_state(self.progress, run.spec, self.pods.values(), self._refusal, slowed)
 
     def _let_go(self, work: WorkId, pod: PodView) -> None:
         self.pods.pop(work, None)
@@ -229,7 +236,8 @@ class Attempts:
             books.close(store, run, work, account)
         findings = read(store, layout.findings(run, work), Findings)
         findings = findings or read(store, layout.spend_so_far(run, work), Findings)
-        pod_faults = faults.faults_of(pod, findings)
+        is_claimed = findings is not None or pod.reason != "Evicted" or store.exists(layout.claim(run, work))
+        pod_faults = faults.faults_of(pod, findings, is_claimed=is_claimed)
         if (self.is_cancelled or self.is_stopping) and any(fault.kind == FaultKind.DISRUPTED for fault in pod_faults):
             pod_faults = [_CANCELLED]
         record = record_of(
@@ -259,9 +267,9 @@ class Attempts:
                 lane.note_answer()
 
     async def _create(self, work: WorkId, run: Resource[EvalRunSpec]) -> None:
-        if self._refusal:
-            return
         cluster, now = self._context.cluster, self._context.now()
+        if self._refusal or self._misfits.rests_until(work, now):
+            return
         settings, tools_first = self._context.settings, self.progress.had_late_runner
         pod = build_attempt_pod(
             self._plan,
@@ -272,23 +280,22 @@ class Attempts:
             tools_first=tools_first,
             is_unanswered=self.progress.lane_of(work).is_unanswered,
         )
+        quotas.give_limits(pod, given := set(self._demanded_limits), self._plan.fit)
         try:
             made = await kube.create(cluster, self._path, pod)
         except KubeError as error:
             if not error.is_refusal:
                 raise
-            self._refusal, self._launch_at = _refused(error), now + _AFTER_REFUSAL
+            if demanded := quotas.demanded_limits(str(error)) - given:
+                self._demanded_limits |= demanded
+                await self._create(work, run)
+            elif quotas.can_never_fit(str(error)):
+                self._misfits.add(work, str(error), now)
+            else:
+                self._refusal, self._launch_at = refused(error), now + _AFTER_REFUSAL
             return
+        self._misfits.discard(work)
         made = made or await kube.get(cluster, f"{self._path}/{pod['metadata']['name']}")
         # The watch may already have brought a later state.
         if made and work not in self.pods:
             self.see(made)
-
-
-def _refused(error: KubeError) -> State:
-    if "exceeded quota" in str(error):
-        return State(Health.RECONCILING, "QuotaFull", f"{error}. More attempts start as others end.")
-    remedy = "Correct spec.pod in a new EvalRun, or the namespace's rules."
-    if "PodSecurity" in str(error):
-        remedy = "Label the namespace pod-security.kubernetes.io/enforce=privileged: the runner needs NET_ADMIN."
-    return State(Health.STALLED, "PodRefused", f"The API server refuses the attempt Pods: {error}. {remedy}")

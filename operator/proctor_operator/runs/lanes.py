@@ -7,11 +7,12 @@ from typing import NamedTuple, Self
 
 from proctor_api.evidence.metering import REMEDIES
 from proctor_api.ledger.failures import BUDGET_EXHAUSTED, NO_ANSWER, TESTS_NOT_RUN
+from proctor_api.ledger.imposed_limits import LIMIT_IMPOSED
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.ledger.rewards import AMBIGUOUS_REWARD
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.plans.variants import PlannedVariant
-from proctor_operator.pods.faults import IMAGE_MISSING, RUNNER_LATE, UNSCHEDULABLE
+from proctor_operator.pods.faults import EVICTED_AT_START, IMAGE_MISSING, RUNNER_LATE, UNSCHEDULABLE
 from proctor_operator.runs.spending.costs import Costs
 from proctor_operator.runs.standing import counted_outcome
 from proctor_operator.states import back_off
@@ -20,6 +21,7 @@ from proctor_operator.states import back_off
 OUTAGE_TRIES = 5
 # A limit that only a long conversation meets is paid for at each look, so those looks become rare.
 LONGEST_PAID_PAUSE_SECONDS = 6 * 3600
+_OF_ONE_TASK = (IMAGE_MISSING, EVICTED_AT_START)
 
 
 class LaneId(NamedTuple):
@@ -48,8 +50,8 @@ class Ending(NamedTuple):
 
     @property
     def is_paid_stall(self) -> bool:
-        """Whether the provider stopped the try for a lasting reason, after it had been paid."""
-        is_lasting = self.outcome == Outcome.CONFIGURATION_ERROR and self.cause in (*REMEDIES, NO_ANSWER)
+        """Whether the provider or the cluster stopped the try for a lasting reason, after it had been paid."""
+        is_lasting = self.outcome == Outcome.CONFIGURATION_ERROR and self.cause in (*REMEDIES, NO_ANSWER, LIMIT_IMPOSED)
         return is_lasting and bool(self.spend_usd)
 
     @classmethod
@@ -133,7 +135,7 @@ class Lane:
     def _add_lost(self, ending: Ending) -> None:
         self.lost_tries += 1
         self.had_no_answer |= ending.cause == NO_ANSWER
-        concerns_every_task = ending.outcome == Outcome.CONFIGURATION_ERROR and ending.cause != IMAGE_MISSING
+        concerns_every_task = ending.outcome == Outcome.CONFIGURATION_ERROR and ending.cause not in _OF_ONE_TASK
         if concerns_every_task or self.lost_tries >= OUTAGE_TRIES:
             # The tries that were under way together count as one failure.
             if self.retry_at is None or ending.at >= self.retry_at:

@@ -140,6 +140,10 @@ class Progress:
                 del self._rest_ends[attempt]
                 self.put_back(attempt)
 
+    def rest(self, attempt: AttemptId, until: datetime) -> None:
+        self._rest_ends[attempt] = until
+        heapq.heappush(self._resting, (until, attempt))
+
     def put_back(self, attempt: AttemptId) -> None:
         standing = self.standings[attempt]
         if work := standing.next_work:
@@ -224,8 +228,7 @@ class Progress:
             return
         if last.outcome == Outcome.CONFIGURATION_ERROR and last.cause not in (RUNNER_LATE, BUDGET_EXHAUSTED):
             self.blocked[attempt] = last
-        self._rest_ends[attempt] = last.at + timedelta(seconds=back_off(standing.setbacks))
-        heapq.heappush(self._resting, (self._rest_ends[attempt], attempt))
+        self.rest(attempt, last.at + timedelta(seconds=back_off(standing.setbacks)))
 
 
 def _standings_of(plan: Plan) -> dict[AttemptId, Standing]:

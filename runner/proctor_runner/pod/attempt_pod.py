@@ -9,6 +9,7 @@ from functools import partial
 from typing import Self
 
 from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind
+from proctor_api.ledger.imposed_limits import Limits
 from proctor_api.ledger.records import AgentEnding
 from proctor_api.plans.prepared import PreparedTask
 from proctor_api.pods import pod_layout
@@ -44,6 +45,7 @@ class AttemptPod:
         self.wanted_policy = CLOSED
         self.holds_wall = False
         self.has_proxy = False
+        self.planned_limits: Mapping[str, Limits] = {}  # by container
         self.faults: list[Fault] = []
         self.faults_if_failed: list[Fault] = []  # of artifacts that the verifier did not get, and may not have needed
         self.warnings: list[str] = []

@@ -39,6 +39,7 @@ from proctor_runner.pod import download_tools, sandbox_setup
 from proctor_runner.pod.artifacts.handler import PodArtifacts
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 from proctor_runner.pod.environment import PodEnvironment
+from proctor_runner.pod.limit_watch import LimitWatch
 from proctor_runner.pod.log_parsing import guard_log_parsing
 from proctor_runner.pod.services import ServiceError
 from proctor_runner.sandbox.users import UnknownUserError
@@ -90,6 +91,7 @@ class PodTrial:
         self._tools_of_image: set[str] | None = None
         self._watchers: list[HookCallback] = []
         self._following: asyncio.Task[None] | None = None
+        self._limits = LimitWatch(pod, pod.planned_limits)
         pod.on_policy = self._follow_wall
         guard_log_parsing(trial, pod)
         if clock := models.agent_clock:
@@ -190,6 +192,7 @@ class PodTrial:
     async def run(self) -> TrialResult:
         """The result, also of a trial that was cut short."""
         self._image_has_tests = bool(await sandbox_setup.list_folder(self._pod.main, sandbox_setup.TESTS))
+        await self._limits.begin()
         running = asyncio.create_task(self._trial.run())
         # Lets the trial make its result before anything can cancel it.
         await asyncio.sleep(0)
@@ -203,6 +206,7 @@ class PodTrial:
         except Exception as error:
             # The try must still end in findings, with whatever reward and spend it has.
             self._pod.warn(f"Harbor could not finish the trial: {type(error).__name__}: {error}")
+        await self._limits.look()
         config = self._trial.task.config
         return steps.as_one_step(self._trial.result, config.steps or [], config.multi_step_reward_strategy)
 
@@ -242,6 +246,7 @@ class PodTrial:
             if self._following:
                 self._following.cancel()
                 await asyncio.wait([self._following])
+            await self._limits.look()
             for watcher in self._watchers:
                 await watcher(event)
         task = self._trial.task

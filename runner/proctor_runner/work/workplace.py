@@ -1,6 +1,7 @@
 """What the runners of tries, reviews and regrades all do before and after their trial."""
 
 import contextlib
+import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
 from proctor_api.ledger.follow_ups import late_reward_keys
+from proctor_api.ledger.imposed_limits import PLANNED_VARIABLE
 from proctor_api.ledger.reader import read_repairs
 from proctor_api.ledger.records import PodId
 from proctor_api.plans.plan import Plan, WorkId
@@ -113,6 +115,7 @@ class Workplace:
             wall = NftablesWall(self.plan.wall, containers.name_servers(task))
             wall.apply("setup", CLOSED)
         pod = await AttemptPod.connect(task, wall, containers.passed_on(self.plan.sandbox, task, self.pod_env))
+        pod.planned_limits = json.loads(self.pod_env.get(PLANNED_VARIABLE) or "{}")
         pod.live_output = LiveOutput(Scrubber([*models.secrets, *self.store.secrets]))
         containers.fill_files(task, task_folder)
         return pod

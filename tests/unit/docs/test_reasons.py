@@ -29,6 +29,7 @@ COMPUTED = {
     "TESTS_NOT_RUN": [failures.TESTS_NOT_RUN],
     # The causes of configuration errors
     "BUDGET_EXHAUSTED": ["BudgetExhausted"],
+    "EVICTED_AT_START": [faults.EVICTED_AT_START],
     "IMAGE_MISSING": [faults.IMAGE_MISSING],
     "RUNNER_LATE": [faults.RUNNER_LATE],
     "UNSCHEDULABLE": [faults.UNSCHEDULABLE],

@@ -1,0 +1,122 @@
+"""Runs in a namespace whose LimitRange changes Pods, or whose quota refuses them in the API server's words."""
+
+import pytest
+
+from proctor_api.clients.kube import KubeError
+from proctor_api.ledger import layout
+from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings
+from proctor_api.plans.prepared import Needs, Sandbox
+from proctor_api.resources.run import Fit
+from tests.support.builders import IMAGE, RUN, a_task
+from tests.support.cluster import ended
+from tests.support.story import Story
+
+DIED = Findings(faults=[Fault(kind=FaultKind.SANDBOX_BROKEN, cause=SANDBOX_DIED, message="")], cut_short=True)
+KILLED = {"containerStatuses": [ended("main", 137, "OOMKilled"), ended("runner")]}
+OVER_DISK = {"reason": "Evicted", "message": 'Container main exceeded its local ephemeral storage limit "1Gi". '}
+OVER_SUM = {"reason": "Evicted", "message": "Pod ephemeral local storage usage exceeds the total limit of containers"}
+IMPOSED = ("ConfigurationError", "LimitImposed")
+QUOTA = "exceeded quota: team, requested: limits.memory={}, used: limits.memory=3Gi, limited: limits.memory=4Gi"
+
+
+def task(name, **needs):
+    return a_task(name, main=Sandbox(image=IMAGE, needs=Needs(**needs)))
+
+
+def main_of(pod):
+    return next(container for container in pod["spec"]["containers"] if container["name"] == "main")
+
+
+def admitting(story, rule):
+    """`rule` may change a Pod, or give the reason to refuse it."""
+    request = story.cluster.request
+
+    async def admit(method, path, body=None):
+        if method == "POST" and path.endswith("/pods") and (reason := rule(body)):
+            raise KubeError(403, "Forbidden", f'pods "x" is forbidden: {reason}')
+        return await request(method, path, body)
+
+    story.cluster.request = admit
+
+
+async def ending_of(needs, limits, status, findings=DIED):
+    story = Story([task("a", **needs)])
+    admitting(story, lambda pod: main_of(pod)["resources"]["limits"].update(limits))
+    await story.step()
+    try_id = story.set_status("a/1", phase="Failed", **status)
+    if findings:
+        story.store.put(layout.findings(RUN, try_id), findings.encode())
+    await story.step()
+    return story.record(try_id)
+
+
+@pytest.mark.parametrize(
+    ("needs", "limits", "status", "expected"),
+    [
+        ({}, {"memory": "200Mi"}, KILLED, IMPOSED),
+        ({"memory_mb": 2048}, {"memory": "1Gi"}, KILLED, IMPOSED),
+        ({}, {"ephemeral-storage": "1Gi"}, OVER_DISK, IMPOSED),
+        ({}, {"ephemeral-storage": "1Gi"}, OVER_SUM, IMPOSED),
+        ({"memory_mb": 1024}, {"memory": "1Gi", "cpu": "1"}, KILLED, ("AgentError", "OutOfMemory")),
+        ({"storage_mb": 1024}, {"memory": "200Mi"}, OVER_DISK, ("AgentError", "OutOfDisk")),
+    ],
+)
+async def test_a_death_is_the_agents_only_by_the_tasks_own_limit(needs, limits, status, expected):
+    record = await ending_of(needs, limits, status)
+    assert (record.outcome, record.cause) == expected
+    assert ("LimitRange" in record.message) == (expected == IMPOSED)
+
+
+async def test_an_eviction_before_the_claim_is_not_the_agents():
+    record = await ending_of({"storage_mb": 1024}, {}, OVER_DISK, findings=None)
+    assert (record.outcome, record.cause) == ("ConfigurationError", "EvictedAtStart")
+
+
+@pytest.mark.parametrize(
+    "refusal", [QUOTA.format("9Gi"), "maximum memory usage per Container is 4Gi, but limit is 8Gi"]
+)
+async def test_a_pod_that_can_never_fit_is_named_and_holds_up_no_other(refusal):
+    story, refusals = Story([task("a", memory_mb=8192), "b"], parallelism=1), [refusal]
+    admitting(story, lambda pod: main_of(pod)["resources"]["limits"] and "".join(refusals))
+    await story.step()
+    await story.step(10)
+    assert story.tries == ["b/1"]
+    story.finish("b/1")
+    assert await story.step() == "PodDoesNotFit"
+    assert story.status["phase"] == "Stalled"
+    assert "agent/bench/a/1" in story.status["conditions"][0]["message"]
+    refusals.clear()
+    assert await story.step(60) == "Running"
+    assert story.tries == ["a/1"]
+
+
+@pytest.mark.parametrize(
+    "refusal", [QUOTA.format("2Gi"), "exceeded quota: team, requested: pods=1, used: pods=0, limited: pods=0"]
+)
+async def test_a_quota_that_is_only_full_is_a_wait(refusal):
+    story = Story()
+    admitting(story, lambda _: refusal)
+    assert await story.step() == "QuotaFull"
+
+
+def demanding_limits(pod):
+    lacking = [item["name"] for item in pod["spec"]["containers"] if "cpu" not in item["resources"].get("limits", {})]
+    return lacking and f"failed quota: team: must specify limits.cpu for: {','.join(lacking)}"
+
+
+async def test_a_quota_that_demands_limits_gets_the_runs_caps():
+    story = Story(["a", task("b", cpus=1)])
+    story.store.put(layout.plan(RUN), story.plan.model_copy(update={"fit": Fit(max_cpus=2)}).encode())
+    admitting(story, demanding_limits)
+    assert await story.step() == "Running"
+    assert sorted(main_of(pod)["resources"]["limits"]["cpu"] for pod in story.cluster.pods.values()) == [
+        "1000m",
+        "2000m",
+    ]
+
+
+async def test_without_caps_the_stall_names_them():
+    story = Story()
+    admitting(story, demanding_limits)
+    assert await story.step() == "PodRefused"
+    assert "spec.fit.maxCpus" in story.status["conditions"][0]["message"]
