@@ -18,6 +18,7 @@ CANCELLED = "Cancelled"
 BUDGET_EXHAUSTED = "BudgetExhausted"
 NO_ANSWER = "NoAnswer"
 TESTS_NOT_RUN = "TestsNotRun"
+WRONG_ARCHITECTURE = "WrongArchitecture"
 
 
 class FaultKind(StrEnum):

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
 from proctor_api.evidence.metering import REMEDIES
-from proctor_api.ledger.failures import BUDGET_EXHAUSTED, NO_ANSWER, TESTS_NOT_RUN
+from proctor_api.ledger.failures import BUDGET_EXHAUSTED, NO_ANSWER, TESTS_NOT_RUN, WRONG_ARCHITECTURE
 from proctor_api.ledger.imposed_limits import LIMIT_IMPOSED
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.ledger.rewards import AMBIGUOUS_REWARD
@@ -21,7 +21,7 @@ from proctor_operator.states import back_off
 OUTAGE_TRIES = 5
 # A limit that only a long conversation meets is paid for at each look, so those looks become rare.
 LONGEST_PAID_PAUSE_SECONDS = 6 * 3600
-_OF_ONE_TASK = (IMAGE_MISSING, EVICTED_AT_START)
+_OF_ONE_TASK = (IMAGE_MISSING, EVICTED_AT_START, WRONG_ARCHITECTURE)
 
 
 class LaneId(NamedTuple):

@@ -29,8 +29,10 @@ from proctor_runner.grading import rubrics
 from proctor_runner.harbor.host_variables import fill_templates_from
 from proctor_runner.harbor.trial import AgentConfig, TrialConfig, TrialResult
 from proctor_runner.pod import containers
+from proctor_runner.pod.architecture import architecture_fault
 from proctor_runner.pod.attempt_pod import AttemptPod
 from proctor_runner.pod.live_output import LiveOutput
+from proctor_runner.sandbox.supervisor import SandboxGoneError
 from proctor_runner.scrub import Scrubber
 from proctor_runner.trial.findings import findings_of
 from proctor_runner.trial.model_access import Judge, ModelAccess
@@ -115,6 +117,10 @@ class Workplace:
             wall = NftablesWall(self.plan.wall, containers.name_servers(task))
             wall.apply("setup", CLOSED)
         pod = await AttemptPod.connect(task, wall, containers.passed_on(self.plan.sandbox, task, self.pod_env))
+        for container in pod.containers.values():
+            # A sandbox that has died or cannot answer has a fault of its own, now or in its set-up.
+            with contextlib.suppress(OSError, SandboxGoneError):
+                pod.faults += filter(None, [await architecture_fault(container)])
         pod.planned_limits = json.loads(self.pod_env.get(PLANNED_VARIABLE) or "{}")
         pod.live_output = LiveOutput(Scrubber([*models.secrets, *self.store.secrets]))
         containers.fill_files(task, task_folder)
@@ -126,7 +132,8 @@ class Workplace:
     async def set_up_grading(self, pod: AttemptPod, models: ModelAccess, task_folder: Path) -> Grading:
         """By the benchmark's verifier settings and rule."""
         benchmark = self.plan.benchmark_of(self.work_id.attempt)
-        pod.faults += await models.check_judge()
+        if not pod.faults:
+            pod.faults += await models.check_judge()
         items = rubrics.count_items(task_folder) if benchmark.scoring.rule.needs_rubric else None
 
         async def read_late_keys() -> list[str]:

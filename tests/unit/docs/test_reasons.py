@@ -33,6 +33,7 @@ COMPUTED = {
     "IMAGE_MISSING": [faults.IMAGE_MISSING],
     "RUNNER_LATE": [faults.RUNNER_LATE],
     "UNSCHEDULABLE": [faults.UNSCHEDULABLE],
+    "WRONG_ARCHITECTURE": [failures.WRONG_ARCHITECTURE],
     "wait.reason": faults._BAD_SETUP,
     "verdict.cause": [*metering.REMEDIES, metering.Failure.CONTEXT_OVERFLOW, metering.Failure.CONTENT_REFUSED],
     # These pass on a reason that was given elsewhere.
