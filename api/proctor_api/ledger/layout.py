@@ -2,6 +2,9 @@
 
 from proctor_api.plans.plan import RunId, WorkId
 
+# Empty. A store that lets it be created twice cannot keep a ledger.
+WRITE_PROBE = "write-probe"
+
 
 def task_bundle(digest: str) -> str:
     return f"tasks/{digest}.tar.gz"

@@ -1,4 +1,4 @@
-"""Looks at a plan before it is written: whether its gates can be judged, and whether it is worth running."""
+"""Looks at a plan before it is written: whether it can be kept and judged, and whether it is worth running."""
 
 import asyncio
 
@@ -34,6 +34,12 @@ _NAMES_SHOWN = 5
 async def admit(context: Context, run: Resource[EvalRunSpec], plan: Plan) -> None:
     """Raises NotReadyError, with the state to report, if the plan is not to be run."""
     store = context.store
+    if await asyncio.to_thread(_ignores_conditions, store):
+        raise StalledError(
+            "StoreUnsafe",
+            f"{run}: {store.url('')} ignores If-None-Match on a write, so a try could be paid for and counted twice. "
+            "Give the chart a store that honours it, and the run starts.",
+        )
     if plan.gates and (problems := await asyncio.to_thread(_problems, store, plan, plan.gates)):
         raise StalledError("InvalidGates", f"{run}: {' '.join(problems)}")
     if not run.spec.only_when_changed or not (same := await asyncio.to_thread(_same_as, store, plan)):
@@ -49,6 +55,10 @@ async def admit(context: Context, run: Resource[EvalRunSpec], plan: Plan) -> Non
         "gate": report and report.status.to_json_data(),
     }
     raise NotReadyError(skipped_state(fields, run.spec.gates))
+
+
+def _ignores_conditions(store: Bucket) -> bool:
+    return all(store.create(layout.WRITE_PROBE, b"") for _ in range(2))
 
 
 def _same_as(store: Bucket, plan: Plan) -> SeriesEntry | None:

@@ -91,3 +91,11 @@ async def test_a_missing_or_unfit_judge_holds_a_run_back_until_a_fit_one_is_appl
 async def test_a_missing_variant_is_a_wait_that_names_the_field():
     with pytest.raises(WaitingError, match=r"EvalRun nightly: spec\.variants\[0\] names AgentVariant agent.*Apply it"):
         await Freezer(world(variant=False)).freeze(RUN_NOW)
+
+
+async def test_a_store_that_ignores_the_condition_on_a_write_gets_no_plan():
+    context = world(reproducible=True)
+    context.store.create = lambda key, data: context.store.put(key, data) or True
+    with pytest.raises(StalledError, match="ignores If-None-Match"):
+        await Freezer(context).freeze(RUN_NOW)
+    assert context.store.get(layout.plan(RUN)) is None
