@@ -23,7 +23,7 @@ class AsyncApiServer:
     def __init__(self, caller: str, configuration: client.Configuration | None = None) -> None:
         self._caller, self._configuration = caller, configuration or kube_login.in_cluster()
         self._address: str = self._configuration.host
-        tls = ssl.create_default_context(cafile=self._configuration.ssl_ca_cert)
+        tls = kube_login.for_any_cluster_ca(ssl.create_default_context(cafile=self._configuration.ssl_ca_cert))
         # It uses no proxy, since none lies between a Pod and its API server.
         self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=tls), read_bufsize=_BUFFER_BYTES)
 

@@ -17,6 +17,10 @@ class ApiServer:
     def __init__(self, configuration: client.Configuration) -> None:
         self._api = client.ApiClient(configuration)
         self.address: str = configuration.host
+        if configuration.verify_ssl and configuration.ssl_ca_cert:
+            # urllib3 loads the kubeconfig's certificates into it.
+            tls = kube_login.for_any_cluster_ca(urllib3.util.create_urllib3_context())
+            self._api.rest_client.pool_manager.connection_pool_kw["ssl_context"] = tls
 
     def request(self, method: str, path: str, body: Body = None, query: Query | None = None, accept: str = "") -> Json:
         with self._open(method, kube.with_query(path, query), body, accept, read_seconds=60) as response:

@@ -2,6 +2,7 @@
 
 import logging
 import logging.handlers
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,15 @@ def in_cluster() -> client.Configuration:
     configuration = client.Configuration()
     config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
     return configuration
+
+
+def for_any_cluster_ca(tls: ssl.SSLContext) -> ssl.SSLContext:
+    """Python's strict checks demand key identifiers, which older EKS and MicroK8s CAs lack. kubectl demands none.
+
+    The issuer, the dates and the name are verified as before.
+    """
+    tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return tls
 
 
 def headers(configuration: client.Configuration, caller: str) -> dict[str, str]:

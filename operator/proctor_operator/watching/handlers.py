@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import ssl
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ from typing import Any
 
 import kopf
 
+from proctor_api.clients import kube_login
 from proctor_api.clients.kube import PAGE_SIZE, Cluster, KubeError
 from proctor_api.clients.kube_async import WATCH_SECONDS
 from proctor_api.resources import API_VERSION
@@ -21,6 +23,11 @@ _WATCHED_BY_KOPF = [each for each in WATCHED if each is not PODS]
 _RETRY_SECONDS = 3
 
 logger = logging.getLogger(__name__)
+
+
+class _Connection(kopf.ConnectionInfo):
+    def as_ssl_context(self) -> ssl.SSLContext:
+        return kube_login.for_any_cluster_ca(super().as_ssl_context())
 
 
 async def wait_for_definitions(cluster: Cluster) -> None:
@@ -69,7 +76,7 @@ def build_registry(services: Mapping[str, Service]) -> kopf.OperatorRegistry:
             await asyncio.sleep(_RETRY_SECONDS)
         info = kopf.login_with_service_account(**arguments)
         # A starting API server may refuse a good token, and Kopf never again tries a login that looks the same.
-        return info and replace(info, expiration=datetime.now(UTC) + timedelta(days=3650))
+        return info and replace(_Connection(**vars(info)), expiration=datetime.now(UTC) + timedelta(days=3650))
 
     async def see(event: kopf.RawEvent, param: Any = None, **_: Any) -> None:
         body = dict(event["object"])
