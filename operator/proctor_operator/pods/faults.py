@@ -13,6 +13,7 @@ from proctor_operator.pods.view import START_ERRORS, PodView, Trouble
 UNSCHEDULABLE = "Unschedulable"
 IMAGE_MISSING = "ImageMissing"
 RUNNER_LATE = "RunnerLate"
+PULL_RATE_LIMITED = "PullRateLimited"
 EVICTED_AT_START = "EvictedAtStart"
 # A kubelet that is alive ends a Pod within its grace period.
 NODE_SILENCE = timedelta(seconds=60)
@@ -24,7 +25,8 @@ _REFUSED_PULL = re.compile(
     r"|no basic auth credentials",
     re.IGNORECASE,
 )
-_RATE_LIMIT = re.compile(r"429 |too ?many ?requests|rate limit|QPS exceeded", re.IGNORECASE)
+_RATE_LIMIT = re.compile(r"\b429 |too ?many ?requests|rate limit|QPS exceeded", re.IGNORECASE)
+_PULLS = ("ErrImagePull", "ImagePullBackOff")
 _BAD_SETUP = ("InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError")
 _OWN_DISK = re.compile(
     r"exceeded its local ephemeral storage limit|ephemeral local storage usage exceeds the total|Usage of EmptyDir"
@@ -59,8 +61,8 @@ def is_stranded(pod: PodView, now: datetime) -> bool:
     return not pod.is_gone and pod.deleted_at is not None and now > pod.deleted_at + NODE_SILENCE
 
 
-def faults_of(pod: PodView, findings: Findings | None, *, is_claimed: bool = True) -> list[Fault]:
-    """For a Pod that is over. The most telling fault comes first."""
+def faults_of(pod: PodView, findings: Findings | None, *, is_claimed: bool = True, rate_limit: str = "") -> list[Fault]:
+    """For a Pod that is over. The most telling fault comes first. `rate_limit` is one that it showed earlier."""
     if findings and runner_can_decide(findings):
         # The try had ended, and only its upload was left.
         return []
@@ -75,7 +77,7 @@ def faults_of(pod: PodView, findings: Findings | None, *, is_claimed: bool = Tru
     faults = [_disruption(pod)]
     if died is None:
         faults = [_start_fault(pod), _reported_by_runner(pod), *faults]
-        faults += [_deletion(pod), _runner_death(pod), _late_start(pod)]
+        faults += [_deletion(pod), _runner_death(pod), _late_start(pod, rate_limit_of(pod) or rate_limit)]
     elif killed := next((ending for ending in pod.ended if ending.reason == "OOMKilled"), None):
         faults.append(Fault(kind=died.kind, cause="OutOfMemory", message=f"{killed.container} ran out of memory."))
     return [fault for fault in faults if fault]
@@ -122,8 +124,15 @@ def _filled_node(pod: PodView) -> Fault | None:
     return None
 
 
+def rate_limit_of(pod: PodView) -> str:
+    """The kubelet may soon replace a registry's words with its own about backing off."""
+    return next(
+        (wait.message for wait in pod.waiting if wait.reason in _PULLS and _RATE_LIMIT.search(wait.message)), ""
+    )
+
+
 def _is_refused_pull(wait: Trouble) -> bool:
-    is_pull = wait.reason in ("ErrImagePull", "ImagePullBackOff")
+    is_pull = wait.reason in _PULLS
     return is_pull and bool(_REFUSED_PULL.search(wait.message)) and not _RATE_LIMIT.search(wait.message)
 
 
@@ -170,7 +179,7 @@ def _runner_death(pod: PodView) -> Fault | None:
     return None
 
 
-def _late_start(pod: PodView) -> Fault | None:
+def _late_start(pod: PodView, rate_limit: str) -> Fault | None:
     if pod.has_started:
         return None
     if pod.is_gated:
@@ -179,4 +188,7 @@ def _late_start(pod: PodView) -> Fault | None:
         # Waiting for room is nobody's failure, and must not turn an attempt that never ran into a 0.
         remedy = "Add nodes, or create a new EvalRun with other spec.fit or spec.pod."
         return Fault(kind=FaultKind.MISCONFIGURED, cause=UNSCHEDULABLE, message=f"{pod.hold_up} {remedy}")
+    if rate_limit and any(wait.reason in _PULLS for wait in pod.waiting):
+        message = f"The registry limits pulls. Wait, or give the nodes a login or a mirror. ({rate_limit})"
+        return Fault(kind=FaultKind.MISCONFIGURED, cause=PULL_RATE_LIMITED, message=message)
     return _disrupted("StartTimedOut", pod.hold_up or "The Pod did not start within spec.startDeadlineSeconds.")

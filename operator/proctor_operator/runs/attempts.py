@@ -72,6 +72,7 @@ class Attempts:
         self._changed: set[WorkId] = set()
         self._list_at = self._sweep_at = self._check_store_at = self._launch_at = context.now()
         self._refusal: State | None = None
+        self._rate_limits: dict[WorkId, str] = {}  # that a Pod's pull has met
         self._misfits = Misfits()
         self._demanded_limits: set[str] = set()  # by a quota
         self._traffic = Traffic(context, lambda: self.progress)
@@ -86,6 +87,8 @@ class Attempts:
             self._let_go(work, view)
             return
         self.pods[work] = view
+        if rate_limit := faults.rate_limit_of(view):
+            self._rate_limits[work] = rate_limit
         self._changed.add(work)
         if self.progress.is_open(work):
             self.progress.activate(work)
@@ -226,6 +229,7 @@ class Attempts:
 
     async def _add(self, record: Record) -> None:
         if self.progress.is_open(record.work_id):
+            self._rate_limits.pop(record.work_id, None)
             self._traffic.note_end(record)
             self.progress.add(record)
             await self._on_record(record)
@@ -237,7 +241,7 @@ class Attempts:
         findings = read(store, layout.findings(run, work), Findings)
         findings = findings or read(store, layout.spend_so_far(run, work), Findings)
         is_claimed = findings is not None or pod.reason != "Evicted" or store.exists(layout.claim(run, work))
-        pod_faults = faults.faults_of(pod, findings, is_claimed=is_claimed)
+        pod_faults = faults.faults_of(pod, findings, is_claimed=is_claimed, rate_limit=self._rate_limits.get(work, ""))
         if (self.is_cancelled or self.is_stopping) and any(fault.kind == FaultKind.DISRUPTED for fault in pod_faults):
             pod_faults = [_CANCELLED]
         record = record_of(

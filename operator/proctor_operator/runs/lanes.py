@@ -12,7 +12,7 @@ from proctor_api.ledger.records import Outcome, Record
 from proctor_api.ledger.rewards import AMBIGUOUS_REWARD
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.plans.variants import PlannedVariant
-from proctor_operator.pods.faults import EVICTED_AT_START, IMAGE_MISSING, RUNNER_LATE, UNSCHEDULABLE
+from proctor_operator.pods.faults import EVICTED_AT_START, IMAGE_MISSING, PULL_RATE_LIMITED, RUNNER_LATE, UNSCHEDULABLE
 from proctor_operator.runs.spending.costs import Costs
 from proctor_operator.runs.standing import counted_outcome
 from proctor_operator.states import back_off
@@ -21,7 +21,7 @@ from proctor_operator.states import back_off
 OUTAGE_TRIES = 5
 # A limit that only a long conversation meets is paid for at each look, so those looks become rare.
 LONGEST_PAID_PAUSE_SECONDS = 6 * 3600
-_OF_ONE_TASK = (IMAGE_MISSING, EVICTED_AT_START, WRONG_ARCHITECTURE)
+_OF_ONE_TASK = (IMAGE_MISSING, EVICTED_AT_START, WRONG_ARCHITECTURE, PULL_RATE_LIMITED)
 
 
 class LaneId(NamedTuple):

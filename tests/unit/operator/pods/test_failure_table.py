@@ -116,7 +116,8 @@ ROWS = {
         "ConfigurationError",
         "Unschedulable",
     ),
-    "rate-limited pull": (None, pulling("429 Too Many Requests: not found"), "InfrastructureError", "StartTimedOut"),
+    "rate-limited pull": (None, pulling("429 Too Many Requests: not found"), "ConfigurationError", "PullRateLimited"),
+    "slow pull": (None, pulling("sha256:a429 i/o timeout"), "InfrastructureError", "StartTimedOut"),
     "rate-limited pull of the runner": (
         None,
         pod(containerStatuses=[ended("main", 128, "StartError"), waiting("runner", "ErrImagePull", "429 ")]),

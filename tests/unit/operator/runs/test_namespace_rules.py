@@ -8,7 +8,7 @@ from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings
 from proctor_api.plans.prepared import Needs, Sandbox
 from proctor_api.resources.run import Fit
 from tests.support.builders import IMAGE, RUN, a_task
-from tests.support.cluster import ended
+from tests.support.cluster import ended, waiting
 from tests.support.story import Story
 
 DIED = Findings(faults=[Fault(kind=FaultKind.SANDBOX_BROKEN, cause=SANDBOX_DIED, message="")], cut_short=True)
@@ -120,3 +120,17 @@ async def test_without_caps_the_stall_names_them():
     admitting(story, demanding_limits)
     assert await story.step() == "PodRefused"
     assert "spec.fit.maxCpus" in story.status["conditions"][0]["message"]
+
+
+async def test_a_registrys_rate_limit_uses_no_try_though_the_kubelet_names_it_only_for_a_moment():
+    story = Story("a", startDeadlineSeconds=600)
+    await story.step()
+    for number in range(1, story.plan.max_tries + 2):
+        for wait in (("ErrImagePull", "429 Too Many Requests"), ("ImagePullBackOff", "Back-off pulling image")):
+            try_id = story.set_status(f"a/{number}", phase="Pending", containerStatuses=[waiting("main", *wait)])
+            await story.step()
+        await story.step(600)
+        record = story.record(try_id)
+        assert (record.outcome, record.cause) == ("ConfigurationError", "PullRateLimited")
+        await story.step(300)
+    assert story.tries == [f"a/{number + 1}"]
