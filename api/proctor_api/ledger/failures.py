@@ -14,6 +14,7 @@ from proctor_api.plans.plan import FollowUpId, Plan, WorkId
 
 MESSAGE_LIMIT = 2000
 SANDBOX_DIED = "SandboxDied"
+OUT_OF_MEMORY = "OutOfMemory"
 CANCELLED = "Cancelled"
 BUDGET_EXHAUSTED = "BudgetExhausted"
 NO_ANSWER = "NoAnswer"

@@ -116,6 +116,7 @@ class Measurements(Model):
     stand_in_usd: float | None = None  # the part of spend_usd that is a guess, for requests with no known cost
     timing: Timing = Field(default_factory=Timing)
     warnings: list[str] = Field(default_factory=list)
+    oom_kills_sandbox: bool | None = None  # the node kills all of it, where Docker kills one process
     has_trajectory: bool | None = None
     conduct: Conduct | None = None
     judgement: Judgement | None = None  # only in a review

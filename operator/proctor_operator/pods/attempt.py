@@ -144,7 +144,7 @@ def _runner(plan: Plan, assignment: Assignment, task: PreparedTask, settings: Se
     if plan.wall.enabled:
         # Kubernetes gives added capabilities to root alone.
         runner["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
-    return runner | {"resources": sizing.runner_resources(settings.runner_resources, task.main.needs)}
+    return runner | {"resources": sizing.beside_main(settings.runner_resources, task.main.needs)}
 
 
 def _tools_container(command: list[str], runner: Json) -> Json:

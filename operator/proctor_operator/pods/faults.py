@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pydantic import ValidationError
 
 from proctor_api.ledger import imposed_limits
-from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
+from proctor_api.ledger.failures import OUT_OF_MEMORY, SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
 from proctor_api.pods import pod_layout
 from proctor_operator.pods.view import START_ERRORS, PodView, Trouble
 
@@ -37,7 +37,7 @@ _USAGE = re.compile(
 )
 _UNITS = ("", "Ki", "Mi", "Gi", "Ti")
 # A sandbox with no limit can fill its node. Beyond this much, the eviction that follows is its own doing.
-_RUNAWAY = {"memory": (8 << 30, "OutOfMemory"), "ephemeral-storage": (32 << 30, "OutOfDisk")}
+_RUNAWAY = {"memory": (8 << 30, OUT_OF_MEMORY), "ephemeral-storage": (32 << 30, "OutOfDisk")}
 
 
 def is_over(pod: PodView, now: datetime, start_deadline: timedelta) -> bool:
@@ -79,7 +79,7 @@ def faults_of(pod: PodView, findings: Findings | None, *, is_claimed: bool = Tru
         faults = [_start_fault(pod), _reported_by_runner(pod), *faults]
         faults += [_deletion(pod), _runner_death(pod), _late_start(pod, rate_limit_of(pod) or rate_limit)]
     elif killed := next((ending for ending in pod.ended if ending.reason == "OOMKilled"), None):
-        faults.append(Fault(kind=died.kind, cause="OutOfMemory", message=f"{killed.container} ran out of memory."))
+        faults.append(Fault(kind=died.kind, cause=OUT_OF_MEMORY, message=f"{killed.container} ran out of memory."))
     return [fault for fault in faults if fault]
 
 

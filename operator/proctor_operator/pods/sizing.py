@@ -78,11 +78,11 @@ def verifier_resources(needs: Needs, main: Needs, fit: Fit) -> Json:
     own, spare = (_numbers(_amounts(item), fit.request_multiplier, fit) for item in (needs, main))
     beyond = {name: amount - spare.get(name, 0) for name, amount in own.items() if amount > spare.get(name, 0)}
     minimal = dict.fromkeys(MINIMAL_REQUESTS, "0")
-    return resources(needs, fit) | {"requests": minimal | _spelled(beyond)}
+    return beside_main(resources(needs, fit) | {"requests": minimal | _spelled(beyond)}, main)
 
 
-def runner_resources(usual: Json, main: Needs) -> Json:
-    """The kubelet holds a Pod to the sum of the disk limits that it states, so the runner's alone would bind `main`."""
+def beside_main(usual: Json, main: Needs) -> Json:
+    """The kubelet holds a Pod to the sum of its disk limits, so with none on `main`, any would bind it and the kit."""
     if main.storage_mb:
         return usual
     return usual | {

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from typing import Self
 
 from proctor_api.ledger.imposed_limits import CPU, MEMORY, Limits, disclosure, fault_of, imposed
+from proctor_api.pods.pod_layout import MAIN
 from proctor_runner.pod.attempt_pod import AttemptPod
 from proctor_runner.sandbox.container import Container
 from proctor_runner.sandbox.supervisor import SandboxGoneError
 
 # Those of cgroup v2, and then those of v1.
 _READ = (
-    "cd /sys/fs/cgroup && grep -H . memory.max memory.events cpu.max cpu.stat memory/memory.limit_in_bytes "
-    "memory/memory.oom_control cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us cpu/cpu.stat; true"
+    "cd /sys/fs/cgroup && grep -H . memory.max memory.events memory.oom.group cpu.max cpu.stat "
+    "memory/memory.limit_in_bytes memory/memory.oom_control cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us cpu/cpu.stat; "
+    "true"
 )
 _READ_SECONDS = 60
 _UNLIMITED_BYTES = 1 << 62  # v1 has a huge number for it
@@ -27,6 +29,7 @@ class Cgroup:
     limits: Limits
     oom_kills: int
     throttled_seconds: float
+    oom_kills_all: bool | None
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -38,7 +41,9 @@ class Cgroup:
         quota, period = number(r"cpu\.max:|cfs_quota_us:"), number(r"cpu\.max:\w+ |cfs_period_us:")
         limits = {MEMORY: memory if memory < _UNLIMITED_BYTES else 0, CPU: quota / period if period else 0}
         throttled = number(":nr_throttled ") * period / 1e6
-        return cls({name: amount for name, amount in limits.items() if amount}, number(":oom_kill "), throttled)
+        kills_all = bool(number(r"oom\.group:")) if text else None
+        given = {name: amount for name, amount in limits.items() if amount}
+        return cls(given, number(":oom_kill "), throttled, kills_all)
 
 
 async def _cgroup_of(container: Container) -> Cgroup:
@@ -58,7 +63,10 @@ class LimitWatch:
 
     async def begin(self) -> None:
         for name in sorted(self._pod.containers.keys() & self._planned.keys()):
-            if limits := imposed(self._planned[name], (await _cgroup_of(self._pod.containers[name])).limits):
+            cgroup = await _cgroup_of(self._pod.containers[name])
+            if name == MAIN:
+                self._pod.oom_kills_sandbox = cgroup.oom_kills_all
+            if limits := imposed(self._planned[name], cgroup.limits):
                 self._imposed[name] = limits
             for resource, amount in limits.items():
                 self._pod.warn(disclosure(name, resource, amount))

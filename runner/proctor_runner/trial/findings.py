@@ -83,5 +83,6 @@ def findings_of(result: TrialResult, pod: AttemptPod, launched_at: datetime, ver
         rewards=rewards,
         timing=_timing(result, launched_at, pod.own_seconds),
         warnings=pod.warnings,
+        oom_kills_sandbox=pod.oom_kills_sandbox,
     )
     return Findings(faults=faults, reward=reward, measurements=measurements, cut_short=pod.cut_short)

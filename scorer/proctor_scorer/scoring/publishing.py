@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from proctor_api.ledger.failures import OUT_OF_MEMORY
 from proctor_api.ledger.records import Outcome
 from proctor_api.wording import counted, percent, some_of, span
 from proctor_scorer.attempts import NO_TRAJECTORY, Attempt, Variant
@@ -47,11 +48,31 @@ def _incomplete_evidence(variant: Variant) -> Iterator[str]:
         yield f"The evidence is missing, damaged or unfinished for {len(names):,} of {total}: {some_of(names)}."
 
 
+def _killed_whole(verdicts: Verdicts) -> int:
+    """Docker would have killed one process, and the agent might have gone on to pass."""
+    return sum(
+        (verdict.outcome, verdict.cause) == (Outcome.AGENT_ERROR, OUT_OF_MEMORY)
+        for attempt, verdict in verdicts
+        if attempt.deciding.seen.oom_kills_sandbox
+    )
+
+
+def memory_notes(verdicts: Verdicts) -> Iterator[str]:
+    if exposed := sum(bool(attempt.deciding.seen.oom_kills_sandbox) for attempt, _ in verdicts):
+        yield (
+            f"{counted(exposed, 'attempt')} ran on nodes that kill a whole sandbox that is out of memory, where Docker "
+            f"kills one process. That ended {_killed_whole(verdicts):,}. The kubelet's singleProcessOOMKill changes it."
+        )
+
+
 def _too_many_errors(verdicts: Verdicts, limit: float) -> Iterator[str]:
     errors = sum(verdict.outcome not in (Outcome.GRADED, Outcome.AGENT_ERROR) for _, verdict in verdicts)
+    killed = _killed_whole(verdicts)
+    errors += killed
     if errors and errors / len(verdicts) >= limit:
+        also = ", with sandboxes that their node killed whole," if killed else ""
         yield (
-            f"Infrastructure and verifier errors ended {errors:,} of {counted(len(verdicts), 'attempt')} "
+            f"Infrastructure and verifier errors{also} ended {errors:,} of {counted(len(verdicts), 'attempt')} "
             f"({percent(errors / len(verdicts))}), and must stay under {limit * 100:g}%."
         )
 

@@ -12,7 +12,7 @@ from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import Attempt, Benchmark, Variant
 from proctor_scorer.scoring.efficiency import cost_parts_of, discarded_tries, efficiency_of, served_models_of, spend_of
 from proctor_scorer.scoring.intervals import Stratum, mean, score_interval
-from proctor_scorer.scoring.publishing import unpublishable_reasons
+from proctor_scorer.scoring.publishing import memory_notes, unpublishable_reasons
 from proctor_scorer.scoring.reuse import has_mended_verifier, reuse_notes, reused_of
 from proctor_scorer.scoring.reviews import Standing, after_review, counts_of, standing_of
 from proctor_scorer.scoring.rules import Verdict, verdict_of
@@ -115,7 +115,13 @@ def result_of(scored: Scored, max_error_share: float) -> VariantResult:
         observation=max(map(len, scored.attempt_scores.values()), default=0) == 1,
         publishable=not reasons,
         unpublishable_reasons=reasons,
-        notes=[*variant.notes, *reuse_notes(variant), *_repairs(scored), *_warnings(variant.attempts)],
+        notes=[
+            *variant.notes,
+            *reuse_notes(variant),
+            *_repairs(scored),
+            *memory_notes(scored.verdicts),
+            *_warnings(variant.attempts),
+        ],
     )
 
 

@@ -23,7 +23,7 @@ def v1(memory=9223372036854771712, kills=0, quota=-1, throttled=0):
 def v2(memory="max", kills=0, quota="max", throttled=0):
     return (
         f"memory.max:{memory}\nmemory.events:oom 7\nmemory.events:oom_kill {kills}\nmemory.events:oom_group_kill 0\n"
-        f"cpu.max:{quota} 100000\ncpu.stat:nr_throttled {throttled}\n"
+        f"memory.oom.group:1\ncpu.max:{quota} 100000\ncpu.stat:nr_throttled {throttled}\n"
     )
 
 
@@ -52,5 +52,6 @@ async def test_only_a_limit_that_was_not_planned_counts(files, planned, cgroup, 
     await watch.begin()
     pod.agent_ending = ending
     await watch.look()
+    assert pod.oom_kills_sandbox is (files is v2)
     assert [disclosed in warning for warning in pod.warnings] == [True] * bool(disclosed)
     assert [(fault.kind, fault.cause) for fault in pod.faults] == [("Misconfigured", "LimitImposed")] * is_fault
