@@ -78,7 +78,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
-        run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/summary.md" --edit-last --create-if-none
+        run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/summary.md"
 
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
