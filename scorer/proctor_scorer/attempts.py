@@ -66,6 +66,11 @@ class Attempt:
     retried: bool = False
     annotations: Sequence[Annotation] = ()
 
+    @property
+    def counting_regrade(self) -> Try | None:
+        graded = [item for item in self.regrades if item.reward is not None]
+        return graded[-1] if graded and self.first_grading else None
+
 
 @dataclass(frozen=True)
 class Benchmark:

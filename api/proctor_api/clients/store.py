@@ -20,6 +20,7 @@ CONNECTIONS = 32
 _CREDENTIAL_FILES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _CONFLICT_RETRIES = 5
 _REFUSALS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch", "403")
+_CONTENT_TYPES = {"html": "text/html; charset=utf-8", "js": "text/javascript; charset=utf-8"}
 
 
 class StoreError(ProctorError):
@@ -129,7 +130,7 @@ class Store:
 
     def put(self, key: str, data: bytes) -> None:
         # Only our own pages come this way. An agent's files are uploaded, and so are never served as pages.
-        content_type = "text/html; charset=utf-8" if key.endswith(".html") else "binary/octet-stream"
+        content_type = _CONTENT_TYPES.get(key.rpartition(".")[2], "binary/octet-stream")
         with self._explained("write", key):
             self._s3.put_object(Bucket=self._bucket, Key=key, Body=data, ContentType=content_type)
 

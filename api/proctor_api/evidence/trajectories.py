@@ -54,6 +54,10 @@ class TrajectoryReader:
         path, self._documents = posixpath.join(folder, TRAJECTORY), 0
         return self._chain(self._open(path), posixpath.dirname(path))
 
+    def read_alone(self, document: Json) -> Trajectory:
+        """One that is parsed already, without the files that it names."""
+        return self._one(document, "")
+
     def _open(self, path: str) -> Json:
         self._opened.add(path)
         return object_at(parse(self._read_file(path) or b""))

@@ -23,10 +23,13 @@ def report(
     prices: PricesOption = None,
     dataset: DatasetOption = None,
     max_error_share: MaxErrorShareOption = None,
+    follow: Annotated[bool, typer.Option("--follow", help="Keep one run's report current until the run ends.")] = False,
 ) -> None:
     """Write an HTML report that leads from each rank to its transcripts, and needs no server."""
     import sys
 
+    from proctor_api.errors import ProctorError
+    from proctor_cli.scoring.following import follow_run
     from proctor_cli.scoring.sources import Rescoring, find_run, is_folder, read_variants
     from proctor_cli.ui import terminal
     from proctor_scorer.report.addresses import FIRST_PAGE
@@ -37,16 +40,21 @@ def report(
     from proctor_scorer.sources.runs.variants import read_run
 
     check_folder(folder)
+    share = publishing.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share
+    if follow:
+        if len(set(sources)) > 1 or is_folder(sources[0]) or "://" in sources[0] or suite or prices or dataset:
+            raise ProctorError(
+                "--follow takes one run, as NAME or NAMESPACE/NAME, and no --suite, --prices or --dataset."
+            )
+        follow_run(sources[0], folder, share)
+        return
     # The stored trend and gates would contradict figures that were worked out in another way.
     if len(set(sources)) > 1 or is_folder(sources[0]) or suite or prices or dataset:
         variants, history = Rescoring(suite, prices).applied_to(read_variants(sources, dataset or ())), None
     else:
         store, plan = find_run(sources[0], "Name a Harbor job folder, an exported folder, or a run as")
         variants, history = read_run(store, plan), read_history(store, plan)
-    results = leaderboard.score(
-        variants, publishing.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share
-    )
-    pages = Report(variants, results, history)
+    pages = Report(variants, leaderboard.score(variants, share), history)
     count = sum(1 for _ in pages.paths())
     with typer.progressbar(length=count, label="Writing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
         write_report(pages, folder, bar.update)

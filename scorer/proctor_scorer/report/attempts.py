@@ -9,7 +9,7 @@ from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.records import Record, Usage
 from proctor_api.wording import dollars, percent, seconds
 from proctor_scorer.attempts import Attempt, Try, Variant
-from proctor_scorer.report import tokens
+from proctor_scorer.report.drawing import tokens
 from proctor_scorer.report.grid import UNFINISHED, Mark
 from proctor_scorer.report.method import Fact, fact, moment
 from proctor_scorer.report.trials import OUTPUT_LIMIT, PARSING, File, Folder, read_verifier_output
@@ -99,10 +99,8 @@ def events_of(variant: Variant, attempt: Attempt) -> list[Event]:
 
 def regraded_output(variant: Variant, attempt: Attempt) -> File | None:
     """Of the regrade that counts."""
-    graded = [item for item in attempt.regrades if item.reward is not None]
-    if not graded or attempt.first_grading is None:
-        return None
-    return read_verifier_output(Folder(variant, graded[-1].location), OUTPUT_LIMIT)
+    regrade = attempt.counting_regrade
+    return read_verifier_output(Folder(variant, regrade.location), OUTPUT_LIMIT) if regrade else None
 
 
 def _event(what: str, item: Try, folder: Folder) -> Event:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from proctor_api.errors import shorten
-from proctor_api.results.document import Results, VariantResult
+from proctor_api.results.document import Difference, Results, VariantResult
 from proctor_api.wording import counted, dollars, estimated, points, seconds, some_of
 from proctor_scorer.attempts import is_unfinished
 from proctor_scorer.scoring.frontiers import is_covered
 
 _REASON_LIMIT = 240
 # They show whether the tasks are sound, and are nobody's choice of agent.
-_CHECKS = ("oracle", "nop")
+_CHECKS = {"oracle": "the known solution", "nop": "doing nothing"}
 
 
 class Opening(NamedTuple):
@@ -36,6 +36,26 @@ def unfinished_in(results: Results) -> int:
     return sum(is_unfinished(problem.cause, problem.message) for problem in results.problems)
 
 
+def most_telling_pair(results: Results) -> Difference:
+    """The best two agents that share tasks, if there are any."""
+    checks = {row.name for row in results.variants if row.agent in _CHECKS}
+    return min(results.differences, key=lambda pair: (not pair.tasks, len(checks & {pair.variant, pair.baseline})))
+
+
+def verdict_on(pair: Difference) -> str:
+    if pair.index.value is None:
+        return "They have no task in common, so they cannot be compared."
+    names = [some_of([pair.variant]), some_of([pair.baseline])]
+    size, side = points(pair.index.value).lstrip("+-"), "behind" if pair.index.value < 0 else "ahead of"
+    gap = f"{names[0]} is {size} points {side} {names[1]}" if pair.index.value else f"{' and '.join(names)} are level"
+    telling = "That is more than chance." if pair.distinguishable else "The data cannot tell them apart."
+    return f"{gap} on the {counted(pair.tasks, 'task')} that both ran. {_true_gap(pair)} {telling}"
+
+
+def _true_gap(pair: Difference) -> str:
+    return f"The true gap may be {points(pair.index.low)} to {points(pair.index.high)} points (95% interval)."
+
+
 def _is_of_a_run(results: Results) -> bool:
     """Whether all is of one run. A Harbor job often ends with a few trials unfinished, and is still a result."""
     return len(results.sources) == 1 and results.sources[0].run is not None
@@ -46,7 +66,8 @@ def _finding(results: Results) -> tuple[str, list[str]]:
     rivals = [row for row in scored if row.agent not in _CHECKS]
     checks = [row for row in scored if row.agent in _CHECKS] if rivals else []
     rows = rivals or scored
-    beside = [f"As a check of the tasks, {' and '.join(map(_scores, checks[:2]))}."] if checks else []
+    checked = [f"{_CHECKS[row.agent]} ({_name(row)}) scores {_score(row)}" for row in checks[:2]]
+    beside = [f"As a check of the tasks, {' and '.join(checked)}."] if checks else []
     if results.answer:
         return results.answer.message, [*_costs(rows[:2]), *beside]
     if not rows:
@@ -63,24 +84,24 @@ def _finding(results: Results) -> tuple[str, list[str]]:
     top = max(rows, key=lambda row: row.score.value or 0)
     why = f"only {_name(sound[0])} is publishable" if sound else "none is publishable"
     shown = [top, *(row for row in sound if row is not top)]
-    highest = f"{_scores(top)} on {counted(top.tasks, 'task')}, the highest here"
+    highest = f"{_scores(top)} on {counted(top.tasks, 'task')}"
     rest = "".join(f", and {_scores(row)} on {counted(row.tasks, 'task')}" for row in shown[1:])
-    return f"No variant is ranked, because {why}.", [f"{highest}{rest}.", *_costs(shown), *beside]
+    # One may still have a rank, against the checks.
+    unranked = "The agents cannot be ranked" if any(row.publishable for row in checks) else "No variant is ranked"
+    return f"{unranked}, because {why}.", [f"{highest}{rest}.", *_costs(shown), *beside]
 
 
 def _lead(results: Results, first: VariantResult, second: VariantResult) -> tuple[str, str]:
     pair = next(item for item in results.differences if (item.variant, item.baseline) == (first.name, second.name))
-    gap = points(pair.index.value).lstrip("+-")
-    interval = f"{points(pair.index.low)} to {points(pair.index.high)} points (95% interval)"
-    support = f"On {counted(pair.tasks, 'task')}, the true gap may be {interval}."
-    if pair.distinguishable:
-        return f"{_name(first)} leads with {_score(first)}, {gap} points ahead of {_name(second)}.", (
-            f"{support} That is more than chance."
-        )
-    if gap == "0.0":
-        return f"{_name(first)} and {_name(second)} both score {_score(first)}.", support
-    ahead = f"{_scores(first)}, {gap} points more than {_name(second)}"
-    return f"{ahead}, but the data cannot tell them apart.", support
+    gap, tasks = points(pair.index.value).lstrip("+-"), counted(pair.tasks, "task")
+    if not pair.distinguishable:
+        headline = f"{_scores(first)} and {_name(second)} {_score(second)}, but the data cannot tell them apart."
+        return headline, f"They are {gap} points apart on {tasks}. {_true_gap(pair)}"
+    # Ties do not chain, so one further down may be tied with the leader.
+    tied = [row.name for row in results.variants if row.name in first.tied_with and row.agent not in _CHECKS]
+    but = f" But the data cannot tell it apart from {some_of(tied)}." if tied else ""
+    headline = f"{_name(first)} leads with {_score(first)}, {gap} points ahead of {_name(second)}.{but}"
+    return headline, f"On {tasks}, that is more than chance. {_true_gap(pair)}"
 
 
 def _range(row: VariantResult) -> str:
@@ -95,8 +116,10 @@ def _costs(rows: Sequence[VariantResult]) -> Iterator[str]:
         for row in rows
         if (cost := row.efficiency.cost_usd).mean is not None
     ]
-    if rows:
-        yield f"An attempt costs {' and '.join(costs)}." if costs else "Cost was not measured."
+    if costs:
+        yield f"An attempt costs {' and '.join(costs)}."
+    if unknown := [row.name for row in rows if row.efficiency.cost_usd.mean is None]:
+        yield f"The cost of {some_of(unknown)} was not measured." if costs else "Cost was not measured."
 
 
 def _doubts(results: Results) -> Iterator[str]:
@@ -104,9 +127,10 @@ def _doubts(results: Results) -> Iterator[str]:
         row = max(doubted, key=lambda row: row.score.value or 0)
         reason, *more = row.unpublishable_reasons
         others = f" Nor {'is' if len(doubted) == 2 else 'are'} {counted(len(doubted) - 1, 'other')}."
+        score = f" ({_score(row)})" if results.variants[1:] else ""
         further = f" It has {counted(len(more), 'more reason')}." if more else ""
         yield (
-            f"{_name(row)} is not publishable, that is, not fit to quote.{others if doubted[1:] else ''} "
+            f"{_name(row)}{score} is not publishable, that is, not fit to quote.{others if doubted[1:] else ''} "
             f"{shorten(reason, _REASON_LIMIT)}{further}"
         )
     if results.mismatches:

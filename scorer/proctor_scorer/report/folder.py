@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import batched, chain
@@ -16,6 +16,7 @@ from proctor_scorer.report.pages import Page, Report
 _WRITERS = 8
 _PAGES_HELD = 256
 # Each page ends with the digest of the rest. Unlike a list of files, that is still true after an interruption.
+# A script takes it as a comment too.
 _SEAL = b"\n<!-- proctor report %s -->\n"
 _SEALED = re.compile(rb"(.*)\n<!-- proctor report ([0-9a-f]{64}) -->\n", re.DOTALL)
 
@@ -29,23 +30,34 @@ def check_folder(folder: Path) -> None:
         _refuse_unless_ours(folder / addresses.FIRST_PAGE)
 
 
-def write_report(report: Report, folder: Path, advance: Callable[[int], object] = lambda pages: None) -> None:
-    """`advance` is told of the pages as they are written."""
+def write_report(
+    report: Report, folder: Path, advance: Callable[[int], object] = lambda pages: None, written: Mapping[str, str] = {}
+) -> dict[str, str]:
+    """`advance` is told of the pages as they are written. Given what it returned before, it skips unchanged ones."""
     check_folder(folder)
     with _explained(folder):
         paths = {addresses.FIRST_PAGE, *report.paths()}
-        for path in paths:
+        inputs: dict[str, str] = {}
+        kept = (
+            {page.path for page in report.attempt_pages() if written.get(page.path) == page.inputs}
+            if written
+            else set()
+        )
+        for path in paths - kept:
             _refuse_unless_ours(folder / path)
         # If it stops halfway, the first page says so.
-        _write(folder, Page(addresses.FIRST_PAGE, lambda: report.first_page(unwritten=report.attempt_count)))
+        _write(folder, Page(addresses.FIRST_PAGE, lambda: report.first_page(report.attempt_count - len(kept))))
         with ThreadPoolExecutor(_WRITERS) as pool:
             for batch in batched(chain(report.summary_pages(), report.attempt_pages()), _PAGES_HELD):
-                advance(len(list(pool.map(lambda page: _write(folder, page), batch))))
+                list(pool.map(lambda page: _write(folder, page), (page for page in batch if page.path not in kept)))
+                inputs |= {page.path: page.inputs for page in batch}
+                advance(len(batch))
         _write(folder, Page(addresses.FIRST_PAGE, report.first_page))
         # An earlier report's transcripts must not be passed on with this one.
         for path in _pages_in(folder):
             if path not in paths and _is_ours(folder / path):
                 (folder / path).unlink()
+    return inputs
 
 
 @contextmanager

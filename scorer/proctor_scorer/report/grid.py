@@ -53,6 +53,11 @@ class Mark(NamedTuple):
         return FAILED if self.verdict.outcome == Outcome.GRADED else ERROR
 
     @property
+    def cause(self) -> str:
+        """Of a 0, and otherwise empty."""
+        return "" if self.verdict.score or self.look is UNFINISHED else self.verdict.cause
+
+    @property
     def label(self) -> str:
         if self.look is PARTIAL:
             return f"{PARTIAL.word}: {percent(self.verdict.score)}"
@@ -91,6 +96,10 @@ def _number_in_run(variant: Variant, attempt: Attempt) -> int | None:
     """As `proctor logs` knows it. A cancelled run has gaps, where counting would give another."""
     is_of_run = attempt.address and any(source.run for source in variant.sources)
     return int(attempt.address.rpartition("/")[2]) if is_of_run else None
+
+
+def causes_in(rows: Sequence[Row]) -> list[str]:
+    return sorted({mark.cause for row in rows for cell in row.cells for mark in cell} - {""})
 
 
 def looks_in(rows: Sequence[Row]) -> list[Look]:

@@ -8,7 +8,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.plans.plan import Plan
 from proctor_api.results.series import GateReport, read_series
-from proctor_scorer.report.trend import Observation, observations_of
+from proctor_scorer.report.drawing.trend import Observation, observations_of
 
 
 class History(NamedTuple):

@@ -1,7 +1,6 @@
 """A report's pages. Each is made only when it is asked for, so that a report of any size fits in memory."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -10,17 +9,19 @@ from proctor_api.base import digest_of
 from proctor_api.errors import shorten
 from proctor_api.results.document import Results, Source, VariantResult
 from proctor_scorer.attempts import Variant
-from proctor_scorer.report import addresses, attempts, charts, grid, method, tokens, trend
-from proctor_scorer.report.finding import opening_of, unfinished_in
+from proctor_scorer.report import addresses, attempts, causes, grid, listings, method
+from proctor_scorer.report.drawing import charts, tokens, trend
+from proctor_scorer.report.finding import opening_of, unfinished_in, verdict_on
 from proctor_scorer.report.history import History
 from proctor_scorer.report.rendering import render, renderer_digest
 from proctor_scorer.report.trials import Folder, read_trial
 from proctor_scorer.scoring.scores import Scored
 from proctor_scorer.tables import answers, ranking, trust
-from proctor_scorer.tables.formats import Table
 
 _TITLE_LIMIT = 120
 _NAMES_IN_A_TITLE = 3
+# The failures whose verifiers' output is read to group them. The variants share the first, and each gets the second.
+_FAILURES_READ, _LEAST_FAILURES_READ = 3_000, 50
 _NEIGHBOURS = 9  # the attempts at the same task, each way, that an attempt's page links to
 # Of the sections that `proctor score` prints, those that the first page shows in its own way.
 _SHOWN_OTHERWISE = (
@@ -40,11 +41,21 @@ class Page(NamedTuple):
 
 
 class Report:
-    def __init__(self, variants: Sequence[Variant], results: Results, history: History | None = None) -> None:
+    def __init__(
+        self,
+        variants: Sequence[Variant],
+        results: Results,
+        history: History | None = None,
+        *,
+        is_followed: bool = False,
+    ) -> None:
+        self._is_followed = is_followed
         self._results = results
         self._history = history or History()
         self._variants = {variant.name: variant for variant in variants}
-        self._rows = grid.rows_of([Scored(self._variants[row.name]) for row in results.variants])
+        self._scored = [Scored(self._variants[row.name]) for row in results.variants]
+        self._rows = grid.rows_of(self._scored)
+        self._choices = {"looks": grid.looks_in(self._rows), "causes": grid.causes_in(self._rows)}
         self._grids = list(grid.in_pages(self._rows))
         self._title = _title(results.sources)
         self.attempt_count = sum(len(variant.attempts) for variant in variants)
@@ -78,6 +89,8 @@ class Report:
             reasons=ranking.grouped(rows, lambda row: row.unpublishable_reasons),
             attempt_count=self.attempt_count,
             unwritten=unwritten,
+            is_followed=self._is_followed,
+            by_cause=[(row, causes.by_cause(self._marks(column))) for column, row in enumerate(rows)],
             history=self._history,
             benchmarks=list(dict.fromkeys(item.name for row in rows for item in row.benchmarks)),
             measures=measures,
@@ -91,7 +104,10 @@ class Report:
         )
 
     def summary_pages(self) -> Iterator[Page]:
-        """The rest of the grid, and each variant's page."""
+        """The listing of attempts, the page of pairs, the rest of the grid, and each variant's page."""
+        yield Page(addresses.LISTING, partial(listings.attempts_script, self._results, self._grids))
+        if self._results.differences:
+            yield Page(addresses.PAIR_PAGE, self._pair_page)
         for number in range(2, len(self._grids) + 1):
             yield Page(addresses.grid_page(number), partial(render, "tasks.html", **self._grid_values(number)))
         for column, row in enumerate(self._results.variants):
@@ -112,18 +128,29 @@ class Report:
                     yield Page(mark.page, make, digest_of([renderer_digest(), repr(values)])[:16])
 
     def _grid_values(self, number: int) -> dict[str, object]:
-        return {"title": self._title, "results": self._results, "grids": self._grids, "grid_number": number}
+        values = {"title": self._title, "results": self._results, "grids": self._grids, "grid_number": number}
+        return {**values, **self._choices}
+
+    def _marks(self, column: int) -> list[grid.Mark]:
+        return [mark for task in self._rows for mark in task.cells[column]]
+
+    def _pair_page(self) -> bytes:
+        pairs = listings.pairs_of(self._results, self._scored, self._rows)
+        return render("pair.html", title=self._title, results=self._results, pairs=pairs)
 
     def _variant_page(self, column: int, row: VariantResult) -> bytes:
-        groups: dict[tuple[int, str], list[grid.Mark]] = defaultdict(list)
-        for mark in (mark for task in self._rows for mark in task.cells[column]):
-            groups[grid.LOOKS.index(mark.look), mark.look.word if mark.verdict.score else mark.label].append(mark)
+        marks, limit = self._marks(column), max(_LEAST_FAILURES_READ, _FAILURES_READ // len(self._scored))
         return render(
             "variant.html",
             title=self._title,
             row=row,
-            differences=_differences(row.name, self._results),
-            groups=[(label, marks) for (_, label), marks in sorted(groups.items())],
+            differences=[
+                (pair.baseline if pair.variant == row.name else pair.variant, verdict_on(pair))
+                for pair in self._results.differences
+                if row.name in (pair.variant, pair.baseline) and pair.tasks
+            ],
+            groups=causes.by_cause(marks),
+            tests=causes.by_failing_test(self._variants[row.name], marks, limit),
             settings=json.dumps(row.settings, indent=2, ensure_ascii=False),
         )
 
@@ -131,8 +158,10 @@ class Report:
         variant, attempt = self._variants[mark.variant], mark.attempt
         folder = Folder(variant, attempt.deciding.location)
         trial = read_trial(folder, variant.agent, attempt.deciding.seen.rubric is not None)
+        regraded = attempts.regraded_output(variant, attempt)
         return render(
             "attempt.html",
+            why=causes.why(mark, trial, regraded),
             **values,
             figures=attempts.figures_of(mark),
             warnings=attempts.warnings_of(attempt),
@@ -140,7 +169,7 @@ class Report:
             record=attempts.facts_of_record(variant, mark, folder),
             annotations=attempts.facts_of_annotations(attempt),
             events=attempts.events_of(variant, attempt),
-            regraded=attempts.regraded_output(variant, attempt),
+            regraded=regraded,
             trial=trial,
         )
 
@@ -152,20 +181,3 @@ def _title(sources: Sequence[Source]) -> str:
         names = [sources[0].name]
     is_brief = len(names) <= _NAMES_IN_A_TITLE and all(names)
     return shorten(", ".join(names), _TITLE_LIMIT) if is_brief else f"Results of {len(sources):,} sources"
-
-
-def _differences(name: str, results: Results) -> Table:
-    rows = [
-        (
-            pair.variant,
-            pair.baseline,
-            f"{pair.tasks:,}",
-            *ranking.difference_cells(pair.index),
-            "no" if pair.distinguishable else "yes",
-        )
-        for pair in results.differences
-        if name in (pair.variant, pair.baseline) and pair.tasks
-    ]
-    return Table(
-        "Paired differences, in points", ("Variant", "Against", "Tasks", "Difference", "95% interval", "Tie"), rows, 2
-    )

@@ -1,4 +1,4 @@
-"""Fills the templates. Every page holds its own style and script, and may load nothing else."""
+"""Fills the templates. Every page holds its own style and script, and may load only files of the report."""
 
 import base64
 import hashlib
@@ -11,7 +11,8 @@ from markupsafe import Markup
 from proctor_api import wording
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
-from proctor_scorer.report import addresses, charts, grid, method, texts, tokens, trend
+from proctor_scorer.report import addresses, grid, method, texts
+from proctor_scorer.report.drawing import charts, tokens, trend
 from proctor_scorer.tables.formats import Table
 
 _PACKAGE = Path(__file__).parent
@@ -61,8 +62,9 @@ def _environment() -> Environment:
         "attempt_style": _inlined("page.css", "attempt.css"),
         "row_limit": _ROW_LIMIT,
         "zip": zip,
-        "overview_script": _inlined("view.js", "leaderboard.js", "grid.js"),
-        "attempt_script": _inlined("view.js", "transcript.js"),
+        "overview_script": _inlined("view.js", "listing.js", "leaderboard.js", "grid.js"),
+        "attempt_script": _inlined("view.js", "listing.js", "transcript.js"),
+        "pair_script": _inlined("view.js", "listing.js", "pair.js"),
     }
     return environment
 

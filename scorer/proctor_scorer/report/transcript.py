@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from proctor_api.errors import shorten
 from proctor_api.reading.loose_json import Json, objects_at, parse_object, text_at, value_at
+from proctor_scorer.report.outline import Entry, outline_of
 from proctor_scorer.report.texts import Excerpt, excerpt
 
 CHARACTER_LIMIT = 400_000
@@ -37,6 +38,7 @@ class Transcript(NamedTuple):
     left_out: int  # messages, calls and results between the start and the end
     end: list[Step]
     notes: list[str]
+    outline: list[Entry]  # of the steps that are shown
 
 
 class _Said(NamedTuple):
@@ -51,12 +53,14 @@ def transcript_of(trajectory: Json, limit: int = CHARACTER_LIMIT) -> Transcript:
     notes = [shorten(note, TEXT_LIMITS[2]) for note in _notes(trajectory)]
     for text_limit in TEXT_LIMITS:
         if sum(min(len(item.text), text_limit) + _MARKUP_OF_A_TEXT for item in said) <= limit:
-            return Transcript(_steps(said, text_limit), 0, [], notes)
+            return Transcript(_steps(said, text_limit), 0, [], notes, [*outline_of(trajectory)])
     kept = max(1, limit // (text_limit + _MARKUP_OF_A_TEXT) // 2)
     start, end = _steps(said[:kept], text_limit), _steps(said[-kept:], text_limit)
     if end[0].anchor == start[-1].anchor:
         end[0] = end[0]._replace(anchor=f"{end[0].anchor}-end")
-    return Transcript(start, len(said) - 2 * kept, end, notes)
+    shown = {step.anchor for step in (*start, *end)}
+    outline = [entry for entry in outline_of(trajectory) if f"step-{entry.step}" in shown][: 2 * kept]
+    return Transcript(start, len(said) - 2 * kept, end, notes, outline)
 
 
 def said_in(trajectory: Json) -> Iterator[_Said]:

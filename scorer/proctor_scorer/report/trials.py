@@ -99,7 +99,7 @@ class Folder:
 
 def read_trial(folder: Folder, agent: str, has_rubric: bool) -> Trial:
     result = parse_object(folder.data("result.json")[0])
-    steps = [step for step in objects_at(result, "step_results") if _is_plain(text_at(step, "step_name"))]
+    steps = _steps_in(result)
     shown = steps[:STEP_LIMIT] or [{}]
     others = [folder.file(title, path, OUTPUT_LIMIT) for title, path in _RUBRIC_FILES if has_rubric]
     if error := text_at(result, "exception_info", "exception_message"):
@@ -124,6 +124,19 @@ def stage_prefixes(folder: Folder) -> list[str]:
 
 def read_verifier_output(folder: Folder, limit: int) -> File:
     return folder.file("Verifier output", _VERIFIER_OUTPUT, limit)
+
+
+def read_verifier_outputs(folder: Folder) -> list[File]:
+    """The trial's own, or else those of its steps."""
+    if (own := read_verifier_output(folder, OUTPUT_LIMIT)).text:
+        return [own]
+    steps = _steps_in(parse_object(folder.data("result.json")[0]))[:STEP_LIMIT]
+    paths = [f"steps/{text_at(step, 'step_name')}/{_VERIFIER_OUTPUT}" for step in steps]
+    return [folder.file(own.title, path, OUTPUT_LIMIT // len(paths)) for path in paths]
+
+
+def _steps_in(result: Json) -> list[Json]:
+    return [step for step in objects_at(result, "step_results") if _is_plain(text_at(step, "step_name"))]
 
 
 def _diff(folder: Folder) -> File:

@@ -50,6 +50,10 @@ def calls_of(trajectories: Sequence[object]) -> list[Call]:
     return [call for trajectory in trajectories or [None] for call in _calls(object_at(trajectory), 0)]
 
 
+def kind_of_tool(name: str) -> str | None:
+    return "Command" if _SHELL_TOOL.fullmatch(name.lower()) else "Edit" if _WRITE_TOOL.fullmatch(name.lower()) else None
+
+
 def patched_files(text: str) -> list[str]:
     return _PATCHED_FILE.findall(text)
 

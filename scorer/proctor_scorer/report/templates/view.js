@@ -12,6 +12,13 @@ function setView(changes) {
 
 // What a link passes on. A signed address has more in it, which is not for other pages.
 function passedOn() {
-  const kept = new URLSearchParams([...view].filter(([name]) => [...FILTERS, "from", "order", "rising"].includes(name)));
+  const kept = new URLSearchParams([...view].filter(([name]) => [...FILTERS, "order", "rising"].includes(name)));
   return kept.size ? `?${kept}` : "";
+}
+
+// Texts become text nodes, and never markup.
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
 }

@@ -1,18 +1,25 @@
 """A report of a Harbor job, opened from its folder in headless Chromium."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from proctor_cli.local import programs
+from proctor_scorer.report import grid
 from tests.unit.scorer.report.samples import a_trajectory
 from tests.unit.scorer.samples import proctor, write_trial
 
 SCRIPT = "<script>document.title = 'ran'</script><img src=x onerror=alert(1)>"
 # A slash would make the start of a task's name its organisation.
 TASK = "\"><script>document.title = 'ran'<script> " + "long" * 30
+OUTPUTS = ["ok", "Exit code 2\nno such file", "filler\n" * 200 + "a needle (1)", "A NEEDLE (1)"]
+LONG = {
+    "steps": [
+        a_trajectory(command=f"make {n}", output=said)["steps"][1] | {"metrics": {"cost_usd": 0.25}}
+        for n, said in enumerate(OUTPUTS)
+    ]
+}
+ODD = "unpriced <b>&a=#1+é"
 # Passes of four tasks, and the cost of an attempt.
-VARIANTS = {"best": (4, 10), "cheap": (1, 0.5), "middling": (3, 9), "unpriced": (2, None)}
-PATIENCE_MS = 120_000
+VARIANTS = {"best": (4, 10), "cheap": (1, 0.5), "middling": (3, 9), ODD: (2, None)}
 
 
 @pytest.fixture(scope="module")
@@ -26,44 +33,20 @@ def folder(tmp_path_factory):
                 reward=int(number < passes),
                 agent={"name": name, "model_name": None},
                 task_name=task,
-                agent_result={"cost_usd": cost, "n_input_tokens": 900, "n_output_tokens": 100},
-                files={"agent/trajectory.json": a_trajectory(f"{name} says {SCRIPT}", SCRIPT, "</pre>" + SCRIPT)},
+                agent_result={"cost_usd": cost and cost + number, "n_input_tokens": 900, "n_output_tokens": 100},
+                files={
+                    "agent/trajectory.json": LONG
+                    if task == "d" and cost
+                    else a_trajectory(f"{name} says {SCRIPT}", SCRIPT, "</pre>" + SCRIPT)
+                },
             )
             (trial / "verifier").mkdir()
-            (trial / "verifier/test-stdout.txt").write_text(f"{number} checked {SCRIPT}")
+            (trial / "verifier/test-stdout.txt").write_text(f"FAILED t.py::test_{SCRIPT} - {number} is {SCRIPT}")
             (trial / "repository.diff").write_text(f"@@ -0,0 +1 @@\n+{SCRIPT}\n")
-    proctor("report", root / "job", "-o", root / "report")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(grid, "TASKS_A_PAGE", 3)
+        proctor("report", root / "job", "-o", root / "report")
     return root / "report"
-
-
-@pytest.fixture(scope="module")
-def tab():
-    chromium = programs.install_if_missing("chromium")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"]).new_page()
-        tab.set_default_timeout(PATIENCE_MS)
-        yield tab
-
-
-@pytest.fixture
-def page(tab, folder):
-    """The first page. Whatever a test does from there may log no error and ask for nothing but the report's pages."""
-    complaints, requests = [], []
-    listeners = {
-        "console": lambda message: complaints.append(message.text),
-        "pageerror": lambda error: complaints.append(error),
-        "request": lambda request: requests.append((request.resource_type, request.url.startswith(folder.as_uri()))),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    tab.set_viewport_size({"width": 1200, "height": 800})
-    tab.goto((folder / "index.html").as_uri())
-    yield tab
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert complaints == []
-    assert set(requests) == {("document", True)}
 
 
 def order(page):
@@ -71,11 +54,11 @@ def order(page):
 
 
 def test_the_table_sorts_by_mouse_and_keyboard_with_the_unmeasured_last(page):
-    assert order(page) == ["best", "middling", "unpriced", "cheap"]
+    assert order(page) == ["best", "middling", ODD, "cheap"]
     page.get_by_role("button", name="Cost").click()
-    assert order(page) == ["best", "middling", "cheap", "unpriced"]
+    assert order(page) == ["best", "middling", "cheap", ODD]
     page.keyboard.press("Enter")
-    assert order(page) == ["cheap", "middling", "best", "unpriced"]
+    assert order(page) == ["cheap", "middling", "best", ODD]
     assert page.locator("[aria-sort=ascending]").all_inner_texts() == ["Cost"]
     page.get_by_role("button", name="Variant").click()
     assert order(page) == sorted(VARIANTS)
@@ -87,9 +70,9 @@ def test_a_cell_opens_its_transcript_where_script_tags_are_text(page):
     expect(page.locator("h1")).to_have_text(TASK)
     said = page.locator("#transcript pre").all_inner_texts()
     assert said == ["Mend it.", f"middling says {SCRIPT}", SCRIPT, "</pre>" + SCRIPT]
-    assert page.locator("#verifier pre").inner_text() == f"0 checked {SCRIPT}"
+    assert page.locator("#verifier pre").inner_text() == f"FAILED t.py::test_{SCRIPT} - 0 is {SCRIPT}"
     assert page.locator("#diff .added").inner_text().strip() == f"+{SCRIPT}"
-    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+    assert (page.locator("body script").count(), page.locator("img").count()) == (1, 0)
     assert page.title().startswith(TASK)
     page.get_by_role("link", name="← job").click()
     expect(page.locator("#grid tr:target")).to_contain_text(TASK)
@@ -99,9 +82,9 @@ def test_a_cell_opens_its_transcript_where_script_tags_are_text(page):
 def test_the_grid_can_be_narrowed(page):
     shown = page.locator("#grid tbody tr:visible th")
     page.get_by_label("Only where the variants differ").check()
-    assert shown.count() == 3
+    expect(shown).to_have_text(["set b", "set c", "set d"])
     page.get_by_label("Find").fill("SET d")
-    assert shown.all_text_contents() == ["set d"]
+    expect(shown).to_have_text(["set d"])
 
 
 def test_on_a_phone_a_rank_leads_to_a_failure_and_no_page_is_too_wide(page):
@@ -120,3 +103,49 @@ def test_the_policy_would_stop_a_script_that_slipped_through(tab, folder, tmp_pa
     path.write_text((folder / "index.html").read_text().replace("<main>", f"<main>{SCRIPT}"))
     tab.goto(path.as_uri())
     assert tab.title() == "job · Proctor"
+
+
+def test_a_selection_spans_the_grids_pages_and_is_walked_in_its_order(page):
+    shown = page.locator("#grid tbody th")
+    expect(shown).to_have_count(3)
+    page.locator("#variant").select_option("cheap")
+    page.get_by_label("Order").select_option("cost")
+    expect(shown).to_have_text(["set dup to $3.50", "set cup to $2.50", "set bup to $1.50"])
+    page.get_by_role("button", name="Next tasks").click()
+    page.reload()
+    expect(page.locator("#found")).to_have_text("4 attempts at 4 tasks, page 2 of 2")
+    page.locator("#grid a.mark").click()
+    page.get_by_role("link", name="← Previous").click()
+    expect(page.locator("h1")).to_have_text("b")
+    page.get_by_role("link", name="Next →").click()
+    expect(page.locator("#neighbours")).to_contain_text("4 of 4 selected")
+    page.get_by_role("link", name="← job").click()
+    expect(page.locator("#grid .sought")).to_contain_text(TASK)
+
+
+def test_an_odd_name_stays_whole_in_an_address_and_its_failing_tests_are_text(page):
+    page.locator("#failures dd").nth(2).get_by_role("link", name="2 \N{MULTIPLICATION SIGN} Failed").click()
+    expect(page.locator("#found")).to_have_text("2 attempts at 2 tasks")
+    expect(page.locator("#variant")).to_have_value(ODD)
+    page.locator("#grid thead a:visible").click()
+    expect(page.locator("#tests code")).to_have_text([f"t.py::test_{SCRIPT}"] * 2)
+    page.get_by_role("link", name="Compare with best").click()
+    expect(page.locator("#wins h3")).to_have_text([f"{ODD} did better on 0 tasks", "best did better on 2 tasks"])
+    expect(page.frame_locator("iframe").first.locator("#why pre")).to_have_text(f"2 is {SCRIPT}")
+
+
+def test_the_outline_marks_errors_and_search_opens_folded_steps(page):
+    page.get_by_label("Find").fill("set d")
+    expect(page.locator("#found")).to_have_text("4 attempts at 1 task")
+    page.locator("#grid a.mark").first.click()
+    expect(page.locator(".outline li")).to_have_count(4)
+    assert page.locator(".outline .failed a > *").all_inner_texts() == ["2", "✗ Command", "make 1", "$0.50"]
+    folded = page.locator("#step-3 .result pre")
+    expect(folded).to_be_hidden()
+    page.get_by_label("Search the transcript").fill("needle (1")
+    expect(folded).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator("#matches")).to_have_text("2 of 2")
+    page.goto(page.url.partition("?")[0] + "#step-3")
+    expect(folded).to_be_visible()
+    expect(page.locator("#step-3 .speaker")).to_be_in_viewport()

@@ -1,5 +1,6 @@
 import posixpath
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_lone_publishable_variant_has_no_rank_and_the_page_says_why(eventful):
     assert unranked.index("50.0%") < unranked.index("66.7%")
     assert "Before review" in unranked
     assert "$2.00 in 4 of 6" in unranked
-    assert "Not publishable agent:" in unranked
+    assert "Not publishable: all the reasons agent:" in unranked
 
 
 def test_the_method_is_stated(eventful):
@@ -52,7 +53,8 @@ def test_the_method_is_stated(eventful):
 
 
 def test_every_page_disowns_the_index(eventful):
-    assert all("not affiliated with Artificial Analysis" in Html(page).text for page in eventful.values())
+    pages = [page for path, page in eventful.items() if path != addresses.LISTING]
+    assert all("not affiliated with Artificial Analysis" in Html(page).text for page in pages)
 
 
 @pytest.mark.parametrize(
@@ -77,12 +79,13 @@ def test_every_link_leads_somewhere_and_every_page_can_be_reached(monkeypatch):
     monkeypatch.setattr(grid, "ATTEMPTS_A_PAGE", 9)
     plan = a_plan([a_benchmark(tasks=list("abcde"))], variants=("one", "two"), attempts=2)
     pages = {path: Html(page) for path, page in pages_of(report_of(variants_of(plan))).items()}
-    assert len(pages) == 3 + 2 + 20
+    del pages[addresses.LISTING]
+    assert len(pages) == 3 + 1 + 2 + 20
     reached, waiting = set(), {"index.html"}
     while waiting:
         reached.add(path := waiting.pop())
         for link in pages[path].links:
-            file, _, anchor = link.partition("#")
+            _, _, file, _, anchor = urlsplit(link)
             target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file)) if file else path
             assert not anchor or anchor in [attributes.get("id") for _, attributes in pages[target].tags]
             waiting |= {target} - reached

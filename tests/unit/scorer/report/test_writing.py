@@ -43,7 +43,7 @@ def test_names_never_become_file_names(tmp_path):
     assert proctor("report", tmp_path / "job", "-o", tmp_path / "out") == f"{tmp_path}/out/index.html\n"
     written = files_in(tmp_path / "out")
     assert all(map(addresses.PAGE.fullmatch, written))
-    assert len({path.lower() for path in written}) == 2 + len(names)
+    assert len({path.lower() for path in written}) == 3 + len(names)
     assert not any(str(tmp_path).encode() in page for page in written.values())
 
 
@@ -123,7 +123,7 @@ def run_job(store, plan, **options):
 
 
 def pages_in(store):
-    return {key.removeprefix(REPORT): data for key, data in store.objects.items() if key.endswith(".html")}
+    return {key.removeprefix(REPORT): data for key, data in store.objects.items() if key.endswith((".html", ".js"))}
 
 
 def test_a_first_page_that_cannot_be_made_again_does_not_go_on_showing_the_earlier_scores(monkeypatch):
@@ -136,7 +136,7 @@ def test_a_first_page_that_cannot_be_made_again_does_not_go_on_showing_the_earli
 
 def test_the_job_writes_every_page_once_and_then_only_what_changed():
     store, plan = an_eventful_run()
-    assert len(run_job(store, plan)) == 1 + 2 + 12
+    assert len(run_job(store, plan)) == 1 + 1 + 2 + 12
     assert run_job(store, plan) == set()
     note = Annotation(attempt="agent/bench/retried/1", made_at=NOW, repair_note="Mended by hand.")
     store.put(layout.annotation(RUN, 2), note.encode())

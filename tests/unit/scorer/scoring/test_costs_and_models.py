@@ -3,7 +3,7 @@
 import pytest
 
 from proctor_api.ledger.records import CostParts, Timing, Usage
-from proctor_scorer.report import charts
+from proctor_scorer.report.drawing import charts
 from proctor_scorer.scoring.comparison import compare
 from proctor_scorer.scoring.leaderboard import score
 from proctor_scorer.tables.ranking import sections_of

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from proctor_api.results.document import Mean, VariantResult
 from proctor_api.wording import counted, dollars, estimated, seconds, some_of
-from proctor_scorer.report.labels import Box, Label, place
-from proctor_scorer.report.scales import Scale, brief, scale_of_amounts, scale_of_scores
+from proctor_scorer.report.drawing.labels import Box, Label, place
+from proctor_scorer.report.drawing.scales import Scale, brief, scale_of_amounts, scale_of_scores
 from proctor_scorer.scoring.frontiers import MIN_COVERAGE_PERCENT, frontier, is_covered
 from proctor_scorer.tables.ranking import measured
 

@@ -7,9 +7,9 @@ import pytest
 
 from proctor_api.ledger.records import Usage
 from proctor_api.plans.plan import RunId
-from proctor_scorer.report import charts, tokens, trend
-from proctor_scorer.report.labels import Box
-from proctor_scorer.report.scales import scale_of_amounts, scale_of_scores
+from proctor_scorer.report.drawing import charts, tokens, trend
+from proctor_scorer.report.drawing.labels import Box
+from proctor_scorer.report.drawing.scales import scale_of_amounts, scale_of_scores
 from proctor_scorer.scoring.leaderboard import score
 from proctor_scorer.sources.naming import distinctly_named
 from tests.support.builders import NOW, a_benchmark, a_plan

@@ -10,8 +10,8 @@ from proctor_api.base import digest_of
 from proctor_api.plans.plan import RunId
 from proctor_api.results.document import Estimate, Results
 from proctor_api.results.series import SeriesEntry
-from proctor_scorer.report.labels import Box
-from proctor_scorer.report.scales import Scale, scale_of_scores
+from proctor_scorer.report.drawing.labels import Box
+from proctor_scorer.report.drawing.scales import Scale, scale_of_scores
 
 RUN_LIMIT = 30
 WIDTH, HEIGHT = 360, 170
