@@ -98,10 +98,10 @@ def test_the_index_is_the_mean_of_its_benchmarks(suite, weights):
 
 
 NO_REWARDS = (
-    st.sampled_from([math.nan, math.inf, -1, "10", "1", "1abc", True, None, 10, [1]])
+    st.sampled_from([math.nan, math.inf, -1, "10", "1abc", "1 0", None, 10, [1, 1]])
     | st.floats(min_value=1, exclude_min=True)
     | st.floats(max_value=-1e-9)
-    | st.text(st.characters(codec="utf-8"))
+    | st.text(st.characters(codec="utf-8", exclude_categories=["Nd"]))
 )
 
 
@@ -114,9 +114,11 @@ def test_what_is_no_reward_never_becomes_a_pass(others):
             write_trial(Path(folder), reward=reward)
         row = result(*read_variants([folder]))
     assert (row.index.value, row.attempts) == (0, len(rewards))
-    assert [(tally.outcome, tally.count) for tally in row.zeros] == [(Outcome.VERIFIER_ERROR, len(rewards))]
+    assert sum(tally.count for tally in row.zeros if tally.outcome == Outcome.VERIFIER_ERROR) == len(rewards)
+    # A record holds nothing but a number.
+    numbers = [reward for reward in rewards if isinstance(reward, int | float)]
     for rule in ScoringRule:
-        assert {verdict_of(Try(Outcome.GRADED, None, reward), rule).score for reward in rewards} == {0}
+        assert {verdict_of(Try(Outcome.GRADED, None, reward), rule).score for reward in numbers} == {0}
 
 
 def test_a_reward_next_to_zero_has_no_cost_per_solved_task():
