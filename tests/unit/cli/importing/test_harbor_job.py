@@ -70,9 +70,9 @@ def test_what_does_not_carry_over_is_named(tmp_path):
 
 
 def test_agents_are_held_to_their_adapters(tmp_path):
-    agents = [CLAUDE | {"name": name} for name in ("aider", "of-a-fork")]
+    agents = [CLAUDE | {"name": name} for name in ("openclaw", "of-a-fork")]
     (_, installed, _, _), said = imported(tmp_path, JOB | {"agents": agents})
-    assert installed["agent"] == {"name": "aider", "version": "latest"}
+    assert installed["agent"] == {"name": "openclaw", "version": "latest"}
     assert "no agent named of-a-fork" in said
     assert "spec.agent.version" not in said
 
