@@ -17,7 +17,7 @@ SECTIONS = {
     "Run": ("run", "extend", "watch", "suspend", "resume", "cancel"),
     "Read": ("runs", "results", "attempts", "grep", "logs", "report", "score", "compare", "export"),
     "Repair": ("retry", "regrade", "annotate"),
-    "Tasks": ("tasks", "import", "validate", "check", "images", "build-image"),
+    "Tasks": ("tasks", "import", "validate", "check", "shell", "images", "build-image"),
     "Cluster": ("up", "down", "doctor"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)

@@ -15,6 +15,8 @@ from proctor_api.wording import some_of
 # So often an entry repeats all before it, and a reader begins there.
 RECAP_EVERY = 64
 _READERS = 16
+# Of the run behind a `proctor shell`. It is removed whole, which an entry here could not be.
+SHELL_PREFIX = "proctor-shell-"
 
 
 class ListedRun(Model):
@@ -33,6 +35,8 @@ def read_catalog(store: Bucket, namespace: str) -> list[ListedRun]:
 
 def enter_in_catalog(store: Bucket, plan: Plan) -> list[ListedRun]:
     """Gives the runs that came before it. Of two that start together, exactly one sees the other."""
+    if plan.run.name.startswith(SHELL_PREFIX):
+        return []
     namespace, ours = plan.run.namespace, ListedRun(run=plan.run, created_at=plan.created_at)
     while True:
         length, listed = _read(store, namespace)

@@ -32,6 +32,13 @@ def load(target: Target) -> Access:
     raise ProctorError("No cluster is set. Set KUBECONFIG, give --kubeconfig, or start one here with `proctor up`.")
 
 
+def kubectl_options(target: Target) -> list[str]:
+    """Those that lead kubectl to the cluster that `load` finds."""
+    local = None if _files(target) else running_local_cluster()
+    file = local.kubeconfig if local else target.kubeconfig and Path(target.kubeconfig).expanduser()
+    return [f"--{name}={value}" for name, value in (("kubeconfig", file), ("context", target.context)) if value]
+
+
 def _files(target: Target) -> list[Path]:
     named = [target.kubeconfig] if target.kubeconfig else os.environ.get("KUBECONFIG", "").split(os.pathsep)
     paths = [Path(name).expanduser() for name in named if name]

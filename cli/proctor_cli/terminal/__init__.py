@@ -1,0 +1,1 @@
+"""`proctor shell`: a run of one attempt, whose agent is a person at a terminal."""
