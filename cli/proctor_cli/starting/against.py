@@ -16,7 +16,8 @@ def held(spec: Json, described: Json, *, of_schedule: bool) -> Json:
     if of_schedule:
         gates.pop("webhook", None)  # its readers would take the verdict for the night's
         spec["reuse"] = {key: value for key, value in spec.get("reuse", {}).items() if value != ReusePolicy.NEVER}
-    return spec | {"gates": gates}
+    # Each such run has a name of its own, so the usual policy would never find an unchanged agent's attempts.
+    return spec | {"gates": gates, "reuse": {"policy": ReusePolicy.ANY.value} | spec.get("reuse", {})}
 
 
 def without_schedule(metadata: Json) -> Json:

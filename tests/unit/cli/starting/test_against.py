@@ -34,12 +34,19 @@ def test_a_schedule_lends_its_suite_and_gates_and_does_not_own_the_run(schedule)
     }
     gates = {key: value for key, value in schedule["gates"].items() if key != "webhook"} | {"variants": ["pull"]}
     kept = {key: schedule[key] for key in ("suite", "parallelism", "budget")}
-    assert run["spec"] == kept | AGAINST | {"variants": ["pull"], "gates": gates, "reuse": {}}
+    assert run["spec"] == kept | AGAINST | {"variants": ["pull"], "gates": gates, "reuse": {"policy": "Any"}}
 
 
 def test_the_same_command_starts_a_new_run_since_the_agent_may_be_rebuilt():
     run = compose(Request(suite="s", variants=["pull"], spec=AGAINST)).run
     assert (run["metadata"], run["spec"]["gates"]) == ({"generateName": "against-nightly-"}, {"regression": {}})
+
+
+@pytest.mark.parametrize(("given", "policy"), [({"maxAge": "1d"}, "Any"), ({"policy": "Never"}, "Never")])
+def test_it_reuses_from_runs_of_any_name_unless_told_otherwise(given, policy):
+    run = compose(Request(suite="s", variants=["pull"], spec=AGAINST | {"reuse": given})).run
+    assert run["spec"]["reuse"] == given | {"policy": policy}
+    assert applying.under_new_name(Submission(None, [], run)).run["spec"]["reuse"] == {"policy": "Never"}
 
 
 @pytest.mark.parametrize(("image", "is_refused"), [("acme:main", True), ("acme@sha256:1", False), (None, False)])
