@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from proctor_api.errors import ProctorError
-from proctor_api.results.document import BenchmarkChange, Change, Comparison, Efficiency, Mean, TaskChange
+from proctor_api.results.comparison import BenchmarkChange, Change, Comparison, TaskChange
+from proctor_api.results.document import Efficiency, Mean
 from proctor_scorer.attempts import Variant
 from proctor_scorer.scoring import pairing
 from proctor_scorer.scoring.efficiency import efficiency_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from proctor_api.results.document import BenchmarkChange, Change, Comparison
+from proctor_api.results.comparison import BenchmarkChange, Change, Comparison
 from proctor_api.wording import counted, dollars, percent, seconds
 from proctor_scorer.tables.formats import Cell, Remarks, Section, Table
 from proctor_scorer.tables.ranking import difference_cells, score_cells
