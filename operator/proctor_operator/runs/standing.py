@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from proctor_api.ledger.failures import CANCELLED
 from proctor_api.ledger.follow_ups import judgement_in
-from proctor_api.ledger.grading import AGENTS_OWN, Bounds, credit_of, score_bounds, score_of
+from proctor_api.ledger.grading import Bounds, credit_of, is_agents_own, score_bounds, score_of
 from proctor_api.ledger.records import Outcome, Record, Ruling, is_settled
 from proctor_api.ledger.reused import NOT_REGRADED
 from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
@@ -122,7 +122,7 @@ class Standing:
         is_invalid = (
             record.outcome == Outcome.GRADED and credit_of(self.terms.rule, record.reward, record).verifier_error
         )
-        self.is_agents_own = record.outcome in AGENTS_OWN and not is_invalid
+        self.is_agents_own = is_agents_own(record.outcome, record.cause, record) and not is_invalid
 
     def count_for(self, action: RepairAction) -> int:
         return len({RepairAction.RETRY: self.tries, RepairAction.REGRADE: self.regrades}.get(action, self.reviews))

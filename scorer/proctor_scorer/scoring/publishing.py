@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from proctor_api.ledger.failures import OUT_OF_MEMORY
-from proctor_api.ledger.records import Outcome
+from proctor_api.ledger.grading import was_killed_whole
 from proctor_api.wording import counted, percent, some_of, span
 from proctor_scorer.attempts import NO_TRAJECTORY, Attempt, Variant
 from proctor_scorer.scoring.reviews import standing_of
@@ -49,12 +48,7 @@ def _incomplete_evidence(variant: Variant) -> Iterator[str]:
 
 
 def _killed_whole(verdicts: Verdicts) -> int:
-    """Docker would have killed one process, and the agent might have gone on to pass."""
-    return sum(
-        (verdict.outcome, verdict.cause) == (Outcome.AGENT_ERROR, OUT_OF_MEMORY)
-        for attempt, verdict in verdicts
-        if attempt.deciding.seen.oom_kills_sandbox
-    )
+    return sum(was_killed_whole(verdict.outcome, verdict.cause, attempt.deciding.seen) for attempt, verdict in verdicts)
 
 
 def memory_notes(verdicts: Verdicts) -> Iterator[str]:
@@ -66,11 +60,9 @@ def memory_notes(verdicts: Verdicts) -> Iterator[str]:
 
 
 def _too_many_errors(verdicts: Verdicts, limit: float) -> Iterator[str]:
-    errors = sum(verdict.outcome not in (Outcome.GRADED, Outcome.AGENT_ERROR) for _, verdict in verdicts)
-    killed = _killed_whole(verdicts)
-    errors += killed
+    errors = sum(not verdict.is_agents_own(attempt.deciding) for attempt, verdict in verdicts)
     if errors and errors / len(verdicts) >= limit:
-        also = ", with sandboxes that their node killed whole," if killed else ""
+        also = ", with sandboxes that their node killed whole," if _killed_whole(verdicts) else ""
         yield (
             f"Infrastructure and verifier errors{also} ended {errors:,} of {counted(len(verdicts), 'attempt')} "
             f"({percent(errors / len(verdicts))}), and must stay under {limit * 100:g}%."
