@@ -52,7 +52,8 @@ class Ending(NamedTuple):
     def is_paid_stall(self) -> bool:
         """Whether the provider or the cluster stopped the try for a lasting reason, after it had been paid."""
         is_lasting = self.outcome == Outcome.CONFIGURATION_ERROR and self.cause in (*REMEDIES, NO_ANSWER, LIMIT_IMPOSED)
-        return is_lasting and bool(self.spend_usd)
+        # In direct mode a killed agent leaves no cost, though it has run until it met the limit.
+        return is_lasting and (self.cause == LIMIT_IMPOSED if self.spend_usd is None else self.spend_usd > 0)
 
     @classmethod
     def of(cls, record: Record) -> Self:
