@@ -60,6 +60,7 @@ def test_the_policy_says_where_to_look(name, reuse, count):
         {"wall": WallSettings(enabled=False)},
         {"sandbox": SandboxSettings(use_proxy=True)},
         {"benchmark": {"verifier": VerifierSettings(env={"STRICT": "1"})}},
+        {"benchmark": {"secrets": [{"name": "TOKEN", "secretRef": {"name": "tokens", "key": "hub"}}]}},
         {"benchmark": {"scoring": Scoring(rule="AllRubrics")}},
     ],
 )
