@@ -12,6 +12,7 @@ from proctor_api.resources.gates import CheckResult, Regression, Verdict
 from proctor_api.results.series import Baseline
 from proctor_api.stopping.paired import upper_end_of_difference
 from proctor_api.stopping.sample import Sample, Seen, Values
+from proctor_api.wording import dollars
 
 
 class Certainty:
@@ -91,7 +92,7 @@ class Certainty:
         least, most = (end * unit for end in self._range(pooled, known, known, about=limit / unit))
         # A cost has no upper end, and one task may cost as much as all the others.
         is_complete = seen.attempts >= pooled.tasks and not np.isnan(seen.cost).any()
-        message = f"An attempt would cost ${max(0, least):,.2f} to ${most:,.2f}, and the maximum is ${limit:g}."
+        message = f"An attempt would cost {dollars(max(0, least))} to {dollars(most)}, and the maximum is ${limit:g}."
         verdict = _verdict(fails=least > limit, passes=is_complete and most <= limit)
         return _result(name, "MaxCost", verdict, message, value=pooled.index(known).item() * unit, limit=limit)
 
