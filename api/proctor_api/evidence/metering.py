@@ -221,6 +221,8 @@ def warnings_of(log: Iterable[Exchange], route: str = AGENT_ROUTE) -> list[str]:
     return warnings
 
 
+# Any of these can be had by asking for a model or an API that the key does not cover.
+REFUSALS = (Failure.WRONG_KEY, Failure.FORBIDDEN, Failure.UNKNOWN_MODEL, Failure.WRONG_ADDRESS)
 REMEDIES = {
     Failure.WRONG_KEY: "The provider refused the key. Mend the Secret that model.apiKeySecretRef names.",
     Failure.NO_CREDIT: "The provider's account has no credit left. Top it up or raise its limit.",

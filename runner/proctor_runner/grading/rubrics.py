@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from proctor_api.evidence.metering import Exchange, Failure, explain
+from proctor_api.evidence.metering import REFUSALS, Exchange, Failure, explain
 from proctor_api.ledger.records import Rubric
 from proctor_api.reading.loose_json import parse, value_at
 
@@ -14,8 +14,6 @@ FILE_LIMIT_BYTES = 8 << 20
 _COUNTS = ("num_rubrics", "num_passed", "num_unscored")
 # Not those that follow from what was asked, such as an answer too long for the judge.
 _TROUBLE = (Failure.NO_CREDIT, Failure.ACCOUNT_LIMIT, Failure.RATE_LIMITED, Failure.UNAVAILABLE)
-# After one of these, a verifier may well have turned to another model or API.
-_REFUSALS = (Failure.WRONG_KEY, Failure.FORBIDDEN, Failure.UNKNOWN_MODEL, Failure.WRONG_ADDRESS)
 _LEAST_SILENCE_SECONDS = 5
 
 
@@ -53,7 +51,8 @@ def read_results(verifier_folder: Path) -> object:
 def judge_error(requests: Sequence[Exchange]) -> str | None:
     """Why a question went unanswered, if it was not itself to blame. Many verifiers take that for a "no"."""
     lines = sorted((line for line in requests if line.inference), key=lambda line: line.ended_at)
-    if lines and lines[-1].failure in (*_TROUBLE, *_REFUSALS):
+    # After an earlier refusal, a verifier may well have turned to another model or API.
+    if lines and lines[-1].failure in (*_TROUBLE, *REFUSALS):
         return f"The judge's last request failed. {explain(lines[-1])}"
     answered = {line.request_digest for line in lines if not (line.failure in _TROUBLE or line.unanswered)}
     # A verifier that has heard enough leaves its other requests open, but not for long.

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from proctor_api.evidence.metering import REMEDIES, Exchange, Failure, explain
+from proctor_api.evidence.metering import REFUSALS, REMEDIES, Exchange, Failure, explain
 from proctor_api.ledger.failures import NO_ANSWER
 from proctor_api.ledger.records import AgentEnding
 from proctor_runner.gateway.trouble.waits import Waits, seconds_in
 
 # Agents make a side call or two without tools, for a title or a summary. More than that is work.
 _SIDE_CALLS = 2
-# Any of these can be had by asking for a model or an API that the key does not cover.
-_TO_BE_HAD = (Failure.WRONG_KEY, Failure.FORBIDDEN, Failure.UNKNOWN_MODEL, Failure.WRONG_ADDRESS)
 # A shorter silence may be a model that thinks, and a longer one is not. Short time limits lower both.
 _LEAST_SILENCE_SECONDS, _MOST_SILENCE_SECONDS = 120, 600
 # Of the time limit. A smaller loss seldom decides an attempt, and a new try is paid for.
@@ -62,7 +60,7 @@ def _never_answered(own: Sequence[Exchange], refusals: Sequence[Exchange], model
 
 def _ended_on_error(lines: Sequence[Exchange], ending: AgentEnding | None) -> Verdict | None:
     served = {_service_of(line) for line in lines if line.worked}
-    lines = [line for line in lines if line.failure not in _TO_BE_HAD or _service_of(line) in served]
+    lines = [line for line in lines if line.failure not in REFUSALS or _service_of(line) in served]
     last = _last_unrecovered(lines, ending)
     if last is None or last.failure is None or last.failure.follows_from_request:
         return None
