@@ -39,7 +39,7 @@ class TestGroups(NamedTuple):
 
 def why(mark: Mark, trial: Trial, regraded: File | None) -> Why:
     if mark.look is grid.UNFINISHED:
-        return Why("It has not ended, and counts as 0 until it does.")
+        return Why("It has not ended, so it has no score of its own.")
     if mark.look is grid.FLAGGED:
         return Why("It passed the verifier, but scores 0 because its review found reward hacking.")
     if mark.look is grid.PENDING:

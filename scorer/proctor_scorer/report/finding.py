@@ -1,12 +1,12 @@
 """What was found, in a few plain sentences: who leads, whether the data can tell, at what cost, and what to doubt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from proctor_api.errors import shorten
 from proctor_api.results.document import Difference, Results, VariantResult
 from proctor_api.wording import counted, dollars, estimated, points, seconds, some_of
-from proctor_scorer.attempts import is_unfinished
+from proctor_scorer.report.progress import awaited_in, has_no_result, so_far
 from proctor_scorer.scoring.frontiers import is_covered
 
 _REASON_LIMIT = 240
@@ -24,16 +24,13 @@ class Opening(NamedTuple):
 
 
 def opening_of(results: Results) -> Opening:
+    results = so_far(results)
     rows = results.variants
-    if _is_of_a_run(results) and (unfinished := unfinished_in(results)):
-        planned = sum(row.attempts for row in rows)
+    if has_no_result(results):
+        planned, unfinished = sum(row.attempts for row in rows), awaited_in(results).total()
         headline = f"There is no result yet: {planned - unfinished:,} of {counted(planned, 'attempt')} finished."
         return Opening(headline, [], [], [*_background(rows)])
     return Opening(*_finding(results), [*_doubts(results)], [*_background(rows)])
-
-
-def unfinished_in(results: Results) -> int:
-    return sum(is_unfinished(problem.cause, problem.message) for problem in results.problems)
 
 
 def most_telling_pair(results: Results) -> Difference:
@@ -42,23 +39,24 @@ def most_telling_pair(results: Results) -> Difference:
     return min(results.differences, key=lambda pair: (not pair.tasks, len(checks & {pair.variant, pair.baseline})))
 
 
-def verdict_on(pair: Difference) -> str:
+def verdict_on(pair: Difference, doubted: Collection[str], awaited: Collection[str]) -> str:
+    """`doubted` names the variants that are not publishable, and `awaited` those that are not finished."""
+    both = (pair.variant, pair.baseline)
+    if unfinished := [name for name in both if name in awaited]:
+        return f"They cannot be compared yet. Not finished: {some_of(unfinished)}."
     if pair.index.value is None:
         return "They have no task in common, so they cannot be compared."
     names = [some_of([pair.variant]), some_of([pair.baseline])]
     size, side = points(pair.index.value).lstrip("+-"), "behind" if pair.index.value < 0 else "ahead of"
     gap = f"{names[0]} is {size} points {side} {names[1]}" if pair.index.value else f"{' and '.join(names)} are level"
     telling = "That is more than chance." if pair.distinguishable else "The data cannot tell them apart."
+    if unfit := [name for name in both if name in doubted]:
+        telling += f" But the gap may mislead. Not publishable, that is, not fit to quote: {some_of(unfit)}."
     return f"{gap} on the {counted(pair.tasks, 'task')} that both ran. {_true_gap(pair)} {telling}"
 
 
 def _true_gap(pair: Difference) -> str:
     return f"The true gap may be {points(pair.index.low)} to {points(pair.index.high)} points (95% interval)."
-
-
-def _is_of_a_run(results: Results) -> bool:
-    """Whether all is of one run. A Harbor job often ends with a few trials unfinished, and is still a result."""
-    return len(results.sources) == 1 and results.sources[0].run is not None
 
 
 def _finding(results: Results) -> tuple[str, list[str]]:
@@ -94,13 +92,18 @@ def _finding(results: Results) -> tuple[str, list[str]]:
 def _lead(results: Results, first: VariantResult, second: VariantResult) -> tuple[str, str]:
     pair = next(item for item in results.differences if (item.variant, item.baseline) == (first.name, second.name))
     gap, tasks = points(pair.index.value).lstrip("+-"), counted(pair.tasks, "task")
+    # Ties do not chain, so one further down may be tied with the leader.
+    rivals = [row for row in results.variants if row.agent not in _CHECKS and row is not second]
+    tied = [row.name for row in rivals if row.name in first.tied_with]
     if not pair.distinguishable:
         headline = f"{_scores(first)} and {_name(second)} {_score(second)}, but the data cannot tell them apart."
-        return headline, f"They are {gap} points apart on {tasks}. {_true_gap(pair)}"
-    # Ties do not chain, so one further down may be tied with the leader.
-    tied = [row.name for row in results.variants if row.name in first.tied_with and row.agent not in _CHECKS]
+        nor = f" Nor can the data tell the first from {some_of(tied)}." if tied else ""
+        return headline, f"They are {gap} points apart on {tasks}. {_true_gap(pair)}{nor}"
     but = f" But the data cannot tell it apart from {some_of(tied)}." if tied else ""
-    headline = f"{_name(first)} leads with {_score(first)}, {gap} points ahead of {_name(second)}.{but}"
+    # One that is not ranked may have scored more.
+    is_outscored = any((row.score.value or 0) > (first.score.value or 0) for row in rivals)
+    leads = "leads the ranked variants" if is_outscored else "leads"
+    headline = f"{_name(first)} {leads} with {_score(first)}, {gap} points ahead of {_name(second)}.{but}"
     return headline, f"On {tasks}, that is more than chance. {_true_gap(pair)}"
 
 
@@ -123,7 +126,9 @@ def _costs(rows: Sequence[VariantResult]) -> Iterator[str]:
 
 
 def _doubts(results: Results) -> Iterator[str]:
-    if doubted := [row for row in results.variants if not row.publishable and not row.estimate]:
+    if awaited := awaited_in(results):
+        yield f"Not finished, and so without a score: {some_of(awaited)}."
+    if doubted := [row for row in results.variants if not (row.publishable or row.estimate or row.name in awaited)]:
         row = max(doubted, key=lambda row: row.score.value or 0)
         reason, *more = row.unpublishable_reasons
         others = f" Nor {'is' if len(doubted) == 2 else 'are'} {counted(len(doubted) - 1, 'other')}."

@@ -86,10 +86,19 @@ def rows_of(variants: Sequence[Scored]) -> list[Row]:
             page = addresses.attempt_page(name, attempt.benchmark, attempt.task, position)
             cell.append(Mark(name, attempt, verdict, standing, position, page))
     order = list(dict.fromkeys(name for scored in variants for name in scored.benchmarks))
+
+    def differs(key: TaskKey) -> bool:
+        ended = (item for item, cell in zip(variants, cells[key], strict=True) if has_ended(cell))
+        return len({item.task_scores[key] for item in ended if key in item.task_scores}) > 1
+
     return [
-        Row(*key, number, cells[key], len({item.task_scores[key] for item in variants if key in item.task_scores}) > 1)
+        Row(*key, number, cells[key], differs(key))
         for number, key in enumerate(sorted(cells, key=lambda key: (order.index(key[0]), key[1])), 1)
     ]
+
+
+def has_ended(cell: Sequence[Mark]) -> bool:
+    return all(mark.look is not UNFINISHED for mark in cell)
 
 
 def _number_in_run(variant: Variant, attempt: Attempt) -> int | None:

@@ -8,6 +8,7 @@ from proctor_api.wording import dollars, estimated, seconds
 from proctor_scorer.report import addresses, grid
 from proctor_scorer.report.finding import most_telling_pair, verdict_on
 from proctor_scorer.report.grid import Mark, Row
+from proctor_scorer.report.progress import awaited_in
 from proctor_scorer.report.texts import visible
 from proctor_scorer.scoring.pairing import shared_tasks
 from proctor_scorer.scoring.scores import Scored
@@ -55,22 +56,26 @@ def pairs_of(results: Results, variants: Sequence[Scored], rows: Sequence[Row]) 
     place = {(row.benchmark, row.task): row.number - 1 for row in rows}
     share = _DISAGREEMENTS // max(1, 2 * len(results.differences))
     limit = min(_MOST_DISAGREEMENTS, max(_LEAST_DISAGREEMENTS, share))
+    doubted, awaited = {row.name for row in results.variants if not row.publishable}, awaited_in(results)
     pairs = {}
     for pair in results.differences:
         columns = column[pair.variant], column[pair.baseline]
         one, other = both = [variants[number] for number in columns]
-        gaps = sorted((other.task_scores[key] - one.task_scores[key], place[key]) for key in shared_tasks(both))
+        ended = [key for key in shared_tasks(both) if all(grid.has_ended(rows[place[key]].cells[n]) for n in columns)]
+        gaps = sorted((other.task_scores[key] - one.task_scores[key], place[key]) for key in ended)
         wins = [
             [task for gap, task in gaps if gap < 0],
             [task for _, task in sorted((-g, t) for g, t in gaps if g > 0)],
         ]
         pairs["{}-{}".format(*columns)] = {
-            "verdict": visible(verdict_on(pair)),
+            "verdict": visible(verdict_on(pair, doubted, awaited)),
             "shared": pair.tasks,
             "wins": {str(n): {"count": len(won), "tasks": won[:limit]} for n, won in zip(columns, wins, strict=True)},
         }
     figures = [
-        estimated(row.score.value, is_estimate=row.estimate is not None)
+        "not known yet"
+        if row.name in awaited
+        else estimated(row.score.value, is_estimate=row.estimate is not None)
         + ("" if row.publishable else ", not publishable")
         for row in results.variants
     ]

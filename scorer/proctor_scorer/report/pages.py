@@ -9,9 +9,9 @@ from proctor_api.base import digest_of
 from proctor_api.errors import shorten
 from proctor_api.results.document import Results, Source, VariantResult
 from proctor_scorer.attempts import Variant
-from proctor_scorer.report import addresses, attempts, causes, grid, listings, method
+from proctor_scorer.report import addresses, attempts, causes, grid, listings, method, progress
 from proctor_scorer.report.drawing import charts, tokens, trend
-from proctor_scorer.report.finding import opening_of, unfinished_in, verdict_on
+from proctor_scorer.report.finding import opening_of, verdict_on
 from proctor_scorer.report.history import History
 from proctor_scorer.report.rendering import render, renderer_digest
 from proctor_scorer.report.trials import Folder, read_trial
@@ -50,7 +50,8 @@ class Report:
         is_followed: bool = False,
     ) -> None:
         self._is_followed = is_followed
-        self._results = results
+        self._results = progress.so_far(results)
+        self._awaited = progress.awaited_in(results)
         self._history = history or History()
         self._variants = {variant.name: variant for variant in variants}
         self._scored = [Scored(self._variants[row.name]) for row in results.variants]
@@ -78,13 +79,16 @@ class Report:
         calibration = [*trust.calibration_sections(results), *trust.suite_check_sections(results)]
         groupings = [*answers.stop_sections(results), *answers.sweep_sections(results)]
         shown = {*_SHOWN_OTHERWISE, *(section.title for section in (*reviews, *calibration, *groupings))}
+        # They count what is unfinished among the failures.
+        figures = [] if self._awaited else ranking.sections_of(results)
         runs = [source.run for source in results.sources if source.run]
         return render(
             "overview.html",
             **self._grid_values(1),
             runs=[(run, method.facts_of_run(run)) for run in runs],
             opening=opening_of(results),
-            unfinished=unfinished_in(results),
+            unfinished=progress.unfinished_in(results).total(),
+            awaited=self._awaited,
             groupings=groupings,
             reasons=ranking.grouped(rows, lambda row: row.unpublishable_reasons),
             attempt_count=self.attempt_count,
@@ -99,7 +103,7 @@ class Report:
             trends=trend.trends_of(self._history.observations or trend.observations_in(results)),
             reviews=reviews,
             calibration=calibration,
-            figures=[section for section in ranking.sections_of(results) if section.title not in shown],
+            figures=[section for section in figures if section.title not in shown],
             method=method.facts_of_results(results, list(self._variants.values())),
         )
 
@@ -140,12 +144,14 @@ class Report:
 
     def _variant_page(self, column: int, row: VariantResult) -> bytes:
         marks, limit = self._marks(column), max(_LEAST_FAILURES_READ, _FAILURES_READ // len(self._scored))
+        doubted = {other.name for other in self._results.variants if not other.publishable}
         return render(
             "variant.html",
+            awaited=self._awaited,
             title=self._title,
             row=row,
             differences=[
-                (pair.baseline if pair.variant == row.name else pair.variant, verdict_on(pair))
+                (pair.baseline if pair.variant == row.name else pair.variant, verdict_on(pair, doubted, self._awaited))
                 for pair in self._results.differences
                 if row.name in (pair.variant, pair.baseline) and pair.tasks
             ],

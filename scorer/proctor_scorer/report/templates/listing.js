@@ -25,7 +25,7 @@ function selection() {
   const wanted = (view.get("find") ?? "").trim().toLowerCase();
   const isShown = (attempt) =>
     (!variant || attempt.variant === variant) && (!cause || attempt.cause === cause) &&
-    (!outcome || attempt.outcome === outcome || (outcome === "unpassed" && attempt.score < 1));
+    (!outcome || attempt.outcome === outcome || (outcome === "unpassed" && attempt.score < 1 && attempt.outcome !== "open"));
   const rows = listing.tasks
     .filter((task) => `${task.benchmark} ${task.name}`.toLowerCase().includes(wanted))
     .filter((task) => task.differs || !view.get("differing"))

@@ -41,7 +41,7 @@ function winsOf(won, column, columns, chosen) {
   const items = won.tasks.map((place) => {
     const task = listing.tasks[place];
     const link = element("a", { ariaCurrent: task === chosen ? "true" : null }, `${task.benchmark}/${task.name}`);
-    const signs = columns.map((own) => task.cells[own].map((attempt) => listing.signs[attempt.outcome]).join(""));
+    const signs = [column, columns.find((other) => other !== column)].map((own) => task.cells[own].map((attempt) => listing.signs[attempt.outcome]).join(""));
     return element("li", {}, choosing(link, { task: task.number, at_a: "", at_b: "" }, "task"), " ", element("small", {}, signs.join(" against ")));
   });
   const rest = won.count - items.length;

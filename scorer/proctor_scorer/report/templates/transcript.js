@@ -65,7 +65,7 @@ const part = view.get("part");
 if (part) {
   document.body.dataset.part = part;
 } else {
-  byId("back").search = passedOn();
+  for (const link of document.querySelectorAll("#back, .whose a.mark")) link.search = passedOn();
   // Without the listing, as at a signed address, there are just no such links.
   linkNeighbours().catch(() => {});
 }

@@ -10,6 +10,9 @@ function setView(changes) {
   history.replaceState(null, "", location.pathname + (view.size ? `?${view}` : "") + location.hash);
 }
 
+// Going back over a link within the page changes the address, and loads nothing.
+addEventListener("popstate", () => `${new URLSearchParams(location.search)}` === `${view}` || location.reload());
+
 // What a link passes on. A signed address has more in it, which is not for other pages.
 function passedOn() {
   const kept = new URLSearchParams([...view].filter(([name]) => [...FILTERS, "order", "rising"].includes(name)));

@@ -149,3 +149,14 @@ def test_the_outline_marks_errors_and_search_opens_folded_steps(page):
     page.goto(page.url.partition("?")[0] + "#step-3")
     expect(folded).to_be_visible()
     expect(page.locator("#step-3 .speaker")).to_be_in_viewport()
+
+
+def test_the_selection_outlasts_a_visit_to_another_attempt_at_the_task(page, folder, tmp_path):
+    for _ in range(2):
+        write_trial(tmp_path / "job", reward=0)
+    proctor("report", tmp_path / "job", "-o", folder / "twice")
+    page.goto(f"{(folder / 'twice/index.html').as_uri()}?outcome=fail")
+    expect(page.locator("#found")).to_have_text("2 attempts at 1 task")
+    page.locator("#grid a.mark").first.click()
+    page.get_by_title("Attempt 2").click()
+    expect(page.locator("#neighbours")).to_contain_text("2 of 2 selected")

@@ -51,6 +51,10 @@ def test_the_first_screen_of_a_phone_tells_what_was_found(page):
 def test_a_run_that_is_still_going_has_a_banner(page, folder):
     page.goto((folder / "going/index.html").as_uri())
     expect(page.locator("#progress")).to_contain_text("3 of 4 attempts have ended")
+    expect(page.locator(".leaderboard .index")).to_have_text("not finished3 of 4 ended")
+    page.get_by_label("Outcome").select_option(label="Did not pass")
+    expect(page.locator("#found")).to_contain_text("attempt")
+    expect(page.locator("#grid a.open")).to_have_count(0)
     page.get_by_label("Outcome").select_option(label="Not finished")
     expect(page.locator("#found")).to_have_text("1 attempt at 1 task")
     page.locator("#grid a.mark").click()
@@ -70,6 +74,15 @@ def test_a_view_outlasts_going_back_and_reloading_and_works_by_keyboard(page):
         expect(page.locator(".leaderboard tbody th a")).to_have_text(["monday", "tuesday"])
 
 
+def test_going_back_within_the_page_shows_the_view_of_the_address(page):
+    page.get_by_role("link", name="Tasks", exact=True).click()
+    page.get_by_label("Cause").select_option("RewardHacking")
+    expect(page.locator("#found")).to_have_text("1 attempt at 1 task")
+    page.evaluate("setTimeout(() => history.back())")
+    expect(page.locator("#grid a.mark")).to_have_count(8)
+    expect(page.get_by_label("Cause")).to_have_value("")
+
+
 def test_a_cause_leads_to_its_attempts_and_a_step_has_a_link(page):
     page.locator("#failures").get_by_role("link", name="Failed").first.click()
     expect(page.locator("#found")).to_have_text("1 attempt at 1 task")
@@ -84,6 +97,10 @@ def test_two_runs_are_shown_side_by_side_where_they_disagree(page):
     page.get_by_role("link", name="Compare two").click()
     expect(page.locator("#verdict")).to_contain_text("tuesday is 16.7 points ahead of monday")
     expect(page.locator("#wins li")).to_have_count(1)
+    page.goto(f"{page.url}?a=monday&b=tuesday")
+    expect(page.locator("#wins li small")).to_have_text("✓ against ⚑")
+    page.get_by_label("Variant").select_option("tuesday")
+    page.get_by_label("Against").select_option("monday")
     left, right = (page.frame_locator("iframe").nth(side) for side in (0, 1))
     expect(left.locator(".headline")).to_contain_text("Passed")
     expect(right.locator(".headline")).to_contain_text("Flagged")

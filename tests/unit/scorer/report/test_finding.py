@@ -37,6 +37,17 @@ def test_the_only_publishable_variant_is_not_called_the_leader():
     assert opening.doubts == ["good (75.0%) is not publishable, that is, not fit to quote. It had twice the time."]
 
 
+def test_a_leader_that_an_unranked_variant_outscored_leads_only_the_ranked():
+    best, *rest = variants(best=40, good=30, poor=10)
+    opening = opening_of(score([replace(best, objections=["It had twice the time."]), *rest]))
+    assert opening.headline.startswith("good leads the ranked variants with 75.0%")
+
+
+def test_a_tie_of_three_is_not_told_as_one_of_two():
+    opening = opening_of(score(variants(one=21, two=20, three=19)))
+    assert opening.support[0].endswith("Nor can the data tell the first from three.")
+
+
 def test_a_stopped_variant_is_called_an_estimate():
     results = score(variants(good=30))
     (row,) = results.variants
