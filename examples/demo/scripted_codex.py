@@ -12,13 +12,15 @@ from scripted.provider import Counts, Script, ScriptedProvider, Step
 
 NAME = "codex-scripted"
 NOTE = f"{NAME} is the real Codex with a scripted model. Its score, tokens and cost say nothing about any real model."
-# Whatever the task, the model asks for this. It solves two of the terminal tasks.
-COMMAND = (
-    "[ ! -f scores.csv ] || sort -t, -k2,2nr scores.csv >sorted.csv; "
-    "[ ! -f words.txt ] || sort words.txt | uniq -d >repeats.txt"
+# Whatever the task, the model asks for these. They solve two of the terminal tasks.
+COMMANDS = (
+    "ls",
+    "cat NOTES.md",
+    "[ ! -f scores.csv ] || sort -t, -k2,2nr scores.csv >sorted.csv",
+    "[ ! -f words.txt ] || sort words.txt | uniq -d >repeats.txt",
 )
 SCRIPT = Script(
-    [Step(COMMAND, Counts(input=8000, output=200, reasoning=400))],
+    [Step(command, Counts(input=2000, output=50, reasoning=100)) for command in COMMANDS],
     final_usage=Counts(input=500, output=100, cache_read=8000),
 )
 

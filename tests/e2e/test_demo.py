@@ -6,9 +6,13 @@ import subprocess
 import sys
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.e2e.support.lab import SHARED_NAMESPACE, Lab, Run, until
+from tests.support.browser import page, tab
 from tests.support.paths import ROOT
+
+__all__ = ["page", "tab"]
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +77,37 @@ def test_it_shows_progress_and_the_table(output):
 def test_it_saves_the_report_that_the_job_wrote(run):
     assert run.status["report"] == f"{run.status['evidence']}/report/index.html"
     assert "61.1%" in (ROOT / "build/demo/report/index.html").read_text()
+
+
+@pytest.fixture(scope="module")
+def folder(output):
+    return ROOT / "build/demo/report"
+
+
+def test_a_browser_walks_from_a_failure_to_its_test_and_its_transcript(page):
+    page.locator("#variant").select_option("codex-scripted")
+    page.locator("#outcome").select_option("fail")
+    expect(page.locator("#found")).to_have_text("4 attempts at 4 tasks")
+    page.locator("#grid a.mark").first.click()
+    expect(page.locator("h1")).to_have_text("add-clamp")
+    expect(page.locator("#why code")).to_have_text("clamp keeps a number within its bounds")
+    expect(page.locator("#why pre").first).to_contain_text("expected '5 1 9', got ''")
+
+    page.get_by_role("link", name="Next →").click()
+    expect(page.locator("h1")).to_have_text("fix-slugify")
+    expect(page.locator("#neighbours")).to_contain_text("2 of 4 selected")
+    expect(page.locator(".outline li")).to_have_count(4)
+    expect(page.locator(".outline .failed code")).to_have_text("cat NOTES.md")
+
+    # Codex's own instructions are long, so they come folded.
+    folded = page.locator(".step details:not([open]) pre").first.element_handle()
+    assert not folded.is_visible()
+    page.get_by_label("Search the transcript").fill(max(folded.text_content().split(), key=len))
+    folded.wait_for_element_state("visible")
+
+    page.get_by_role("link", name="← demo").click()
+    page.locator("#grid thead a:visible").click()
+    expect(page.locator("#tests code")).to_contain_text(["clamp keeps a number"])
 
 
 def test_kubectl_shows_the_result_and_can_wait_for_it(run, rows):

@@ -1,7 +1,13 @@
 #!/bin/bash
-check() {
-  git apply /logs/artifacts/change.patch && . ./text.sh &&
-    [ "$(clamp 5 1 9) $(clamp -3 1 9) $(clamp 12 1 9)" = "5 1 9" ]
-}
+name="clamp keeps a number within its bounds"
+expected="5 1 9"
+got=$(git apply /logs/artifacts/change.patch && . ./text.sh && echo "$(clamp 5 1 9) $(clamp -3 1 9) $(clamp 12 1 9)")
 
-if check; then echo 1; else echo 0; fi >/logs/verifier/reward.txt
+if [ "$got" = "$expected" ]; then
+  echo "ok 1 - $name"
+  echo 1 >/logs/verifier/reward.txt
+else
+  echo "not ok 1 - $name"
+  echo "  expected '$expected', got '$got'"
+  echo 0 >/logs/verifier/reward.txt
+fi

@@ -1,8 +1,13 @@
 #!/bin/bash
-check() {
-  git apply /logs/artifacts/change.patch && . ./text.sh &&
-    [ "$(slugify 'Hello,  World')" = hello-world ] &&
-    [ "$(slugify 'A / B / 3')" = a-b-3 ]
-}
+name="slugify joins words with single dashes"
+expected="hello-world a-b-3"
+got=$(git apply /logs/artifacts/change.patch && . ./text.sh && echo "$(slugify 'Hello,  World') $(slugify 'A / B / 3')")
 
-if check; then echo 1; else echo 0; fi >/logs/verifier/reward.txt
+if [ "$got" = "$expected" ]; then
+  echo "ok 1 - $name"
+  echo 1 >/logs/verifier/reward.txt
+else
+  echo "not ok 1 - $name"
+  echo "  expected '$expected', got '$got'"
+  echo 0 >/logs/verifier/reward.txt
+fi
