@@ -33,7 +33,8 @@ def held_run(lab, tasks, folder):
             script = WAIT_FOR_THE_TEST.format(address=address, port=server.port, task=task)
             write_task(folder / "tasks" / task, image, instruction=script, agent="timeout_sec = 900")
         agent = command_agent('bash "$PROCTOR_INSTRUCTION_FILE"')
-        run = lab.start("across", folder / "tasks", {"waiting": agent}, parallelism=2)
+        # Earlier releases know no spec.reuse.
+        run = lab.start("across", folder / "tasks", {"waiting": agent}, parallelism=2, reuse=None)
         until(lambda: len(set(server.paths)) == 2, lambda: f"two agents to be at work: {run.status}")
         yield run, server
 

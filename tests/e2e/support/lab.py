@@ -31,7 +31,8 @@ def until(probe, what, seconds=PATIENCE_SECONDS):
 
 def manifest(kind, name, spec):
     # The bucket outlives a test, whose next run must not take up the attempts of its last.
-    spec = FRESH | spec if kind == "EvalRun" else spec
+    if kind == "EvalRun":
+        spec = {field: value for field, value in (FRESH | spec).items() if value is not None}
     return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
