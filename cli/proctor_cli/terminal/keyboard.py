@@ -6,8 +6,6 @@ import select
 import struct
 import subprocess
 import sys
-import termios
-import tty
 from contextlib import suppress
 
 _NEGOTIATION = re.compile(rb"\xff[\xfb-\xfe].", re.DOTALL)
@@ -22,6 +20,10 @@ def window_message(size: os.terminal_size) -> bytes:
 
 def converse(connection: subprocess.Popen[bytes]) -> None:
     """Until the shell ends."""
+    # Windows has neither, and must get as far as being told so.
+    import termios
+    import tty
+
     assert connection.stdin
     assert connection.stdout
     keys, screen, size = sys.stdin.fileno(), sys.stdout.buffer, None

@@ -39,6 +39,8 @@ _GREETING = (
 def open_shell(task: Path) -> None:
     if not (task / "task.toml").is_file():
         raise ProctorError(f"{task} has no task.toml. Name the folder of one task.")
+    if os.name != "posix":
+        raise ProctorError("A shell needs a Unix terminal. On Windows, run this command in WSL.")
     if not sys.stdin.isatty():
         raise ProctorError("A shell needs a terminal. To run a command, use an AgentVariant with agent.command.")
     TaskFolder.read(task)
