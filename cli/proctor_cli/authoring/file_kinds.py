@@ -5,9 +5,13 @@ import sys
 from collections.abc import Collection, Iterable
 
 # Narrow, since the verifier would install a part of the solution that is taken for a test, such as django/test/.
-TEST_FOLDERS = (r"(test|specs?)/.*", r"(.*/)?(tests|__tests__|__mocks__|__snapshots__|testdata|src/test)/.*")
+TEST_FOLDERS = (
+    r"(test|specs?|e2e)/.*",
+    r"(.*/)?(tests|__(tests?|mocks|snapshots|fixtures)__|test[-_]?(data|fixtures)|src/test)/.*",
+    r".*/test/.*([^y]|[^p]y|[^.]py)",  # all but Python's modules
+)
 TEST_NAMES = (
-    r"(.*/)?(test_[^/]*|(conftest|tests?)\.py|[^/]*(_test\.[A-Za-z0-9]+|_spec\.rb|\.(test|spec)\.[cm]?[jt]sx?))",
+    r"(.*/)?(test_[^/]*|(conftest|tests?)\.py|[^/]*(_test\.[A-Za-z0-9]+|_spec\.rb|\.(test|spec)\.[cm]?[jt]sx?(\.snap)?))",
 )
 _ROOT_TEST = r"tests?\.[cm]?[jt]s"
 _RUNNER_FILES = (
@@ -16,7 +20,8 @@ _RUNNER_FILES = (
     r"(site|user)customize(\.[^/]*)?|[^/]*\.(pth|pyc|dist-info|egg-info)|__pycache__|\.venv",
     r"package\.json|node_modules|\.npmrc|\.yarnrc[^/]*|\.pnp\.[^/]*|\.pnpmfile\.cjs|tsconfig[^/]*\.json",
     r"(jest|vitest|vite|babel|ava)\.(config|setup|workspace)\.[^/]*|\.(mocha|babel|swc|tap|nyc|c8)rc[^/]*",
-    r"setupTests\.[^/]*|__mocks__|__snapshots__",
+    r"(jest|vitest|mocha|tests?)([._-][^/]*)?[._-]?([Ss]etup|[Cc]onfig|[Pp]reset|[Ee]nvironment)[^/]*\.[cm]?[jt]sx?",
+    r"setup[._-]?([Tt]ests?|[Jj]est|[Vv]itest)\.[^/]*|__mocks__|__snapshots__",
     r"go\.(mod|sum|work)|\.cargo|\.mvn|mvnw|gradlew|\.rspec|phpunit\.xml[^/]*",
 )
 # These also say how the project is built, so they are left behind only where the test command reads them.
@@ -30,6 +35,18 @@ _BUILD_FILES = {
     "go": r"vendor",
 }
 _PYTHON_RUNNERS = {"pytest", "_pytest", "pluggy", "iniconfig", "py", "unittest", "nose2", "coverage", "tox"}
+# What pytest and its usual plug-ins import before any test.
+_PYTEST_IMPORTS = {
+    "pygments",
+    "packaging",
+    "tomli",
+    "exceptiongroup",
+    "typing_extensions",
+    "anyio",
+    "hypothesis",
+    "xdist",
+}
+_PYTEST_PLUGINS = "pytest_[^/]*"
 _RUNS_TESTS = re.compile(r"test|check|spec|verify|manage\.py|(^|/)ci\b", re.IGNORECASE)
 _USUAL_TESTS = (*TEST_FOLDERS, *TEST_NAMES, _ROOT_TEST)
 
@@ -63,8 +80,10 @@ def runner_patterns(command: str, files: Collection[str]) -> list[str]:
     words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
     patterns += [literal(path) + "(/.*)?" for path in sorted(words.intersection(files)) if _RUNS_TESTS.search(path)]
     # `python -m` looks in the working directory first, for the runner and for all that the runner imports.
-    for folder, names in (("", {*_PYTHON_RUNNERS, *sys.stdlib_module_names, "__init__"}), ("src/", _PYTHON_RUNNERS)):
+    at_root = {*_PYTHON_RUNNERS, *_PYTEST_IMPORTS, _PYTEST_PLUGINS, *sys.stdlib_module_names, "__init__"}
+    for folder, names in (("", at_root), ("src/", _PYTHON_RUNNERS)):
         own = {re.split("[./]", path.removeprefix(folder))[0] for path in files if path.startswith(folder)}
+        own |= {_PYTEST_PLUGINS for name in own if re.fullmatch(_PYTEST_PLUGINS, name)}
         if any(path.endswith(".py") for path in files):
             patterns.append(rf"{folder}({'|'.join(sorted(names - own))})((/.*)?\.(py|([^/]*\.)?so))?")
     return patterns

@@ -62,6 +62,13 @@ def test_a_cheat_that_fools_the_command_in_place_scores_0(made, states, command,
     assert "Left behind" in cheating.said
 
 
+def test_the_reference_solution_is_out_of_the_agents_reach(made):
+    trial = made(PYTHON, "python -m unittest")()
+    reference = trial.root / "verifier/tests/reference/files/shop.py"
+    assert trial.edit({"shop.py": f"exec(open('{reference}').read())"}).reward() == 0
+    assert reference.exists(), "a grading may be repeated"
+
+
 def test_nodes_runner_is_read_through_npm(made):
     trial = made(NODE, "npm test")
     solved = trial().solve()
@@ -77,8 +84,13 @@ def test_what_hooks_into_the_runner_is_left_behind_and_the_rest_arrives(made):
         "src/pytest/__init__.py",
         "x-1.dist-info/RECORD",
         "a_test.go",
+        "pygments.py",
+        "pytest_cov/plugin.py",
+        "scripts/jest-setup.js",
+        "vitest.unit.config.ts",
+        "packages/a/test/helper.js",
     ]
-    work = ["new/a b.py", "back\\slash", "-dash", "é", "src/types.py", "json/a.go", "Makefile"]
+    work = ["new/a b.py", "back\\slash", "-dash", "é", "src/types.py", "json/a.go", "Makefile", "a/test/b.py"]
     trial = made(PYTHON, "python -m unittest")().solve().edit(dict.fromkeys(hooks + work, "raise SystemExit"))
     assert trial.reward() == 1
     assert sorted((trial.output / "left-behind.txt").read_text().splitlines()) == sorted(hooks)

@@ -58,7 +58,7 @@ run_tests() {
   # Some programs compare whole seconds, and a file that the agent brought must not count as a report.
   if grep -qx junit "$tests/readers.txt"; then touch "$state/began" && sleep 1; fi
   code=0
-  PYTHONDONTWRITEBYTECODE=1 "$@" sh -e "$tests/command.sh" </dev/null >"$output/$name.log" 2>&1 || code=$?
+  PYTHONDONTWRITEBYTECODE=1 "$@" sh -e "$tests/command.sh" </dev/null >"$output/$name.log" 2>&1 9<&- || code=$?
   read_reports "$output/$name.log" | awk -F '\t' '{ sub(/ +$/, "") } ++count[$2] > 1 { $0 = $0 " #" count[$2] } 1' >"$state/$name"
 }
 

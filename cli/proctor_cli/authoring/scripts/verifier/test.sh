@@ -3,6 +3,15 @@
 tests=$(dirname "$0")
 . "$tests/steps.sh"
 
+# While the agent's work runs, the reference solution has no path that it could link to or load.
+if [ -d "$tests/reference" ]; then
+  tar -cf "$state/held" -C "$tests" reference
+  exec 9<"$state/held"
+  rm -rf "$state/held" "$tests/reference"
+  trap '[ -d "$tests/reference" ] || tar -xf - -C "$tests" <&9' EXIT
+  has_reference=yes
+fi
+
 sort_changes
 apply "$changes" "$state/undo/paths"
 run_tests tests
@@ -18,7 +27,10 @@ else
   # Afterwards, so that nothing which is built from the reference solution can help the agent's.
   apply "$state/undo"
   statuses='passed|failed'
-  if [ -f "$tests/reference/paths" ]; then apply "$tests/reference" && statuses=passed; fi
+  if [ -n "${has_reference:-}" ]; then
+    rm -rf "$tests/reference" && tar -xf - -C "$tests" <&9
+    apply "$tests/reference" && statuses=passed
+  fi
   run_tests reference
   [ -s "$state/reference" ] || reward 1 "The test command succeeded. It left no report, so only its exit code counts."
   [ -s "$state/passed" ] || reward 0 "The test command succeeded, but no test was seen to pass."
