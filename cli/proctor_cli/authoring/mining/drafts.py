@@ -30,9 +30,11 @@ class Draft:
         task, change = self.folder, self.candidate.change
         clone.pack(change.base, task / "environment" / task_files.OWN_COMMIT_FILE, HISTORY_DEPTH)
         task_files.write_solution(task, clone, change)
-        reporting, _ = task_files.write_tests(
-            task, clone, change, self.toolchain.test, file_kinds.test_patterns((), ())
-        )
+        patterns = file_kinds.test_patterns((), ())
+        reporting, settings = task_files.write_tests(task, clone, change, self.toolchain.test, patterns)
+        # No agent could guess the settings that hidden tests need, so the verifier brings the commit's with the tests.
+        task_files.write_changes(task / "tests/test-changes", clone, change.solution, [*change.tests, *settings])
+        task_files.write_lines(task / "tests/let-through.txt", [])
         task_files.write(task / "tests/test.sh", script("verifier/prove.sh"))
         task_files.write(task / "tests/limits.txt", f"{repeats} {RUN_SECONDS}\n")
         task_files.write(task / "instruction.md", "Apply the solution.\n")
@@ -45,8 +47,6 @@ class Draft:
         (task / "tests/limits.txt").unlink()
         task_files.write(task / "tests/test.sh", script("verifier/test.sh"))
         task_files.write_lines(task / "tests/must-pass.txt", [*proof.fail_to_pass, *proof.pass_to_pass])
-        if not proof.needs_runner_files:
-            task_files.write_lines(task / "tests/let-through.txt", [])
         description = prompts.description_of(candidate.message, prompts.solution_lines(clone, candidate))
         prompt = prompts.prompt_of(description, prompts.interface_of(clone, candidate))
         task_files.write(task / "instruction.md", prompt)

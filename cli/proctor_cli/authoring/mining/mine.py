@@ -136,6 +136,8 @@ class Mining:
             for key, group in groups.items()
         }
         built = {}
+        if orders:
+            say(f"Building {counted(len(orders), 'image')}, which may take minutes. `kubectl get jobs` shows them.")
         outcomes = images.build_images(connection, self.clone, orders, self.scratch, self.options.parallelism)
         for number, (key, outcome) in enumerate(outcomes, 1):
             which = f"Image {number} of {len(orders)}, from commit {orders[key].commit[:7]},"

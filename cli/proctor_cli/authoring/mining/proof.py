@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 
 _KILLED = 137
 # pytest names a doctest by its object's dotted path. It lies in the source, where an agent may rightly word it anew.
-_DOCTEST = re.compile(r"[^:]*::\w+(\.\w+)+")
+_DOCTEST = r"\w+(\.\w+)+"
+# Plug-ins report these as tests, and a solution in another style is still a solution.
+_STYLE_CHECK = r"(?i:ruff|format|mypy(-status)?|black|flake-?8|pycodestyle|pydocstyle|pylint|isort)"
+_NOT_OF_BEHAVIOUR = re.compile(rf"[^:]*::({_DOCTEST}|{_STYLE_CHECK})")
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,6 @@ class Proof:
     fail_to_pass: list[str] = field(default_factory=list)
     pass_to_pass: list[str] = field(default_factory=list)
     flaky: list[str] = field(default_factory=list)
-    needs_runner_files: bool = False  # whether the solution's changes to them matter to the tests
     seconds: int = 0  # of the slowest run with the solution
 
 
@@ -29,7 +31,7 @@ def read_proof(table: str, runners: list[str]) -> Proof:
             endings[run] = [int(number) for number in rest.split()]
             continue
         reported.add(run)
-        if status == "passed" and not ("pytest" in runners and _DOCTEST.fullmatch(rest)):
+        if status == "passed" and not ("pytest" in runners and _NOT_OF_BEHAVIOUR.fullmatch(rest)):
             passed[run].add(rest)
     before, after = ([passed[run] for run in endings if run.startswith(stage)] for stage in ("before", "after"))
     code = endings["after-1"][0]
@@ -51,6 +53,5 @@ def read_proof(table: str, runners: list[str]) -> Proof:
         sorted(fail_to_pass),
         sorted(pass_to_pass),
         sorted(flaky),
-        "sources-1" in endings and not fail_to_pass | pass_to_pass <= passed["sources-1"],
         max(seconds for run, (_, seconds) in endings.items() if run.startswith("after")),
     )

@@ -19,7 +19,6 @@ repeat() {
 sort_changes
 trial before-1
 before=$code
-if [ -s "$tests/let-through.txt" ]; then apply "$changes" "$state/sources" && trial sources-1; fi
 apply "$changes" "$state/undo/paths"
 trial after-1
 cat "$output/after-1.log"

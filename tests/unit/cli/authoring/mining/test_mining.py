@@ -1,4 +1,4 @@
-"""Mining, with this machine in the cluster's place. tests/acceptance/test_mining.py has the cluster."""
+"""Mining, with this machine in the cluster's place. tests/acceptance/test_own_tasks.py has the cluster."""
 
 import re
 import shutil
@@ -84,7 +84,6 @@ def test_sound_commits_become_tasks_and_the_others_are_explained(cluster, shop, 
     task = task_of(shop, "vouchers")
     assert [Trial(task, tmp_path).solve().reward(), Trial(task, tmp_path).reward()] == [1, 0]
     assert Trial(task, tmp_path).solve().edit({"shop.py": "def discounted(total, voucher): return 0"}).reward() == 0
-    assert (task / "tests/let-through.txt").read_text() == "", "the tests do not need its change of pytest.ini"
     prompt, metadata = (
         (task / "instruction.md").read_text(),
         tomllib.loads((task / "task.toml").read_text())["metadata"],
@@ -94,6 +93,34 @@ def test_sound_commits_become_tasks_and_the_others_are_explained(cluster, shop, 
     wanted = {"commit": git(shop, "rev-parse", "HEAD"), "date": "2025-04-01T12:00:00+00:00", "source_lines": 2}
     assert metadata == metadata | wanted | {"fail_to_pass": 1, "pass_to_pass": 3, "prompt": "commit-message"}
     assert 'prompt = "thin"' in (task_of(shop, "ship") / "task.toml").read_text()
+
+
+def test_the_verifier_brings_the_settings_and_fixtures_that_the_tests_need(cluster, tmp_path):
+    shop = tmp_path / "shop"
+    record(shop, {"shop.py": "ANSWER = 41", "old name.py": "", "test_old.py": "def test_old(): pass"}, "Begin")
+    change = {
+        "pytest.ini": "[pytest]\npython_functions = test_* check_*",
+        "app/test/answer.json": "42",
+        "shop.py": "ANSWER = 42",
+        "old name.py": None,
+        "-né w.py": "",
+        "test_old.py": None,
+        "test_new.py": "import shop\ndef check_it(): assert shop.ANSWER == int(open('app/test/answer.json').read())",
+    }
+    record(shop, change, "Mend the answer", 2)
+    record(
+        shop,
+        {"shop.py": "ANSWER = 42 ", "pytest.ini": "[pytest]\npython_functions = *", "test_b.py": "def b(): 1"},
+        "Configure",
+        3,
+    )
+    assert re.search(r"Dropped \S+configure\S+ the solution makes no test pass", run(shop))
+    task = task_of(shop, "mend")
+    assert Trial(task, tmp_path).solve().reward() == 1
+    assert Trial(task, tmp_path).edit({"shop.py": "ANSWER = 6 * 7"}).reward() == 1
+    hook = "import shop\nshop.ANSWER = 42"
+    cheat = {"pytest.ini": change["pytest.ini"] + "\naddopts = -p hook", "hook.py": hook, "app/test/answer.json": "41"}
+    assert Trial(task, tmp_path).edit(cheat).reward() == 0
 
 
 def test_mining_again_adds_only_what_is_new_or_was_lost(cluster, shop):
@@ -180,6 +207,12 @@ def proof_of(before, after, code=0):
 def test_only_tests_on_which_all_runs_agree_are_graded():
     proof = proof_of("abx ax abx", "abcd abc abcd")
     assert (proof.flaw, proof.fail_to_pass, proof.pass_to_pass, proof.flaky) == (None, ["c"], ["a"], ["b", "d"])
+
+
+def test_doctests_and_checks_of_style_are_not_graded():
+    tests = ["test_a::test_format", "shop::shop.price", "shop::ruff", "shop.ruff::format", "shop::mypy-status"]
+    lines = ["before-1\tended\t1 3", "after-1\tended\t0 3", *(f"after-1\tpassed\t{test}" for test in tests)]
+    assert read_proof("\n".join(lines), ["pytest"]).fail_to_pass == tests[:1]
 
 
 @pytest.mark.parametrize(
