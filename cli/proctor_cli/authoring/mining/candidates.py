@@ -15,7 +15,7 @@ SCANNED_COMMITS = 20_000
 SOURCE_FILES, SOURCE_LINES = 50, 3000
 _COMMITS_A_CALL = 500
 _NOT_CODE = (
-    r"(docs?|examples?|\.[^/]+)/.*",
+    r"(docs?|examples?|bench(marks?)?|\.[^/]+)/.*",
     r"(.*/)?(\.[^/]*|[A-Z][A-Z_-]*|go\.(mod|sum))",
     r".*\.(md|mdx|rst|txt|adoc|png|jpe?g|gif|svg|lock|toml|cfg|ini|ya?ml)",
     r"(.*/)?(package(-lock)?\.json|setup\.py)",

@@ -9,8 +9,10 @@ from proctor_cli.authoring.mining.toolchain import Toolchain, Tree
 _USUAL_NODE = 22
 _DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "overrides")
 _LOCKS = ("pnpm-lock.yaml", "yarn.lock", "package-lock.json", "npm-shrinkwrap.json")
+# A dependency may need the package itself, and a later release of that in node_modules would hold the solution.
+_UNLOCKED = 'install --no-package-lock --before="$(git log -1 --format=%cI)"'
 _BY_DEPENDENCY = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "tap": "tap"}
-_BUILDS = re.compile(r"(tsc(?!.*--noEmit)|babel|rollup|tsup|esbuild|unbuild)\b")
+_PREPARES = re.compile(r"(tsc(?!.*--noEmit)|babel|rollup|tsup|tsdown|esbuild|unbuild|swc|vite build|cd|export)\b")
 # They stop at the first failure, never stop, or do work that the grading does not need.
 _NEEDLESS = re.compile(r" --(bail|coverage|typecheck|watch(All)?)(?= |$)")
 
@@ -47,22 +49,24 @@ def _setup(tree: Tree, package: Json) -> str:
         return f"npm install --global pnpm@{major} && pnpm install --frozen-lockfile"
     if "yarn.lock" in tree.files:
         is_classic = ".yarnrc.yml" not in tree.files
-        return "yarn install --frozen-lockfile" if is_classic else "YARN_NODE_LINKER=node-modules corepack yarn install"
-    is_locked = not tree.files.isdisjoint(_LOCKS)
-    return f"npm {'ci' if is_locked else 'install --no-package-lock'} --no-audit --no-fund"
+        classic = "yarn install --frozen-lockfile --ignore-engines"
+        return classic if is_classic else "YARN_NODE_LINKER=node-modules corepack yarn install"
+    return f"npm {_UNLOCKED if tree.files.isdisjoint(_LOCKS) else 'ci'} --no-audit --no-fund"
 
 
 def _test(tree: Tree, package: Json) -> str:
-    """Only the steps of `npm test` that build or test. A linter's complaint is no failed test."""
+    """Only the steps of `npm test` that prepare or test. A linter's complaint is no failed test."""
     scripts = task_files.package_scripts(tree.text("package.json"))
     steps = [
         step for name in ("pretest", "test") if name in scripts for step in runners.steps_of(scripts[name], scripts)
     ]
-    tests = [_NEEDLESS.sub("", step) for step in steps if runners.runners_in(step) and " typecheck" not in step]
-    installed = object_at(package, "devDependencies")
-    tests = tests or [command for name, command in _BY_DEPENDENCY.items() if name in installed][:1]
+    tests = [step for step in steps if runners.runners_in(step) and " typecheck" not in step]
+    if not tests:
+        installed = object_at(package, "devDependencies")
+        tests = [command for name, command in _BY_DEPENDENCY.items() if name in installed][:1]
+        steps += tests
     if not tests:
         return "npm test" if "test" in scripts else "node --test"
     # Each step runs, whether or not the one before it failed.
-    commands = " || true; ".join([*filter(_BUILDS.match, steps), *tests])
+    commands = " || true; ".join(_NEEDLESS.sub("", step) for step in steps if step in tests or _PREPARES.match(step))
     return f'PATH="$PWD/node_modules/.bin:$PATH"; {commands}'

@@ -3,23 +3,26 @@
 import builtins
 import keyword
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from proctor_cli.authoring.mining.candidates import Candidate
 from proctor_cli.authoring.repository import Clone
 
 THIN_WORDS = 15
 _CHORE_WORDS = 8
-_ITEMS = 25
+_TELLING_TEXT = 8  # characters; a shorter part of a message may be a word of any
 _WORD = re.compile(r"[^\W\d]\w{2,}")
 _COMMENT = re.compile(r"#|//|/?\*|>>>")
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|`([^`\n]*)`""")
+_PATTERN = re.compile(r"(?<=[(, ])/((?:[^/\\\n]|\\.)+)/")  # a regular expression in JavaScript
 _PLACEHOLDER = re.compile(r"\$?\{[^}]*\}|%[-+#\d.]*[a-zA-Z]")
 _DEFINITION = re.compile(
     r"^[ \t]*(?:export +(?:default +)?)?(?:async +)?"
-    r"(?:(?:def|function\*?|func(?: \([^)]*\))?) +(?P<function>\w+)(?:[\[<][^(\n]*)? *\((?:[^()]|\([^()]*\))*\)[^{\n]*?"
-    r"(?=:? *(?:\{|#|$))|(?:class|type|interface) +(?P<type>\w+)[^{:=\n]*)",
+    r"(?:(?:(?P<python>def)|function\*?|func(?: \([^)]*\))?) +(?P<function>\w+)(?:[\[<][^(\n]*)? *"
+    r"\((?:[^()]|\([^()]*\))*\)(?(python)(?: *->[^:\n]+)?|[^{\n]*?(?= *(?:\{|$)))"
+    r"|(?:class|type|interface) +(?P<type>\w+)[^{:=\n]*)",
     re.MULTILINE,
 )
 _NOISE = re.compile(
@@ -34,7 +37,8 @@ _OF_THE_LANGUAGE = {*dir(builtins), *keyword.kwlist, "const", "let", "typeof", "
 _TELLING_LENGTH = 20  # a shorter line of code may be in any sentence
 _CLOSING = (
     "Make this change in the repository in the working directory. Hidden tests will check it, and the tests that pass "
-    "now must still pass. Your own changes to tests are not graded, and no package can be installed.\n"
+    "now must still pass. Your changes to tests, and to files that set up the test runner (such as pyproject.toml, "
+    "package.json and go.mod), are left out of the grading. No package can be installed.\n"
 )
 
 
@@ -46,6 +50,7 @@ class Interface:
     signatures: list[str]
     names: list[str]
     messages: list[str]
+    places: Mapping[str, str]  # the file of each signature and name, since a test may import it from there
 
     def text(self) -> str:
         kinds = {
@@ -54,8 +59,9 @@ class Interface:
             "New names": self.names,
             "Texts": self.messages,
         }
+        places = {item: f" in `{path}`" for item, path in self.places.items()}
         lists = (
-            "\n".join([f"{kind}:", *(f"- `{item}`" for item in items[:_ITEMS])])
+            "\n".join([f"{kind}:", *(f"- `{item}`{places.get(item, '')}" for item in items)])
             for kind, items in kinds.items()
             if items
         )
@@ -79,31 +85,73 @@ def _signatures(source: str) -> dict[str, str]:
 
 
 def _absent_before(clone: Clone, commit: str, texts: Collection[str], *options: str) -> list[str]:
-    return [text for text in sorted(texts)[: 4 * _ITEMS] if not clone.has_text(commit, text, *options)]
+    return [text for text in sorted(texts) if not clone.has_text(commit, text, *options)]
 
 
 def interface_of(clone: Clone, candidate: Candidate) -> Interface:
     base, added = candidate.change.base, "\n".join(solution_lines(clone, candidate))
     tests = "\n".join(_lines(clone.diff(base, candidate.commit, candidate.change.tests, context=0), "+"))
     used = set(_WORD.findall(tests))
-    had, has = (set(candidate.code).intersection(clone.files(commit)) for commit in (base, candidate.commit))
-    old = _signatures("\n".join(clone.read(base, path) for path in sorted(had)))
-    new = _signatures("\n".join(clone.read(candidate.commit, path) for path in sorted(has)))
-    signatures = [signature for signature, name in new.items() if name in used and signature not in old]
+    had, has = (
+        {path: clone.read(commit, path) for path in sorted(set(candidate.code).intersection(clone.files(commit)))}
+        for commit in (base, candidate.commit)
+    )
+    defined = {path: _signatures(text) for path, text in has.items()}
+    old = {path: _signatures(had.get(path, "")) for path in has}
+    places = {
+        signature: path
+        for path, signatures in defined.items()
+        for signature, name in signatures.items()
+        if name in used and signature not in old[path]
+    }
+    signatures = list(places)
     # Not a test's own variable, which may have the name of one in the solution.
     own = set(re.findall(r"(?m)^(?:const |let |var |for )?(\w+)(?:, \w+)* (?::?=|in) ", tests))
     in_both = set(_WORD.findall(_STRING.sub("", added))) & set(_WORD.findall(_STRING.sub("", tests)))
     names = _absent_before(
         clone, base, in_both - own - _OF_THE_LANGUAGE - set(_WORD.findall(" ".join(signatures))), "--word-regexp"
     )
-    parts = (part.strip() for match in _STRING.findall(added) for part in _PLACEHOLDER.split("".join(match)))
-    messages = _absent_before(
-        clone, base, {part for part in parts if _WORD.search(part) and part in tests} - {*new.values()}
-    )
-    stems = {path: path.rpartition("/")[2].partition(".")[0] for path in sorted(has - had) if not path.endswith(".go")}
+    for name in names:
+        assignment = re.compile(rf"(?m)^(?:export )?(?:const |let |var |(?:module\.)?exports\.)?{name}\b[^=\n(]*=")
+        if place := next((path for path, text in has.items() if assignment.search(text)), None):
+            places[name] = place
+    functions = {name for signatures in defined.values() for name in signatures.values()}
+    messages = [text for text in _messages(clone, candidate, added, tests) if text not in functions]
+    return Interface(_new_files(clone, base, has.keys() - had.keys(), tests), signatures, names, messages, places)
+
+
+def _texts(code: str) -> set[str]:
+    parts = (part.strip() for match in _STRING.findall(code) for part in _PLACEHOLDER.split("".join(match)))
+    return set(filter(_WORD.search, parts))
+
+
+def _messages(clone: Clone, candidate: Candidate, added: str, tests: str) -> list[str]:
+    """The solution's texts that the tests look for, whole or in part."""
+    base = candidate.change.base
+    removed = "\n".join(_lines(clone.diff(base, candidate.commit, candidate.code, context=0), "-"))
+    patterns = {part.strip() for pattern in _PATTERN.findall(tests) for part in re.split(r"[^\w ,:'-]", pattern)}
+    parts = [part for part in _texts(tests) | patterns if len(part) >= _TELLING_TEXT and " " in part]
+    texts = _texts(added)
+    whole = {text for text in texts if text in tests}
+    sought = whole | {part for part in parts if any(part in text for text in texts - whole)}
+    # Even if the repository has a phrase elsewhere, nothing says that it is the one to use here.
+    phrases = {text for text in sought if " " in text and text not in removed}
+    return sorted({*phrases, *_absent_before(clone, base, sought - phrases)})
+
+
+def _new_files(clone: Clone, base: str, paths: Collection[str], tests: str) -> list[str]:
+    """Those that the tests import. Go's tests find any file of their folder, so there only a new folder matters."""
+    folders = {PurePosixPath(path).parent for path in clone.files(base) if path.endswith(".go")}
     imports = "\n".join(line for line in tests.split("\n") if re.search(r"\b(import|require|from)\b", line))
-    files = [path for path, stem in stems.items() if re.search(rf"\b{re.escape(stem)}\b", imports)]
-    return Interface(files, signatures, names, messages)
+
+    def is_needed(path: PurePosixPath) -> bool:
+        if path.suffix == ".go":
+            return path.parent not in folders
+        stem = path.name.partition(".")[0]
+        module = path.parent.name if stem in ("__init__", "index") and path.parent.name else stem
+        return bool(re.search(rf"\b{re.escape(module)}\b", imports))
+
+    return [path for path in sorted(paths) if is_needed(PurePosixPath(path))]
 
 
 def giving_away(text: str, solution: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ import shlex
 import tomllib
 from contextlib import suppress
 
-from proctor_api.reading.loose_json import Json, object_at, value_at
+from proctor_api.reading.loose_json import Json, object_at, text_at, value_at
 from proctor_cli.authoring import file_kinds
 from proctor_cli.authoring.mining.toolchain import Toolchain, Tree
 
@@ -27,10 +27,9 @@ def toolchain(tree: Tree) -> Toolchain | None:
     extras = object_at(project, "project", "optional-dependencies") or _section(settings, "options.extras_require")
     in_script = re.findall(r"""["'](\w+)["']\s*:\s*[\[(\w]""", tree.text("setup.py").partition("extras_require")[2])
     extra = _for_tests([*extras, *in_script])
-    if "setup.py" in tree.files or "project" in project or "build-system" in project:
-        targets = ["-e", f".[{extra}]" if extra else ".", *targets]
+    installs = [[*own, *targets, "pytest"] for own in _ways_to_install(tree, project, extra)]
     image = f"python:3.{_minor(tree)}"
-    if not targets and _uses_only_unittest(tree):
+    if installs == [["pytest"]] and _uses_only_unittest(tree):
         is_loose = "tests/__init__.py" not in tree.files and any(path.startswith("tests/") for path in tree.files)
         return Toolchain(image, "", "python3 -m unittest" + " discover -s tests" * is_loose)
     dependencies = [
@@ -45,9 +44,47 @@ def toolchain(tree: Tree) -> Toolchain | None:
     ]
     # Benchmarks would each run for a second, and a project's own -x would hide all tests after a failure.
     options = " --benchmark-disable" * ("pytest-benchmark" in str([targets, dependencies])) + " --maxfail=0"
-    return Toolchain(
-        image, f"pip install {shlex.join([*targets, 'pytest'])}", f"python -m pytest{options}", dependencies
-    )
+    is_for_django = "manage.py" in tree.files and "pytest" not in str([targets, dependencies])
+    test = "python manage.py test" if is_for_django else f"python -m pytest{options}"
+    return Toolchain(image, " || ".join(f"pip install {shlex.join(each)}" for each in installs), test, dependencies)
+
+
+def _ways_to_install(tree: Tree, project: Json, extra: str | None) -> list[list[str]]:
+    """To be tried in turn. An application runs from its folder, and pip may refuse to make a package of it."""
+    package = ["-e", f".[{extra}]" if extra else "."]
+    needs = [
+        *_texts(value_at(project, "project", "dependencies")),
+        *_texts(value_at(project, "project", "optional-dependencies", extra or "")),
+        *_of_poetry(object_at(project, "tool", "poetry", "dependencies")),
+    ]
+    if value_at(project, "tool", "poetry", "package-mode") is False:
+        return [needs]
+    if "setup.py" in tree.files or "build-system" in project:
+        return [package]
+    return [package, needs] if "project" in project else [needs]
+
+
+def _texts(entries: object) -> list[str]:
+    return [each for each in entries if isinstance(each, str)] if isinstance(entries, list) else []
+
+
+def _of_poetry(dependencies: Json) -> list[str]:
+    """As pip writes them. A version that it has no words for is left open."""
+    found = []
+    for name, entry in dependencies.items():
+        version = entry if isinstance(entry, str) else text_at(entry, "version")
+        extras = ",".join(_texts(value_at(entry, "extras")))
+        if fixed := re.fullmatch(r"(?:\^((?:0\.)*\d+)|~(\d+(?:\.\d+)?))[\d.]*", version):
+            version = f">={version[1:]},=={fixed[1] or fixed[2]}.*"
+        elif re.fullmatch(r"\d[\w.*]*", version):
+            version = f"=={version}"
+        elif not re.fullmatch(r"[<>=!~][<>=!~\w.*, ]*", version):
+            version = ""
+        # An index may have a stranger's package under the name of a private one. Old pytest fails on a new Python.
+        is_private = any(value_at(entry, key) for key in ("path", "git", "url", "source"))
+        if name not in ("python", "pytest") and not is_private:
+            found.append(f"{name}{extras and f'[{extras}]'}{version}")
+    return found
 
 
 def _toml(text: str) -> Json:
@@ -69,17 +106,26 @@ def _for_tests(names: list[str]) -> str | None:
 
 
 def _groups(project: Json) -> list[str]:
-    """The tests' dependencies that an install of the project leaves out. Poetry's versions are not pip's."""
+    """The tests' dependencies that an install of the project leaves out."""
     groups, poetry = object_at(project, "dependency-groups"), object_at(project, "tool", "poetry")
 
     def expanded(name: object, seen: tuple[object, ...] = ()) -> list[str]:
         entries = groups.get(str(name), []) if name not in seen else []
         nested = (expanded(each.get("include-group"), (*seen, name)) for each in entries if isinstance(each, dict))
-        return [each for each in entries if isinstance(each, str)] + [each for some in nested for each in some]
+        return _texts(entries) + [each for some in nested for each in some]
 
     group = _for_tests(list(object_at(poetry, "group"))) or ""
-    names = [*object_at(poetry, "group", group, "dependencies"), *object_at(poetry, "dev-dependencies")]
-    return expanded(_for_tests(list(groups))) + names
+    of_poetry = object_at(poetry, "group", group, "dependencies") | object_at(poetry, "dev-dependencies")
+    hatch, pdm = object_at(project, "tool", "hatch", "envs"), object_at(project, "tool", "pdm", "dev-dependencies")
+    environment = object_at(hatch, "hatch-test" if "hatch-test" in hatch else _for_tests(list(hatch)) or "default")
+    lists = (
+        *map(environment.get, ("dependencies", "extra-dependencies")),
+        pdm.get(_for_tests(list(pdm)) or ""),
+        value_at(project, "tool", "uv", "dev-dependencies"),
+    )
+    # Hatch and PDM fill in their own variables.
+    plain = [each for entries in lists for each in _texts(entries) if "{" not in each]
+    return expanded(_for_tests(list(groups))) + _of_poetry(of_poetry) + plain
 
 
 def _minor(tree: Tree) -> int:

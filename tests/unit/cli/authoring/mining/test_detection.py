@@ -35,7 +35,7 @@ def chosen(folder, states, changed, given=None):
             },
             PYTHON,
             "python:3.13",
-            "pip install -e '.[tests]' pytest",
+            "pip install -e '.[tests]' pytest || pip install pytest-benchmark pytest",
             "python -m pytest --benchmark-disable --maxfail=0",
         ),
         (
@@ -71,6 +71,42 @@ def chosen(folder, states, changed, given=None):
             "node:22",
             "npm install --global pnpm@9 && pnpm install --frozen-lockfile",
             f"{BINARIES}vitest run",
+        ),
+        (
+            {
+                "pyproject.toml": "[tool.poetry]\npackage-mode = false\n"
+                'dependencies = {python = "^3.9", a = "^0.3.1", b = {version = "~1.2", extras = ["x"]}, c.path = "c"}\n'
+                'group.test.dependencies = {pytest = "^5.2", d = "2.0", e = "1 || 2"}\n'
+                '[build-system]\nbuild-backend = "poetry.core.masonry.api"'
+            },
+            PYTHON,
+            "python:3.12",
+            "pip install 'a>=0.3.1,==0.3.*' 'b[x]>=1.2,==1.2.*' d==2.0 e pytest",
+            "python -m pytest --maxfail=0",
+        ),
+        (
+            {
+                "pyproject.toml": '[build-system]\n[tool]\nuv.dev-dependencies = ["b"]\n'
+                'hatch.envs.default.dependencies = ["a", "x @ {root:uri}/x"]'
+            },
+            PYTHON,
+            "python:3.12",
+            "pip install -e . a b pytest",
+            "python -m pytest --maxfail=0",
+        ),
+        (
+            {"manage.py": "", "requirements.txt": "Django"},
+            PYTHON,
+            "python:3.12",
+            "pip install -r requirements.txt pytest",
+            "python manage.py test",
+        ),
+        (
+            package(scripts={"test": "export TZ=UTC && xo && cd web && mocha"}),
+            NODE,
+            "node:22",
+            'npm install --no-package-lock --before="$(git log -1 --format=%cI)" --no-audit --no-fund',
+            f"{BINARIES}export TZ=UTC || true; cd web || true; mocha",
         ),
         (
             {"go.mod": "module a\ngo 1.25.1\n"},
@@ -115,7 +151,30 @@ def _helper(cents): ...
     with cloned(str(tmp_path)) as clone:
         found = interface_of(clone, find_candidates(clone, Search())[0][0])
     signature = "def price(cents, currency=None) -> str"
-    assert found == Interface(["rates.py"], [signature], ["LARGEST"], ["unknown currency:"])
+    places = {signature: "shop.py", "LARGEST": "shop.py"}
+    assert found == Interface(["rates.py"], [signature], ["LARGEST"], ["unknown currency:"], places)
+    assert f"- `{signature}` in `shop.py`" in found.text()
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"tax/rate.go": "func Rate() int {", "tax/rate_test.go": "Rate()"}, "- `tax/rate.go`"),
+        ({"shop/tax/__init__.py": "", "test_a.py": "import shop.tax"}, "- `shop/tax/__init__.py`"),
+        ({"a.py": "", "b.py": "def price(): ...", "test_a.py": "b.price()"}, "- `def price()` in `b.py`"),
+        ({"a.js": "throw Error('The host is not valid.')", "a.test.js": "throws(f, /not valid/)"}, "- `not valid`"),
+        ({"b.py": "raise E('out of stock')", "test_a.py": "assert said == 'out of stock'"}, "- `out of stock`"),
+        (
+            {name: "\n".join(f"print(code_{n})" for n in range(120)) for name in ("b.py", "test_a.py")},
+            "- `code_99`",
+        ),
+    ],
+)
+def test_the_prompt_leaves_no_place_or_text_to_be_guessed(tmp_path, change, expected):
+    record(tmp_path, {"a.py": "def price(): ...\nSOLD = 'out of stock'", "a.go": "", "test_a.py": ""}, "Begin")
+    record(tmp_path, change, "Change")
+    with cloned(str(tmp_path)) as clone:
+        assert expected in interface_of(clone, find_candidates(clone, Search())[0][0]).text().split("\n")
 
 
 def test_a_message_keeps_what_is_wanted_and_loses_chores_and_pointers():
