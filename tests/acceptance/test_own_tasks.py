@@ -43,9 +43,7 @@ def python_image(cluster, tmp_path_factory):
 
 
 def check(proctor, folder, code):
-    for config in folder.rglob("task.toml"):
-        config.write_text(config.read_text().replace("cpus = 1\n", ""))  # or the attempts would run one by one
-    report = proctor.json("check", folder, "--parallelism=3", code=code)
+    report = proctor.json("check", folder, "--parallelism=3", "--reserve=0.1", code=code)
     suite = proctor.lab.get("evalrun", report["run"])["spec"]["suite"]
     proctor.lab.kubectl("delete", f"evalrun/{report['run']}", f"benchmarksuite/{suite}")
     return report

@@ -21,6 +21,15 @@ def check(
     attempts: Annotated[int, typer.Option(metavar="N", min=1, help="More than one also finds flaky tasks.")] = 1,
     cheats: Annotated[bool, typer.Option(help="Also try to pass each task without doing it, in three ways.")] = True,
     parallelism: Parallelism = None,
+    reserve: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            min=0.01,
+            max=1,
+            help="Reserve only this share of each task's CPU, memory and disk, to run more at once.",
+        ),
+    ] = None,
     budget: Budget = None,
     timeout: Timeout = "0",
     stall_timeout: StallTimeout = "2m",
@@ -39,6 +48,7 @@ def check(
     spec = stated(
         attemptsPerTask=attempts, tasks=stated(names=task), parallelism=parallelism, budget=stated(usd=budget)
     )
+    spec |= stated(fit=stated(requestMultiplier=reserve))
     folder = Path(suite) if "/" in suite or (suite and Path(suite).is_dir()) else None
     request = Request(
         folder,
