@@ -23,6 +23,8 @@ def toolchain(tree: Tree) -> Toolchain | None:
     with suppress(configparser.Error):
         settings.read_string(tree.text("setup.cfg"))
     files = sorted(filter(_REQUIREMENTS.fullmatch, tree.files))
+    if any("test" in file for file in files):
+        files = [file for file in files if "dev" not in file]  # linters and the like, whose pins may conflict
     targets = [word for file in files for word in ("-r", file)] + _groups(project)
     extras = object_at(project, "project", "optional-dependencies") or _section(settings, "options.extras_require")
     in_script = re.findall(r"""["'](\w+)["']\s*:\s*[\[(\w]""", tree.text("setup.py").partition("extras_require")[2])

@@ -95,10 +95,10 @@ def chosen(folder, states, changed, given=None):
             "python -m pytest --maxfail=0",
         ),
         (
-            {"manage.py": "", "requirements.txt": "Django"},
+            {"manage.py": "", "requirements/dev.txt": "", "requirements/test.txt": "Django"},
             PYTHON,
             "python:3.12",
-            "pip install -r requirements.txt pytest",
+            "pip install -r requirements/test.txt pytest",
             "python manage.py test",
         ),
         (
