@@ -1,24 +1,26 @@
 """The bucket. Calls block, and are safe to make from several threads."""
 
 import os
-import time
+import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from proctor_api.base import Document
+from proctor_api.clients import google_storage
 from proctor_api.clients.aws_login import lasting_session
 from proctor_api.errors import ProctorError
 
 CONNECTIONS = 32
 _CREDENTIAL_FILES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-_CONFLICT_RETRIES = 5
+_CROWDED_TRIES = 12
+_CROWDED = "too many requests at once"
 _REFUSALS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch", "403")
 _CONTENT_TYPES = {"html": "text/html; charset=utf-8", "js": "text/javascript; charset=utf-8"}
 
@@ -90,7 +92,7 @@ def write_once[D: Document](store: Objects, key: str, document: D) -> D:
 
 
 class Store:
-    def __init__(self, settings: StoreSettings, credentials: tuple[str, str] | None = None) -> None:
+    def __init__(self, settings: StoreSettings, credentials: tuple[str, str] | None = None, proxy: str = "") -> None:
         self.settings, self._bucket = settings, settings.bucket
         key_id, secret = credentials or _read_credentials(settings.credentials_dir) or (None, None)
         self.secrets = [secret] if secret else []
@@ -105,12 +107,16 @@ class Store:
                 read_timeout=30,
                 retries={"mode": "standard", "total_max_attempts": 3},
                 max_pool_connections=CONNECTIONS,
+                proxies={"http": proxy, "https": proxy} if proxy else None,
                 s3={"addressing_style": "path" if settings.endpoint else "auto"},
                 # Not every S3 server knows the newer checksums.
                 request_checksum_calculation="when_required",
                 response_checksum_validation="when_required",
             ),
         )
+        self._s3.meta.events.register_first("needs-retry.s3", _pause_if_crowded)
+        if google_storage.is_at(settings.endpoint):
+            google_storage.translate_conditions(self._s3)
 
     def url(self, key: str) -> str:
         return f"s3://{self._bucket}/{key}"
@@ -137,19 +143,13 @@ class Store:
     def create(self, key: str, data: bytes) -> bool:
         """Write unless the key exists. False may also mean that our own write landed and its answer was lost."""
         with self._explained("write", key):
-            conflicts = 0
-            while True:
-                try:
-                    self._s3.put_object(Bucket=self._bucket, Key=key, Body=data, IfNoneMatch="*")
-                    return True
-                except ClientError as error:
-                    if _code(error) == "PreconditionFailed":
-                        return False
-                    # S3 answers so while another write to the key is under way, which may yet fail.
-                    if _code(error) != "ConditionalRequestConflict" or conflicts == _CONFLICT_RETRIES:
-                        raise
-                conflicts += 1
-                time.sleep(0.2 * conflicts)
+            try:
+                self._s3.put_object(Bucket=self._bucket, Key=key, Body=data, IfNoneMatch="*")
+            except ClientError as error:
+                if _code(error) == "PreconditionFailed":
+                    return False
+                raise
+            return True
 
     def exists(self, key: str) -> bool:
         with self._explained("read", key):
@@ -206,11 +206,26 @@ class Store:
             raise StoreError(f"Cannot {verb} {where}: {cause}. {_remedy(cause)}") from error
 
 
+def _is_crowded(answer: Mapping[str, Any]) -> bool:
+    """R2 and GCS take one write a second to a key. S3 tells of a conflict while a write that may yet fail goes on."""
+    is_limited: bool = answer.get("ResponseMetadata", {}).get("HTTPStatusCode") == 429
+    return is_limited or answer.get("Error", {}).get("Code") == "ConditionalRequestConflict"
+
+
+def _pause_if_crowded(response: tuple[Any, Mapping[str, Any]] | None, attempts: int, **_: Any) -> float | None:
+    """The seconds until botocore sends the request again. They spread, so that rivals for a key take turns."""
+    if response and attempts < _CROWDED_TRIES and _is_crowded(response[1]):
+        return 1 + random.uniform(0, attempts / 2)
+    return None
+
+
 def _code(error: ClientError) -> str:
-    return error.response.get("Error", {}).get("Code", "")
+    return _CROWDED if _is_crowded(error.response) else error.response.get("Error", {}).get("Code", "")
 
 
 def _remedy(cause: str) -> str:
+    if cause == _CROWDED:
+        return "Try again later, or have the store's rate limit raised."
     if cause == "NoSuchBucket":
         return "Create the bucket, or correct its name (store.bucket in the chart)."
     if cause == "NoSuchKey":
