@@ -18,7 +18,7 @@ type Body = Json | list[Json] | None
 type Query = Mapping[str, str | int]
 
 PAGE_SIZE = 200
-_ROOTS = dict.fromkeys(("configmaps", "events", "nodes", "pods", "secrets"), "/api/v1") | {
+_ROOTS = dict.fromkeys(("configmaps", "events", "nodes", "pods", "secrets", "services"), "/api/v1") | {
     "deployments": "/apis/apps/v1",
     "jobs": "/apis/batch/v1",
     "leases": "/apis/coordination.k8s.io/v1",

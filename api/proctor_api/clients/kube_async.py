@@ -1,6 +1,5 @@
 """Carries the requests of Proctor's own Pods to the API server, many at once."""
 
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -23,7 +22,7 @@ class AsyncApiServer:
     def __init__(self, caller: str, configuration: client.Configuration | None = None) -> None:
         self._caller, self._configuration = caller, configuration or kube_login.in_cluster()
         self._address: str = self._configuration.host
-        tls = kube_login.for_any_cluster_ca(ssl.create_default_context(cafile=self._configuration.ssl_ca_cert))
+        tls = kube_login.tls_of(self._configuration)
         # It uses no proxy, since none lies between a Pod and its API server.
         self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=tls), read_bufsize=_BUFFER_BYTES)
 

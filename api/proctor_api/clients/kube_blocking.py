@@ -16,6 +16,7 @@ _REMEDIES = {401: "Log in again.", 403: "Ask for that permission, or check --con
 class ApiServer:
     def __init__(self, configuration: client.Configuration) -> None:
         self._api = client.ApiClient(configuration)
+        self.configuration = configuration
         self.address: str = configuration.host
         if configuration.verify_ssl and configuration.ssl_ca_cert:
             # urllib3 loads the kubeconfig's certificates into it.
@@ -45,13 +46,16 @@ class ApiServer:
         with self._open("GET", kube.with_query(path, query), None, "", read_seconds=None) as response:
             yield from response.stream()
 
+    def login_headers(self) -> dict[str, str]:
+        with kube_login.plugin_failures_raised():  # it is asked again when its token has expired
+            return kube_login.headers(self.configuration, "proctor")
+
     @contextmanager
     def _open(
         self, method: str, path: str, body: Body, accept: str, read_seconds: int | None
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         data, headers = kube.encode(method, body)
-        with kube_login.plugin_failures_raised():  # it is asked again when its token has expired
-            headers |= kube_login.headers(self._api.configuration, "proctor")
+        headers |= self.login_headers()
         try:
             response = self._api.rest_client.pool_manager.request(
                 method,

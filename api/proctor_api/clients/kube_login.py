@@ -28,6 +28,16 @@ def for_any_cluster_ca(tls: ssl.SSLContext) -> ssl.SSLContext:
     return tls
 
 
+def tls_of(configuration: client.Configuration) -> ssl.SSLContext:
+    """A kubeconfig's certificates, for a client that is not the Kubernetes library's."""
+    tls = for_any_cluster_ca(ssl.create_default_context(cafile=configuration.ssl_ca_cert))
+    if not configuration.verify_ssl:
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    if configuration.cert_file:
+        tls.load_cert_chain(configuration.cert_file, configuration.key_file)
+    return tls
+
+
 def headers(configuration: client.Configuration, caller: str) -> dict[str, str]:
     """For one request. `caller` is the name in audit logs and managed fields."""
     logins: Mapping[str, Any] = configuration.auth_settings()

@@ -14,7 +14,7 @@ from proctor_api.clients.kube_blocking import ApiServer
 from proctor_api.errors import ProctorError
 
 if TYPE_CHECKING:
-    from proctor_api.clients.store import Store
+    from proctor_api.clients.store import Store, StoreSettings
 
 _SELECTOR = "app.kubernetes.io/name=proctor"
 _KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
@@ -37,6 +37,15 @@ class Release:
 
 class NotInstalledError(ProctorError):
     pass
+
+
+class NoTunnelError(ProctorError):
+    def __init__(self, store: "StoreSettings", cause: ProctorError) -> None:
+        super().__init__(
+            f"The store, {store.endpoint}, has a name that only the cluster knows, and cannot be reached through the "
+            f"API server. {str(cause).rstrip('.')}. If it has another address, set PROCTOR_STORE_ENDPOINT."
+        )
+        self.bucket = store.bucket
 
 
 def find_release(api: ApiServer, namespace: str) -> Release:
@@ -89,9 +98,7 @@ def store_of(api: ApiServer, release: Release, namespace: str) -> "Store":
     settings = StoreSettings(given["bucket"], given.get("endpoint") or "", given.get("region") or "")
     if endpoint := os.environ.get("PROCTOR_STORE_ENDPOINT"):
         settings = replace(settings, endpoint=endpoint)
-    else:
-        _require_reachable(settings.endpoint, release.namespace)
-    return Store(settings, _credentials(api, release, namespace))
+    return Store(settings, _credentials(api, release, namespace), _tunnel_to(api, settings, release.namespace))
 
 
 def _credentials(api: ApiServer, release: Release, namespace: str) -> tuple[str, str] | None:
@@ -110,17 +117,23 @@ def _credentials(api: ApiServer, release: Release, namespace: str) -> tuple[str,
     return None
 
 
-def _require_reachable(endpoint: str, namespace: str) -> None:
-    address = urlsplit(endpoint)
+def _tunnel_to(api: ApiServer, store: "StoreSettings", namespace: str) -> str:
+    """The proxy that leads to a store whose name only the cluster knows. Empty for any other."""
+    address = urlsplit(store.endpoint)
     service, *rest = (address.hostname or "").split(".")
-    if not service or (len(rest) > 1 and rest[1] != "svc"):
-        return
+    if not service or (len(rest) > 1 and rest[1] != "svc") or _resolves(str(address.hostname)):
+        return ""
+    from proctor_api.clients.kube_tunnel import Tunnel
+
+    port = address.port or (443 if address.scheme == "https" else 80)
     try:
-        socket.getaddrinfo(address.hostname, None)
+        return Tunnel(api, rest[0] if rest else namespace, service, port).proxy
+    except ProctorError as error:
+        raise NoTunnelError(store, error) from None
+
+
+def _resolves(name: str) -> bool:
+    try:
+        return bool(socket.getaddrinfo(name, None))
     except socket.gaierror:
-        port = address.port or (443 if address.scheme == "https" else 80)
-        raise ProctorError(
-            f"The store, {endpoint}, has a name that only the cluster knows. Forward its port, and name that:\n"
-            f"  kubectl port-forward -n {rest[0] if rest else namespace} service/{service} 9000:{port} &\n"
-            f"  export PROCTOR_STORE_ENDPOINT={address.scheme}://localhost:9000"
-        ) from None
+        return False

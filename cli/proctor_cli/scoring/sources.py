@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -153,7 +152,13 @@ def _store_of(bucket: str, namespace: str) -> Store:
     """The local cluster's store is used only if it has this bucket, and the user has pointed to no other."""
     chosen = ("PROCTOR_STORE_", "AWS_ENDPOINT_URL", "AWS_PROFILE")
     if not any(name.startswith(chosen) and value for name, value in os.environ.items()):
-        with suppress(ProctorError):
+        from proctor_cli.cluster.releases import NoTunnelError  # loads the Kubernetes client
+
+        try:
             if (local := open_store(namespace)).settings.bucket == bucket:
                 return local
+        except ProctorError as error:
+            # At AWS, a bucket of this name would be a stranger's.
+            if isinstance(error, NoTunnelError) and error.bucket == bucket:
+                raise
     return Store(StoreSettings.from_env({**os.environ, "PROCTOR_STORE_BUCKET": bucket}))

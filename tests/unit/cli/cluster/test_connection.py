@@ -2,7 +2,6 @@
 
 import base64
 import json
-import socket
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -139,21 +138,19 @@ def test_without_any_permission_the_store_can_be_set_by_hand(server):
         _ = connect().store
 
 
-def test_a_store_that_only_the_cluster_knows_gets_its_remedy(server, monkeypatch):
+def test_a_store_inside_the_cluster_that_one_may_not_reach_gets_its_remedy(server, monkeypatch):
     settings = SETTINGS | {"storeSecret": "", "store": {"bucket": "b", "endpoint": "http://s3.storage.svc:8333"}}
     connection = connect()
     connection.release = releases.Release(settings)
 
-    def unknown(*_):
-        raise socket.gaierror
-
-    monkeypatch.setattr(releases.socket, "getaddrinfo", unknown)
-    with pytest.raises(ProctorError, match="kubectl port-forward -n storage service/s3 9000:8333"):
+    monkeypatch.setattr(releases, "_resolves", lambda name: False)
+    with pytest.raises(ProctorError, match=r"Ask for that permission.*set PROCTOR_STORE_ENDPOINT"):
         _ = connection.store
+    assert server.seen[-1][0] == "/api/v1/namespaces/storage/services/s3"
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         monkeypatch.setenv(name, "placeholder")
-    monkeypatch.setenv("PROCTOR_STORE_ENDPOINT", "http://localhost:9000")
-    assert (connection.store.settings.bucket, connection.store.settings.endpoint) == ("b", "http://localhost:9000")
+    monkeypatch.setenv("PROCTOR_STORE_ENDPOINT", "http://127.0.0.1:9000")
+    assert (connection.store.settings.bucket, connection.store.settings.endpoint) == ("b", "http://127.0.0.1:9000")
 
 
 def test_following_outlasts_an_outage_but_not_a_new_run_of_the_same_name(server, monkeypatch):
