@@ -1,5 +1,7 @@
 """Makes .venv from the lock files. It needs nothing but Python 3.11 and pip."""
 
+from __future__ import annotations  # macOS has Python 3.9
+
 import configparser
 import fcntl
 import hashlib
@@ -15,6 +17,7 @@ LOCK = ROOT / "requirements/dev.txt"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "proctor"
 # 3.13 comes first because the image runs it.
 PYTHON_NAMES = ("python3.13", "python3.12", "python3", "python3.14")
+OLDEST_TO_FETCH = (3, 10)  # py-rattler's
 FETCH_PYTHON = """
 import asyncio, sys, rattler
 async def fetch(channel, prefix):
@@ -53,6 +56,8 @@ def find_python() -> str:
     if found := next(filter(is_recent_python, PYTHON_NAMES), None):
         return str(shutil.which(found))
     if not (prefix / ".complete").exists():
+        if sys.version_info[:2] < OLDEST_TO_FETCH:
+            sys.exit("Put Python 3.12 or newer on PATH, and try again. On a Mac: brew install python@3.13")
         print("Fetching Python 3.13 from conda-forge", flush=True)
         shutil.rmtree(prefix, ignore_errors=True)
         run(
