@@ -7,6 +7,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 import yaml
 
+from proctor_api.clients import google_storage
 from proctor_api.networks import METADATA_NETWORKS
 from proctor_api.resources.run import PodSettings
 from proctor_cli.doctor import rights
@@ -66,6 +67,19 @@ def test_each_example_of_the_manual_takes_effect(render):
     for example in [*examples, (source.ROOT / "examples/kueue/values.yaml").read_text()]:
         objects = render(yaml.safe_load(example))
         assert objects.keys() != plain.keys() or settings_of(objects) != settings_of(plain), example
+
+
+@pytest.mark.parametrize("cloud", ["eks", "gke", "aks"])
+def test_the_values_for_a_cloud_render_and_are_admitted(cluster, render, cloud):
+    text = (source.ROOT / f"examples/clouds/{cloud}.yaml").read_text()
+    values = yaml.safe_load(text)
+    objects = render(values)
+    cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=yaml.safe_dump_all(objects.values()))
+    settings = settings_of(objects)
+    assert settings.builds.repository == values["builds"]["repository"]
+    assert settings.store_secret or settings.store_identity
+    assert google_storage.is_at(settings.store.endpoint) == (cloud == "gke")
+    assert "not tried" in text.splitlines()[0]
 
 
 def test_each_namespace_grants_exactly_what_the_doctor_asks_for_and_nothing_spans_the_cluster(render):
