@@ -114,7 +114,7 @@ class Store:
                 response_checksum_validation="when_required",
             ),
         )
-        self._s3.meta.events.register_first("needs-retry.s3", _pause_if_crowded)
+        self._s3.meta.events.register_first("needs-retry.s3", _pause_if_crowded)  # type: ignore[arg-type]
         if google_storage.is_at(settings.endpoint):
             google_storage.translate_conditions(self._s3)
 

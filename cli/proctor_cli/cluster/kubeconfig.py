@@ -73,7 +73,7 @@ def _from_files(files: list[Path], target: Target) -> Access:
         with kube_login.plugin_failures_raised():
             paths = os.pathsep.join(map(str, documents))
             config.load_kube_config(paths, name, configuration, persist_config=False)  # type: ignore[no-untyped-call]
-        return Access(configuration, target.namespace or contexts[name].get("namespace") or "default", name, paths)
+        return Access(configuration, target.namespace or contexts[name].get("namespace") or "default", str(name), paths)
     except yaml.YAMLError:  # its text would quote the file, and so perhaps a token
         raise ProctorError(f"{where} is not valid YAML. `kubectl config view` tells where.") from None
     except (config.ConfigException, OSError, AttributeError, KeyError, TypeError, ValueError) as error:
