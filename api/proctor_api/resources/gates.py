@@ -42,7 +42,11 @@ class Regression(Spec):
         default=0, ge=0, le=0.9, description="A drop of the index that is accepted, as a fraction: 0.02 is two points."
     )
     max_changed_tasks: float = Field(
-        default=0.2, ge=0, le=1, description="The share of the tasks that may be new or changed since the baseline."
+        default=0.2,
+        ge=0,
+        le=1,
+        description="The share of the index's weight that may lie on tasks which are new or changed since the "
+        "baseline. Beyond it the verdict is Inconclusive, unless the other tasks show a regression.",
     )
 
     rules = (
@@ -95,9 +99,17 @@ class GateChecks(Spec):
         description="The variants that must pass. By default all.",
         json_schema_extra=UNIQUE,
     )
-    min_score: float | None = Field(default=None, ge=0, le=1, description="The lowest index, as a fraction.")
+    min_score: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="The lowest index, as a fraction. The index itself is compared, not its interval.",
+    )
     max_cost_per_attempt_usd: float | None = Field(
-        default=None, ge=0, le=1e9, description="The highest mean cost of an attempt."
+        default=None,
+        ge=0,
+        le=1e9,
+        description="The highest mean cost of an attempt. To limit what the run spends, use its budget.",
     )
     must_pass: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
         default_factory=list,
@@ -109,14 +121,17 @@ class GateChecks(Spec):
         default=0.02,
         ge=0,
         le=0.5,
-        description="A variant cannot pass once this share of its attempts has no trustworthy score.",
+        description="A variant cannot pass once this share of its attempts has no trustworthy score. Those are "
+        "attempts lost to the infrastructure or the verifier, and passes that await their review.",
     )
 
 
 class Gates(GateChecks):
     webhook: Webhook | None = Field(default=None, description="Is told the verdict. Editable.")
     required_for_ready: bool = Field(
-        default=False, description="Ready is false unless the verdict is Passed, which fails a GitOps sync. Editable."
+        default=False,
+        description="Makes the run, and its schedule, Stalled unless the verdict is Passed. That fails a Flux or "
+        "Argo CD health check. Editable.",
     )
 
     rules = (

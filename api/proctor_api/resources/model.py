@@ -159,7 +159,8 @@ class ModelSpec(Spec):
     headers: list[Header] = Field(
         default_factory=list,
         max_length=32,
-        description="Added to every request, outside the sandbox.",
+        description="Added to every request, outside the sandbox. They replace the agent's headers of the same "
+        "name, and the one that carries the key.",
         json_schema_extra=keyed_by("name"),
     )
     price: Price | None = Field(

@@ -22,20 +22,24 @@ class ReusePolicy(StrEnum):
 class Reuse(Spec):
     policy: ReusePolicy = Field(
         default=ReusePolicy.SAME_NAME,
-        description="SameName takes from earlier runs of this name, Any from all in the namespace, Never from none.",
+        description="SameName takes from earlier runs of this name in this namespace. Any also takes from every run "
+        "of the namespace that began within maxAge. Never takes none, as with a schedule's runs, "
+        "`proctor run --again` and `proctor check`.",
     )
     from_: list[Name] = Field(
         default_factory=list,
         alias="from",
         max_length=FROM_LIMIT,
-        description="Further runs of this namespace to take from, deleted ones too.",
+        description="Further runs of this namespace to take from, deleted ones too. A name that no run has had is "
+        "an error.",
         json_schema_extra=UNIQUE,
     )
     max_age: str = Field(
         default="7d",
         max_length=24,
         pattern="^([0-9]{1,5}[dhms])+$",
-        description="Such as 36h. Older attempts are run again, since a provider can change a model behind its name.",
+        description="Such as 36h. An attempt that ended longer ago is run again, since a provider can change a "
+        "model behind its name.",
     )
 
     rules = (

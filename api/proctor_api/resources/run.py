@@ -53,7 +53,11 @@ class Fit(Spec):
         default=1, gt=0, le=100, description="Scales the CPU, memory and disk that a sandbox reserves."
     )
     limit_multiplier: float = Field(
-        default=1, gt=0, le=100, description="Scales the CPU, memory and disk that a sandbox may use."
+        default=1,
+        gt=0,
+        le=100,
+        description="Scales the CPU, memory and disk that a sandbox may use. A need that the task does not state "
+        "has no limit.",
     )
     max_cpus: float | None = Field(default=None, gt=0, description="Caps a sandbox's CPU request and limit.")
     max_memory_mb: int | None = Field(default=None, ge=16, description="Caps its memory request and limit, in MiB.")
@@ -61,7 +65,12 @@ class Fit(Spec):
     skip_oversized: bool = Field(
         default=False, description="Leave out the tasks that need more than the caps, instead of squeezing them."
     )
-    timeout_multiplier: float = Field(default=1, gt=0, le=100, description="Scales all of a task's timeouts.")
+    timeout_multiplier: float = Field(
+        default=1,
+        gt=0,
+        le=100,
+        description="Scales all of a task's timeouts. An agent for which the task sets none has 8 hours.",
+    )
 
     rules = (
         Rule(
@@ -76,10 +85,13 @@ class TaskSelection(Spec):
     names: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
         default_factory=list,
         max_length=1000,
-        description="Run only these: `task` or `benchmark/task`, in which * matches anything.",
+        description="Run only these: `task` or `benchmark/task`, in which * matches anything. A name that matches "
+        "nothing stalls the run.",
     )
     sample: int | None = Field(default=None, ge=1, description="Run at most this many tasks of each benchmark.")
-    seed: int = Field(default=0, description="The same seed draws the same sample.")
+    seed: int = Field(
+        default=0, description="The same seed draws the same sample, and a larger sample holds the smaller."
+    )
 
 
 LONGEST_BUDGET_WAIT_SECONDS = 3600
@@ -123,7 +135,9 @@ class RepairRequest(Spec):
         "ended in a verifier error. Review repeats the reviews that are pending. Rescore only scores again."
     )
     all: bool = Field(
-        default=False, description="With Regrade or Review: also repeat the gradings or reviews that did finish."
+        default=False,
+        description="With Regrade or Review: also repeat the gradings or reviews that did finish. The new result "
+        "counts, whether it is higher or lower.",
     )
 
     rules = (
@@ -160,9 +174,16 @@ class EvalRunSpec(Spec):
         min_length=1, max_length=VARIANT_LIMIT, description="The AgentVariants to compare.", json_schema_extra=UNIQUE
     )
     parallelism: int = Field(
-        default=4, ge=1, le=100_000, description="The most Pods at once, reviews and regrades included. Editable."
+        default=4,
+        ge=1,
+        le=100_000,
+        description="The most Pods at once, reviews and regrades included. Lowering it stops none. Editable.",
     )
-    suspend: bool = Field(default=False, description="Start nothing more; attempts under way finish. Editable.")
+    suspend: bool = Field(
+        default=False,
+        description="Start nothing more. Attempts under way finish, since stopping them would mean paying again. "
+        "Editable.",
+    )
     cancel: bool = Field(
         default=False,
         description="Stop the attempts under way, and score the run as far as it got. This is final. "
@@ -201,10 +222,13 @@ class EvalRunSpec(Spec):
         "that limit again. With 0 the gateway repeats no request.",
     )
     start_deadline_seconds: int = Field(
-        default=1800, ge=10, description="How long a Pod may wait for a node, and then again for its images. Editable."
+        default=1800,
+        ge=10,
+        description="How long a Pod may wait for a node, and then again for its images. A Pod behind a scheduling "
+        "gate, as in Kueue's queue, has no deadline. Editable.",
     )
     fit: Fit = Field(default_factory=Fit, description="Fits the tasks to the cluster. Disclosed with the results.")
-    pod: PodSettings = Field(default_factory=PodSettings, description="Steers the run's Pods.")
+    pod: PodSettings = Field(default_factory=PodSettings, description="Steers the run's Pods and Jobs.")
     series: Name | None = Field(default=None, description="Runs that name the same series share baselines and a trend.")
     against: Against | None = Field(
         default=None, description="Holds the run to a series' baseline without joining it, as for a pull request."
@@ -212,7 +236,12 @@ class EvalRunSpec(Spec):
     only_when_changed: bool = Field(
         default=False, description="Skip the run if it would measure the same as the last of its series."
     )
-    gates: Gates | None = Field(default=None, description="What the results must meet.")
+    gates: Gates | None = Field(
+        default=None,
+        description="What the results must meet. Each variant is judged on its own, and the worst check gives the "
+        "verdict. Only webhook and requiredForReady can be edited, so that a limit cannot be fitted to "
+        "a result.",
+    )
     stop_when: StopWhen | None = Field(default=None, description="Stop as soon as this question is answered.")
 
     rules: ClassVar[tuple[Rule, ...]] = (

@@ -96,5 +96,10 @@ class EvalRunStatus(Status):
     answer: Answer | None = Field(default=None, description="The answer to spec.stopWhen, written by the scorer Job.")
     index_summary: str | None = Field(default=None, description="Each variant's index, for people to read.")
     results: list[dict[str, Any]] | None = Field(
-        default=None, description="Each variant's entry in results.json, written by the scorer Job."
+        default=None,
+        description="Each variant's entry in results.json, written by the scorer Job. Past 90 KB, each entry is "
+        "marked `abridged` and loses detail in three stages, until they fit. First go `settings` and "
+        "all of each benchmark but its name, its counts of tasks and attempts, and `passAt1`. Then go "
+        "`tiedWith`, `notes`, `zeros`, `discardedTries` and `reused`, and the `unpublishableReasons` "
+        "are shortened. Last goes `benchmarks`.",
     )

@@ -60,7 +60,9 @@ class RunTemplate(Spec):
 
 
 class EvalScheduleSpec(Spec):
-    schedule: str = Field(min_length=1, max_length=200, description="Five cron fields, or a macro such as @daily.")
+    schedule: str = Field(
+        min_length=1, max_length=200, description="Five cron fields, or @hourly, @daily, @weekly, @monthly or @yearly."
+    )
     time_zone: str = Field(default="UTC", min_length=1, max_length=64, description="An IANA name: Europe/Berlin.")
     concurrency_policy: ConcurrencyPolicy = Field(
         default=ConcurrencyPolicy.FORBID,
@@ -71,7 +73,11 @@ class EvalScheduleSpec(Spec):
     )
     suspend: bool = Field(default=False, description="Let ticks pass. Runs under way go on.")
     successful_runs_history_limit: int = Field(
-        default=3, ge=0, le=1000, description="How many good EvalRuns are kept. Evidence is never deleted."
+        default=3,
+        ge=0,
+        le=1000,
+        description="How many good EvalRuns are kept. The last skipped one is kept beside them. Evidence is never "
+        "deleted.",
     )
     failed_runs_history_limit: int = Field(
         default=1, ge=0, le=1000, description="How many are kept that failed, were cancelled or did not pass a gate."
@@ -105,15 +111,25 @@ class EvalScheduleStatus(Status):
     active: list[str] | None = Field(default=None, description="Its EvalRuns that have not ended.")
     observed_schedule: str | None = Field(default=None, description="The expression and zone of nextScheduleTime.")
     next_schedule_time: datetime | None = Field(
-        default=None, description="The first tick that has neither had its run nor been missed. None while suspended."
+        default=None,
+        description="The first tick that has neither had its run nor been missed. None while suspended. It lies in "
+        "the past while a tick waits.",
     )
     last_schedule_time: datetime | None = Field(default=None, description="The last tick that had its run.")
     last_successful_time: datetime | None = Field(
         default=None, description="When a run last completed or was skipped as unchanged, whatever its verdict."
     )
-    missed_ticks: int | None = Field(default=None, description="How many ticks have had no run, unless suspended.")
+    missed_ticks: int | None = Field(
+        default=None,
+        description="How many ticks have had no run, unless suspended. They get a TickMissed Event. One outage "
+        "counts up to 10,000.",
+    )
     last_missed_time: datetime | None = Field(default=None, description="When a tick was last given up.")
-    last_run: LastRun | None = Field(default=None, description="The newest run that has ended.")
+    last_run: LastRun | None = Field(
+        default=None,
+        description="The newest run that has ended. It outlives the EvalRun. A run started by hand counts only if "
+        "it has the template's suite, variants, tasks and attempts.",
+    )
 
 
 def run_name(schedule: str, suffix: str) -> str:

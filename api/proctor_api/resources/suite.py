@@ -14,7 +14,11 @@ from proctor_api.resources.variant import ConfigMapKeyRef
 
 
 class GitSource(Spec):
-    url: str = Field(min_length=1, max_length=2048, description="The repository's address.")
+    url: str = Field(
+        min_length=1,
+        max_length=2048,
+        description="The repository's address, by https, http or git. SSH is not supported.",
+    )
     ref: str = Field(
         default="HEAD",
         min_length=1,
@@ -49,7 +53,11 @@ class S3Source(Spec):
 
 
 class ArchiveSource(Spec):
-    url: str = Field(min_length=1, max_length=2048, description="The address of a tar or zip file.")
+    url: str = Field(
+        min_length=1,
+        max_length=2048,
+        description="The address of a zip or tar file. A tar file may be packed with gzip, bzip2 or xz.",
+    )
     sha256: str = Field(max_length=64, pattern=r"^[0-9a-fA-F]{64}$", description="The file's SHA-256, in hex.")
     path: str = Field(default="", max_length=1024, description="The folder that holds the task folders.")
 
@@ -165,7 +173,10 @@ class Benchmark(Spec):
         default=None, ge=1, description="How many tasks there must be after exclusions. Any other count stalls."
     )
     exclude: list[Exclusion] = Field(
-        default_factory=list, max_length=1000, description="Tasks to leave out.", json_schema_extra=keyed_by("task")
+        default_factory=list,
+        max_length=1000,
+        description="Tasks to leave out. They are not checked. An entry that matches no task stalls the suite.",
+        json_schema_extra=keyed_by("task"),
     )
     scoring: Scoring = Field(default_factory=Scoring, description="How a reward becomes an attempt's score.")
     verifier: VerifierSettings | None = Field(default=None, description="What the tasks' verifiers are given.")

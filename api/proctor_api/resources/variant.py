@@ -49,13 +49,14 @@ class Agent(Spec):
         max_length=128,
         # Harbor's installers put it into shell commands as it is.
         pattern=r"^[A-Za-z0-9][-A-Za-z0-9._+]*$",
-        description="The agent's exact version, or latest. For the five main agents, latest is the default and is "
-        "resolved when a run starts.",
+        description="The agent's exact version, or latest. For claude-code, codex, gemini-cli, opencode and "
+        "mini-swe-agent, latest is the default and is frozen when a run starts.",
     )
     settings: dict[str, Any] = Field(
         default_factory=dict,
         description="Options of the agent's Harbor adapter, such as reasoning_effort. They are stored with the "
-        "results: put no secret here.",
+        "results: put no secret here. An unknown one gets a message that lists the known ones. A "
+        "setting that is a file's path, such as prompt_template_path, must be the path of one of files.",
     )
     command: str | None = Field(
         default=None,
@@ -127,7 +128,7 @@ class AgentFile(Spec):
         max_length=1024,
         pattern=r"^[^\x00-\x1f]*[^\x00-\x1f/]$",
         description="Where the file goes: an absolute path, one that starts with ~/, or one in the task's working "
-        "directory.",
+        "directory, where the file looks like the agent's own work.",
     )
     config_map_key_ref: ConfigMapKeyRef = Field(
         description="Where its text is. The text is read when a run starts, and is stored with the results."
@@ -168,30 +169,36 @@ class McpServer(Spec):
 
 class AgentVariantSpec(Spec):
     agent: Agent = Field(description="The program that attempts the tasks.")
-    model: ModelSpec | None = Field(default=None, description="The model that the agent calls.")
+    model: ModelSpec | None = Field(
+        default=None,
+        description="The model that the agent calls. The agent gets the gateway's loopback address and a "
+        "placeholder key.",
+    )
     env: dict[str, Annotated[str, Field(max_length=32768)]] = Field(
         default_factory=dict,
         max_length=100,
-        description="Environment variables for the agent, taken literally. They are stored with the results: put no "
-        "secret here.",
+        description="Environment variables for the agent, taken literally: `${HOME}` is not expanded. The verifier "
+        "does not get them. They are stored with the results: put no secret here.",
     )
     files: list[AgentFile] = Field(
         default_factory=list,
         max_length=64,
-        description="Text files to put into the sandbox before the agent starts, 1 MiB in all.",
+        description="UTF-8 text files to put into the sandbox before the agent starts, 1 MiB in all.",
         json_schema_extra=keyed_by("path"),
     )
     mcp_servers: list[McpServer] = Field(
         default_factory=list,
         max_length=32,
-        description="MCP servers for the agent, besides the task's own.",
+        description="MCP servers for the agent, besides the task's own. One replaces the task's server of the same "
+        "name. mini-swe-agent and Terminus 2 are only told of them in the prompt.",
         json_schema_extra=keyed_by("name"),
     )
     allowed_hosts: list[Host] = Field(
         default_factory=list,
         max_length=100,
         description="Hosts, *.wildcards, addresses and CIDR ranges that the agent may reach even where the task "
-        "closes the network. The gateway needs no entry.",
+        "closes the network. The gateway needs no entry. Nothing is added by itself, not even the "
+        "provider's host in direct mode.",
         json_schema_extra=UNIQUE,
     )
     max_concurrency: int | None = Field(
@@ -205,7 +212,7 @@ class AgentVariantSpec(Spec):
         gt=0,
         le=1e6,
         description="Once an attempt has cost this much, the gateway refuses its requests and its work is graded as "
-        "it stands. No cap if left out.",
+        "it stands. No cap if left out. It needs a price for the model.",
     )
 
     rules = (
