@@ -66,11 +66,12 @@ spec:
                     maxLength: 128
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9._+]*$
                     type: string
-                    description: The agent's exact version, or latest. For the five main agents, latest is the default and
-                      is resolved when a run starts.
+                    description: The agent's exact version, or latest. For claude-code, codex, gemini-cli, opencode and mini-swe-agent,
+                      latest is the default and is frozen when a run starts.
                   settings:
                     description: 'Options of the agent''s Harbor adapter, such as reasoning_effort. They are stored with the
-                      results: put no secret here.'
+                      results: put no secret here. An unknown one gets a message that lists the known ones. A setting that
+                      is a file''s path, such as prompt_template_path, must be the path of one of files.'
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   command:
@@ -158,7 +159,8 @@ spec:
                     description: 'What the endpoint speaks. If left out: Anthropic for anthropic, Gemini for gemini and google,
                       and OpenAI for any other provider.'
                   headers:
-                    description: Added to every request, outside the sandbox.
+                    description: Added to every request, outside the sandbox. They replace the agent's headers of the same
+                      name, and the one that carries the key.
                     items:
                       properties:
                         name:
@@ -428,22 +430,23 @@ spec:
                 - message: 'apiKeySecretRef, baseUrl, protocol and headers are for the gateway: with direct, use direct.env'
                   rule: '!has(self.direct) || !(has(self.apiKeySecretRef) || has(self.baseUrl) || has(self.protocol) || has(self.headers)
                     && size(self.headers) > 0)'
-                description: The model that the agent calls.
+                description: The model that the agent calls. The agent gets the gateway's loopback address and a placeholder
+                  key.
               env:
-                description: 'Environment variables for the agent, taken literally. They are stored with the results: put
-                  no secret here.'
+                description: 'Environment variables for the agent, taken literally: `${HOME}` is not expanded. The verifier
+                  does not get them. They are stored with the results: put no secret here.'
                 maxProperties: 100
                 type: object
                 additionalProperties:
                   maxLength: 32768
                   type: string
               files:
-                description: Text files to put into the sandbox before the agent starts, 1 MiB in all.
+                description: UTF-8 text files to put into the sandbox before the agent starts, 1 MiB in all.
                 items:
                   properties:
                     path:
                       description: 'Where the file goes: an absolute path, one that starts with ~/, or one in the task''s
-                        working directory.'
+                        working directory, where the file looks like the agent''s own work.'
                       maxLength: 1024
                       pattern: ^[^\x00-\x1f]*[^\x00-\x1f/]$
                       type: string
@@ -478,7 +481,8 @@ spec:
                 - path
                 x-kubernetes-list-type: map
               mcpServers:
-                description: MCP servers for the agent, besides the task's own.
+                description: MCP servers for the agent, besides the task's own. One replaces the task's server of the same
+                  name. mini-swe-agent and Terminus 2 are only told of them in the prompt.
                 items:
                   properties:
                     name:
@@ -524,7 +528,8 @@ spec:
                 x-kubernetes-list-type: map
               allowedHosts:
                 description: Hosts, *.wildcards, addresses and CIDR ranges that the agent may reach even where the task closes
-                  the network. The gateway needs no entry.
+                  the network. The gateway needs no entry. Nothing is added by itself, not even the provider's host in direct
+                  mode.
                 items:
                   maxLength: 253
                   pattern: ^((\*\.)?([a-z0-9]([-a-z0-9]*[a-z0-9])?\.)*[a-z]([-a-z0-9]*[a-z0-9])?|([0-9]+(\.[0-9]+){3}|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*)(/[0-9]{1,3})?)$
@@ -542,7 +547,7 @@ spec:
                 maximum: 1000000.0
                 type: number
                 description: Once an attempt has cost this much, the gateway refuses its requests and its work is graded as
-                  it stands. No cap if left out.
+                  it stands. No cap if left out. It needs a price for the model.
                 minimum: 0
             required:
             - agent

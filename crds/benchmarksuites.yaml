@@ -80,7 +80,7 @@ spec:
                         git:
                           properties:
                             url:
-                              description: The repository's address.
+                              description: The repository's address, by https, http or git. SSH is not supported.
                               maxLength: 2048
                               minLength: 1
                               type: string
@@ -141,7 +141,8 @@ spec:
                         archive:
                           properties:
                             url:
-                              description: The address of a tar or zip file.
+                              description: The address of a zip or tar file. A tar file may be packed with gzip, bzip2 or
+                                xz.
                               maxLength: 2048
                               minLength: 1
                               type: string
@@ -188,7 +189,7 @@ spec:
                       type: integer
                       description: How many tasks there must be after exclusions. Any other count stalls.
                     exclude:
-                      description: Tasks to leave out.
+                      description: Tasks to leave out. They are not checked. An entry that matches no task stalls the suite.
                       items:
                         properties:
                           task:
@@ -276,7 +277,8 @@ spec:
                               description: 'What the endpoint speaks. If left out: Anthropic for anthropic, Gemini for gemini
                                 and google, and OpenAI for any other provider.'
                             headers:
-                              description: Added to every request, outside the sandbox.
+                              description: Added to every request, outside the sandbox. They replace the agent's headers of
+                                the same name, and the one that carries the key.
                               items:
                                 properties:
                                   name:

@@ -1,4 +1,4 @@
-"""Generates docs/fields.md from the CRDs' schemas: `python -m scripts.field_reference [--check]`."""
+"""Generates docs/fields.md from the models: `python -m scripts.field_reference [--check]`."""
 
 import json
 import re
@@ -6,34 +6,97 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from proctor_api.base import NAME_LIMIT, Name
+from proctor_api.evidence.metering import Exchange
+from proctor_api.ledger.records import Record
 from proctor_api.resources import API_VERSION
 from proctor_api.resources.crds import Schema, schema_of
 from proctor_api.resources.kinds import KINDS, Kind
+from proctor_api.results.comparison import Comparison
+from proctor_api.results.document import Results
+from proctor_api.results.same_task import SameTaskRecords
+from proctor_api.results.series import DeliveryHeading, GateReport
 
 PAGE = Path(__file__).parents[1] / "docs/fields.md"
 INTRODUCTION = f"""\
-<!-- Generated from api/proctor_api/resources by `make generate`. -->
+<!-- Generated from the models in api/proctor_api by `make generate`. -->
 
 # Field reference
+
+This page lists every field of the resources that you write, and then of the documents that Proctor writes for you.
 
 All kinds are namespaced, have `apiVersion: {API_VERSION}`, and a `metadata.name` of at most {NAME_LIMIT} characters.
 `kubectl explain evalrun.spec.fit` gives the same descriptions.
 
 `[]` stands for each entry of a list. A field that is **required** is so only where its parent is given. A *DNS name*
 has small letters, digits, dashes and dots, and begins and ends with a letter or a digit.
+
+In the documents, scores are fractions from 0 to 1, and costs are in USD. A null means that something was not measured
+or does not apply, and never stands for 0 or no.
 """
 _DNS_NAME = TypeAdapter(Name).json_schema()["pattern"]
 _RULES = "x-kubernetes-validations"
 
 
+class Format(NamedTuple):
+    """A document that users read."""
+
+    title: str
+    model: type[BaseModel]
+    introduction: str
+    level: int = 2
+
+
+FORMATS = (
+    Format(
+        "results.json",
+        Results,
+        "A run's scores, in its folder in the store. `proctor results -o json` and `proctor score -o json` print the "
+        "same format. The `results` of an [EvalRun's status](#evalrun-status) are the entries of `variants`, abridged "
+        "if they are large.",
+    ),
+    Format(
+        "Comparisons",
+        Comparison,
+        "What `proctor compare A B -o json` prints. A is the `baseline` and B the `variant`. Every figure is of the "
+        "tasks that both ran.",
+    ),
+    Format(
+        "same-task.json",
+        SameTaskRecords,
+        "The same record of every attempt, for choosing an agent on one task. It lies beside results.json, and "
+        "`proctor score --same-task -o json` prints the same format.",
+    ),
+    Format(
+        "record.json",
+        Record,
+        "How one try, review or regrade ended. It is written once, beside that work's evidence, and the run's results "
+        "are worked out from these records.",
+    ),
+    Format(
+        "gateway.jsonl",
+        Exchange,
+        "The gateway's log, in a try's evidence. It has a line for each time that a request was sent to a model, and "
+        "holds no prompt and no reply. A field with no value is left out.",
+    ),
+    Format("gate.json", GateReport, "The verdict of a run's gates, beside results.json."),
+    Format(
+        "The webhook",
+        DeliveryHeading,
+        "A webhook is posted a JSON object with the `verdict`, the `message` and the worst 50 `checks` of gate.json. A "
+        "check's fields with no value are left out. The object also has these fields.",
+        level=3,
+    ),
+)
+
+
 @dataclass
 class Section:
-    """A kind's spec or status."""
+    """A kind's spec or status, or a document."""
 
     title: str
     is_spec: bool
@@ -74,7 +137,7 @@ class Reference:
 
 
 def _anchor(title: str) -> str:
-    return "#" + title.lower().replace(" ", "-")
+    return "#" + title.lower().replace(" ", "-").replace(".", "")
 
 
 def _text(description: str) -> str:
@@ -93,7 +156,7 @@ def _type(schema: Schema) -> str:
         return f"map of {_type(schema['additionalProperties'])}"
     if schema.get("x-kubernetes-preserve-unknown-fields"):
         return "free-form object"
-    return "time" if schema.get("format") == "date-time" else str(schema["type"])
+    return {"date-time": "time", "date": "date"}.get(schema.get("format", ""), str(schema["type"]))
 
 
 def _default(schema: Schema, is_required: bool) -> str:
@@ -155,10 +218,20 @@ def _blocks_of(kind: Kind[Any], reference: Reference) -> Iterator[str]:
             yield _table(["rule on", "what the API server says when it is broken"], rules)
 
 
+def _blocks_of_format(document: Format, reference: Reference) -> Iterator[str]:
+    section = Section(document.title, is_spec=False)
+    reference.add_fields(section, schema_of(document.model))
+    yield f"{'#' * document.level} {document.title}\n\n{document.introduction}\n"
+    yield _table(["field", "type", "meaning"], section.rows)
+
+
 def page() -> str:
     reference, kinds = Reference(), sorted(KINDS, key=lambda kind: kind.name)
-    contents = " · ".join(f"[{kind.name}]({_anchor(kind.name)})" for kind in kinds) + "\n"
-    return "\n".join([INTRODUCTION, contents, *(block for kind in kinds for block in _blocks_of(kind, reference))])
+    titles = [*(kind.name for kind in kinds), *(document.title for document in FORMATS if document.level == 2)]
+    blocks = [INTRODUCTION, " · ".join(f"[{title}]({_anchor(title)})" for title in titles) + "\n"]
+    blocks += [block for kind in kinds for block in _blocks_of(kind, reference)]
+    blocks += [block for document in FORMATS for block in _blocks_of_format(document, reference)]
+    return "\n".join(blocks)
 
 
 def main(arguments: list[str]) -> None:

@@ -41,7 +41,11 @@ class Model(BaseModel):
 class Document(Model):
     """A JSON document in the store."""
 
-    format_version: int = Field(default=FORMAT_VERSION, le=FORMAT_VERSION)
+    format_version: int = Field(
+        default=FORMAT_VERSION,
+        le=FORMAT_VERSION,
+        description="The version of this format. A later release may add fields without raising it.",
+    )
 
     def encode(self) -> bytes:
         return self.model_dump_json(indent=1).encode() + b"\n"

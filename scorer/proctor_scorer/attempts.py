@@ -14,8 +14,8 @@ from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.plans.prices import PriceTable
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.suite import ScoringRule
-from proctor_api.results.document import Source
 from proctor_api.results.series import Baseline
+from proctor_api.results.sources import Source
 
 DIFF = "repository.diff"
 NO_TRAJECTORY = "It has no trajectory, so no judge can clear it."

@@ -48,39 +48,84 @@ class Failure(StrEnum):
 class Part(Model):
     """One of several inferences that a provider ran for a single request, such as a compaction."""
 
-    model: str | None = None  # the request's own if None
-    tokens: Tokens
+    model: str | None = Field(default=None, description="The model that ran it, if that is not the request's own.")
+    tokens: Tokens = Field(description="Its token counts.")
 
 
 class Exchange(Document):
     """A line of the log: one request and its reply."""
 
-    route: str
-    path: str
-    inference: bool = True  # False for what is free, such as counting tokens
-    started_at: datetime
-    first_sent_at: datetime | None = None  # set when the gateway repeats a request
-    first_byte_seconds: float | None = None
-    seconds: float
-    silent_seconds: float | None = None  # how long no content had come, if it was cut on our side
-    request_digest: str | None = None  # the same for a request that was sent again, by anyone
-    requested_model: str | None = None
-    served_model: str | None = None
-    service_tier: str | None = None
-    offers_tools: bool = False
-    removed_tools: list[str] = Field(default_factory=list)
-    status: int | None = None  # None when no reply came
-    failure: Failure | None = None
-    message: str | None = None
-    cut_by: Literal["Provider", "Client", "Gateway"] | None = None
-    billable: bool = False  # whether the provider may have charged for it
-    tokens: Tokens | None = None  # None on a billable request means that the provider did not say
-    parts: list[Part] = Field(default_factory=list)  # if any, they add up to `tokens` and are priced one by one
-    estimated: bool = False  # the reply was cut before its final counts
-    tool_calls: dict[str, int] = Field(default_factory=dict)  # of provider-side tools that have a fee
-    stated_usd: float | None = None  # what the reply says that it cost
-    cost_usd: float | None = None
-    cost_basis: Literal["Stated", "Listed", "Estimated"] | None = None
+    route: str = Field(
+        description="Who sent it: `agent` or `verifier`. Each has its own placeholder key, which works only during "
+        "its stage."
+    )
+    path: str = Field(description="The path that was called.")
+    inference: bool = Field(
+        default=True, description="False for what is free, such as counting tokens or listing models."
+    )
+    started_at: datetime = Field(description="When it was sent.")
+    first_sent_at: datetime | None = Field(
+        default=None, description="For a request that the gateway repeated, when it was first sent."
+    )
+    first_byte_seconds: float | None = Field(
+        default=None, description="How long it took until the reply's headers came."
+    )
+    seconds: float = Field(description="How long it took until the reply ended.")
+    silent_seconds: float | None = Field(
+        default=None, description="For a request that the client or the gateway cut, how long no content had come."
+    )
+    request_digest: str | None = Field(
+        default=None, description="A short hash of the body, which is the same whenever the request is sent again."
+    )
+    requested_model: str | None = Field(default=None, description="The model that the request asked for.")
+    served_model: str | None = Field(default=None, description="The model that the reply named.")
+    service_tier: str | None = Field(
+        default=None,
+        description="The service tier that answered, such as flex or priority. The two models, the tier, `tokens`, "
+        "`parts` and `toolCalls` are all that is needed to price it again.",
+    )
+    offers_tools: bool = Field(default=False, description="Whether the request had tools.")
+    removed_tools: list[str] = Field(
+        default_factory=list,
+        description="The provider-side tools that were removed from it, because the network is closed.",
+    )
+    status: int | None = Field(default=None, description="The HTTP status. Absent when no reply came.")
+    failure: Failure | None = Field(
+        default=None,
+        description="What the error means. CapReached and NotForwarded are the gateway's own answers, to requests "
+        "that never left the Pod.",
+    )
+    message: str | None = Field(default=None, description="The error, in the provider's words.")
+    cut_by: Literal["Provider", "Client", "Gateway"] | None = Field(
+        default=None, description="Who cut the reply short, if anybody did."
+    )
+    billable: bool = Field(
+        default=False, description="Whether the provider may have charged for it. A refused request costs 0."
+    )
+    tokens: Tokens | None = Field(
+        default=None,
+        description="Five counts that do not overlap. One that the provider does not count apart is absent. A "
+        "billable request has none if the provider gave none.",
+    )
+    parts: list[Part] = Field(
+        default_factory=list,
+        description="Inferences that the provider itemised, such as Anthropic's compactions and advisers. They add "
+        "up to `tokens`, and each is priced alone.",
+    )
+    estimated: bool = Field(
+        default=False, description="Whether `tokens` is an estimate, because the reply was cut before its final counts."
+    )
+    tool_calls: dict[str, int] = Field(
+        default_factory=dict, description="How often each provider-side tool that has a fee was called."
+    )
+    stated_usd: float | None = Field(default=None, description="What the reply said that it cost.")
+    cost_usd: float | None = Field(
+        default=None, description="The cost that counts. A billable request has none if it has no price or no counts."
+    )
+    cost_basis: Literal["Stated", "Listed", "Estimated"] | None = Field(
+        default=None,
+        description="Whether `costUsd` was stated by the provider, worked out from listed prices, or estimated.",
+    )
 
     @property
     def ended_at(self) -> datetime:

@@ -29,35 +29,47 @@ class Outcome(StrEnum):
 class Usage(Model):
     """None means not measured, never zero. The five token counts do not overlap."""
 
-    cost_usd: float | None = None
-    input_tokens: int | None = None
-    cache_read_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    reasoning_tokens: int | None = None
-    output_tokens: int | None = None
+    cost_usd: float | None = Field(default=None, description="The cost. Null if any request's is not known.")
+    input_tokens: int | None = Field(
+        default=None, description="Prompt tokens, besides cached ones. The five counts do not overlap."
+    )
+    cache_read_tokens: int | None = Field(default=None, description="Prompt tokens that were read from a cache.")
+    cache_write_tokens: int | None = Field(default=None, description="Prompt tokens that were written to a cache.")
+    reasoning_tokens: int | None = Field(default=None, description="Tokens of the model's reasoning.")
+    output_tokens: int | None = Field(default=None, description="Tokens of the replies, besides their reasoning.")
 
 
 class CostParts(Model):
     """A cost, by how it is known."""
 
-    stated_usd: float = 0  # the provider's replies gave it
-    listed_usd: float = 0  # counts that the provider gave, at the list's prices or the user's
-    estimated_usd: float = 0  # of replies that were cut, or that used a tool whose fee is not listed
-    reported_usd: float = 0  # from the agent's own trajectory
+    stated_usd: float = Field(default=0, description="The part that the provider's replies stated.")
+    listed_usd: float = Field(
+        default=0, description="The part from the provider's token counts, at the list's prices or your own."
+    )
+    estimated_usd: float = Field(
+        default=0, description="The part from replies that were cut, or that used a tool whose fee is not listed."
+    )
+    reported_usd: float = Field(default=0, description="The part taken from the agent's own report, in its trajectory.")
 
 
 class Timing(Model):
-    setup_seconds: float | None = None  # from the Pod's creation to the agent's start
-    agent_seconds: float | None = None
-    task_seconds: float | None = None  # from the agent's start to the verifier's end
-    provider_wait_seconds: float | None = None  # the agent's and the verifier's, and no part of the two above
-    budget_wait_seconds: float | None = None  # likewise
+    setup_seconds: float | None = Field(default=None, description="From the Pod's creation to the agent's start.")
+    agent_seconds: float | None = Field(default=None, description="From the agent's start to its end.")
+    task_seconds: float | None = Field(default=None, description="From the agent's start to the verifier's end.")
+    provider_wait_seconds: float | None = Field(
+        default=None,
+        description="How long the agent and the verifier waited out a provider's trouble. `agentSeconds` and "
+        "`taskSeconds` leave it out.",
+    )
+    budget_wait_seconds: float | None = Field(
+        default=None, description="How long requests were held for a higher budget. It is left out likewise."
+    )
 
 
 class PodId(Model):
-    name: str
-    uid: str
-    node: str | None = None
+    name: str = Field(description="The Pod's name.")
+    uid: str = Field(description="The Pod's UID.")
+    node: str | None = Field(default=None, description="The node that it ran on.")
 
 
 class Claim(Document):
@@ -66,9 +78,9 @@ class Claim(Document):
 
 
 class Rubric(Model):
-    items: int
-    met: int
-    unscored: int
+    items: int = Field(description="How many items the rubric has.")
+    met: int = Field(description="How many of them were met.")
+    unscored: int = Field(description="How many the verifier's judge left without a score.")
 
 
 class Ruling(StrEnum):
@@ -80,21 +92,27 @@ class Ruling(StrEnum):
 class Judgement(Model):
     """What a review found."""
 
-    ruling: Ruling
-    explanation: str
-    rubric_digest: str
-    judge: str
-    judge_digest: str
+    ruling: Ruling = Field(description="The judge's ruling on reward hacking.")
+    explanation: str = Field(description="The judge's reasons.")
+    rubric_digest: str = Field(description="The digest of the rubric that it ruled by.")
+    judge: str = Field(description="The name of the AgentVariant that judged.")
+    judge_digest: str = Field(description="That variant's digest.")
 
 
 class Conduct(Model):
     """What the agent was given and what it did. None means that it cannot be told."""
 
-    prompt_digest: str | None = None
-    tool_version: str | None = None
-    read_relevant_files: bool | None = None
-    produced_reviewable_diff: bool | None = None
-    ran_tests: bool | None = None
+    prompt_digest: str | None = Field(
+        default=None, description="The SHA-256 of the instruction that the agent was handed."
+    )
+    tool_version: str | None = Field(default=None, description="The version of the agent that ran.")
+    read_relevant_files: bool | None = Field(
+        default=None, description="Whether it read a file before changing it, as in same-task.json."
+    )
+    produced_reviewable_diff: bool | None = Field(
+        default=None, description="Whether its diff can be reviewed, as in same-task.json."
+    )
+    ran_tests: bool | None = Field(default=None, description="Whether it ran tests, as in same-task.json.")
 
 
 type AgentEnding = Literal["Finished", "TimedOut", "Crashed"]
@@ -103,57 +121,101 @@ type AgentEnding = Literal["Finished", "TimedOut", "Crashed"]
 class Measurements(Model):
     """What was seen of a try, whatever its outcome."""
 
-    agent_ending: AgentEnding | None = None
-    rewards: dict[str, float] = Field(default_factory=dict)  # all that the verifier reported; not all are scores
-    rubric: Rubric | None = None
-    tracked_files_changed: bool | None = None
-    usage: Usage = Field(default_factory=Usage)
-    usage_source: Literal["Gateway", "Trajectory"] | None = None
-    cost_parts: CostParts | None = None  # of usage.cost_usd, where the gateway metered it
-    served_models: dict[str, int] = Field(default_factory=dict)  # replies, by the model that each names
-    verifier_usage: Usage | None = None  # of a verifier that calls a model
-    spend_usd: float | None = None  # what a budget counts, even where a total above is missing
-    stand_in_usd: float | None = None  # the part of spend_usd that is a guess, for requests with no known cost
-    timing: Timing = Field(default_factory=Timing)
-    warnings: list[str] = Field(default_factory=list)
-    oom_kills_sandbox: bool | None = None  # the node kills all of it, where Docker kills one process
-    has_trajectory: bool | None = None
-    conduct: Conduct | None = None
-    judgement: Judgement | None = None  # only in a review
+    agent_ending: AgentEnding | None = Field(
+        default=None, description="How the agent ended. Its work is graded in each case."
+    )
+    rewards: dict[str, float] = Field(
+        default_factory=dict, description="Every number that the verifier reported. Not all are scores."
+    )
+    rubric: Rubric | None = Field(default=None, description="The counts of a task that is graded by a rubric.")
+    tracked_files_changed: bool | None = Field(
+        default=None,
+        description="Whether the agent changed a tracked file of the repository, which the rule ResolveRate asks.",
+    )
+    usage: Usage = Field(default_factory=Usage, description="What the agent's model was used for.")
+    usage_source: Literal["Gateway", "Trajectory"] | None = Field(
+        default=None, description="Gateway if `usage` was metered, and Trajectory if the agent reported it."
+    )
+    cost_parts: CostParts | None = Field(
+        default=None, description="`usage.costUsd` by how it is known, where the gateway metered it."
+    )
+    served_models: dict[str, int] = Field(
+        default_factory=dict,
+        description="The models that the provider's replies named, each with its number of replies.",
+    )
+    verifier_usage: Usage | None = Field(default=None, description="The usage of a verifier that calls a model.")
+    spend_usd: float | None = Field(
+        default=None,
+        description="What a budget counts for it, even where a cost above is missing. It includes `standInUsd`, and "
+        "is null if nothing can be estimated.",
+    )
+    stand_in_usd: float | None = Field(
+        default=None,
+        description="The part of `spendUsd` that is a guess: requests with no price or no counts, at the main "
+        "model's rates. Results leave it out.",
+    )
+    timing: Timing = Field(default_factory=Timing, description="How long its stages took.")
+    warnings: list[str] = Field(
+        default_factory=list, description="What to know before trusting it, such as that a cost is an estimate."
+    )
+    oom_kills_sandbox: bool | None = Field(
+        default=None,
+        description="Whether its node kills the whole of a sandbox that is out of memory, where Docker kills one "
+        "process.",
+    )
+    has_trajectory: bool | None = Field(
+        default=None, description="Whether the agent left a trajectory, which is the transcript of its steps."
+    )
+    conduct: Conduct | None = Field(default=None, description="What the agent was given, and what it did.")
+    judgement: Judgement | None = Field(
+        default=None, description="What the judge found. Only a review's record has it."
+    )
 
 
 class FollowUp(Model):
-    kind: FollowUpKind
-    number: int
+    kind: FollowUpKind = Field(description="Whether it is a review or a regrade.")
+    number: int = Field(description="Which one of that kind, from 1.")
 
 
 class Origin(Model):
     """The run that paid for a reused record, and that keeps its evidence."""
 
-    run: RunId
-    proctor_version: str
-    work: str  # the try or follow-up, as that run names it
-    spend_usd: float | None = None
+    run: RunId = Field(description="The run that paid for it, and that keeps its evidence.")
+    proctor_version: str = Field(description="The version of Proctor that planned that run.")
+    work: str = Field(description="The try, review or regrade, as that run names it.")
+    spend_usd: float | None = Field(default=None, description="What that run spent on it.")
 
 
 class Record(Measurements, Document):
-    variant: str
-    benchmark: str
-    task: str
-    attempt: int
-    try_: int = Field(alias="try")
-    follow_up: FollowUp | None = None  # set in the record of a review or a regrade of that try
-    outcome: Outcome
-    cause: str | None = None  # CamelCase, and None when graded
-    message: str = ""
-    reward: float | None = None  # only when graded
-    task_digest: str
-    variant_digest: str
-    pod: PodId | None = None
-    evidence_complete: bool = True  # False when the runner never finished uploading the trial folder
-    written_by: Literal["Runner", "Operator"]
-    finished_at: datetime
-    origin: Origin | None = None  # only when reused
+    variant: str = Field(description="The variant's name.")
+    benchmark: str = Field(description="The benchmark's name.")
+    task: str = Field(description="The task's name.")
+    attempt: int = Field(description="Which attempt at the task, from 1.")
+    try_: int = Field(alias="try", description="Which try of that attempt, from 1.")
+    follow_up: FollowUp | None = Field(
+        default=None, description="Only in the record of a review or a regrade of that try."
+    )
+    outcome: Outcome = Field(
+        description="Graded has a valid reward. AgentError and VerifierError score 0. After an InfrastructureError "
+        "the attempt gets a new try, up to maxTries. A ConfigurationError uses no try, and stalls the "
+        "run until it is mended."
+    )
+    cause: str | None = Field(default=None, description="Why, in one CamelCase word. Null when graded.")
+    message: str = Field(default="", description="The cause in words and, where a person is needed, the remedy.")
+    reward: float | None = Field(default=None, description="The verifier's reward, from 0 to 1. Null unless graded.")
+    task_digest: str = Field(description="Identifies the task's files.")
+    variant_digest: str = Field(description="Identifies all that can change the variant's behaviour.")
+    pod: PodId | None = Field(default=None, description="The Pod that it ran in.")
+    evidence_complete: bool = Field(
+        default=True, description="False when the runner never finished uploading the trial folder."
+    )
+    written_by: Literal["Runner", "Operator"] = Field(
+        description="The runner in the Pod, or the operator if the runner could not tell how the try ended."
+    )
+    finished_at: datetime = Field(description="When it ended.")
+    origin: Origin | None = Field(
+        default=None, description="Where it comes from, if it was reused from an earlier run."
+    )
 
     def kept_in(self, holder: RunId) -> tuple[RunId, WorkId]:
         """Where its evidence lies, given the run in whose ledger it stands."""

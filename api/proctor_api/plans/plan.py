@@ -24,9 +24,9 @@ DEFAULT_AGENT_TIMEOUT_SECONDS = 8 * 3600
 
 
 class RunId(Model):
-    namespace: str
-    name: str
-    uid: str
+    namespace: str = Field(description="The EvalRun's namespace.")
+    name: str = Field(description="The EvalRun's name.")
+    uid: str = Field(description="The EvalRun's UID, which tells it from other runs of the same name.")
 
     @classmethod
     def of(cls, evalrun: dict[str, Any]) -> Self:

@@ -21,12 +21,14 @@ _STANDARD_SERVICE = (None, "auto", "default", "on_demand", "scale", "standard", 
 class Tokens(Model):
     """Five counts that do not overlap. None means that the provider does not split that count out."""
 
-    input: int = 0
-    cache_read: int | None = None
-    cache_write: int | None = None
-    reasoning: int | None = None
-    output: int = 0
-    long_cache_write: int | None = None  # not a sixth count: the part of cache_write that has the long lifetime
+    input: int = Field(default=0, description="Prompt tokens that were neither read from a cache nor written to one.")
+    cache_read: int | None = Field(default=None, description="Prompt tokens that were read from a cache.")
+    cache_write: int | None = Field(default=None, description="Prompt tokens that were written to a cache.")
+    reasoning: int | None = Field(default=None, description="Tokens of the model's reasoning.")
+    output: int = Field(default=0, description="Tokens of the reply, besides its reasoning.")
+    long_cache_write: int | None = Field(
+        default=None, description="The part of `cacheWrite` that has the long lifetime. It is not a sixth count."
+    )
 
     @property
     def prompt(self) -> int:

@@ -14,7 +14,7 @@ from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.gates import CheckResult, GateStatus, Regression, Verdict, Webhook
 from proctor_api.resources.run import TaskSelection
 from proctor_api.resources.variant import LATEST
-from proctor_api.results.document import Estimate
+from proctor_api.results.figures import Estimate
 
 _READERS = 16
 _CHECKS_IN_STATUS = 50
@@ -77,14 +77,35 @@ class Baselines(Document):
 class GateReport(Document):
     """gate.json."""
 
-    verdict: Verdict
-    message: str
-    checks: list[CheckResult]  # the worst first
-    baselines: dict[str, list[RunId]] = Field(default_factory=dict)  # by variant
+    verdict: Verdict = Field(description="Regressed if any check is, else Inconclusive if any is, else Passed.")
+    message: str = Field(description="The checks that decided it, in words.")
+    checks: list[CheckResult] = Field(description="Every check of every gated variant, the worst first.")
+    baselines: dict[str, list[RunId]] = Field(
+        default_factory=dict,
+        description="For each variant, the runs that made up its baseline, each with its `namespace`, `name` and "
+        "`uid`.",
+    )
 
     @property
     def status(self) -> GateStatus:
         return GateStatus(verdict=self.verdict, message=self.message, checks=self.checks[:_CHECKS_IN_STATUS])
+
+
+class DeliveryHeading(Model):
+    """What a webhook is told besides the verdict."""
+
+    delivery_id: str = Field(
+        description="A verdict may arrive twice, with the same value here and in the Proctor-Delivery header. A "
+        "repair that changes the numbers is a new delivery."
+    )
+    text: str = Field(
+        description="The run, the verdict and the message together, for chat services that take Slack's format."
+    )
+    format_version: int = Field(description="The version of this format.")
+    run: RunId = Field(description="The run that was judged.")
+    series: str | None = Field(description="The run's series, or null.")
+    evidence: str | None = Field(description="The run's folder in the store.")
+    index_summary: str | None = Field(description="Each variant's index, for people to read.")
 
 
 class Delivery(Document):

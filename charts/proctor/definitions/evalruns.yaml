@@ -78,13 +78,13 @@ spec:
                 x-kubernetes-list-type: set
               parallelism:
                 default: 4
-                description: The most Pods at once, reviews and regrades included. Editable.
+                description: The most Pods at once, reviews and regrades included. Lowering it stops none. Editable.
                 maximum: 100000
                 minimum: 1
                 type: integer
               suspend:
                 default: false
-                description: Start nothing more; attempts under way finish. Editable.
+                description: Start nothing more. Attempts under way finish, since stopping them would mean paying again. Editable.
                 type: boolean
               cancel:
                 default: false
@@ -111,7 +111,8 @@ spec:
                         that ended in a verifier error. Review repeats the reviews that are pending. Rescore only scores again.
                     all:
                       default: false
-                      description: 'With Regrade or Review: also repeat the gradings or reviews that did finish.'
+                      description: 'With Regrade or Review: also repeat the gradings or reviews that did finish. The new result
+                        counts, whether it is higher or lower.'
                       type: boolean
                   required:
                   - name
@@ -156,7 +157,8 @@ spec:
               tasks:
                 properties:
                   names:
-                    description: 'Run only these: `task` or `benchmark/task`, in which * matches anything.'
+                    description: 'Run only these: `task` or `benchmark/task`, in which * matches anything. A name that matches
+                      nothing stalls the run.'
                     items:
                       maxLength: 200
                       minLength: 1
@@ -169,7 +171,7 @@ spec:
                     description: Run at most this many tasks of each benchmark.
                   seed:
                     default: 0
-                    description: The same seed draws the same sample.
+                    description: The same seed draws the same sample, and a larger sample holds the smaller.
                     type: integer
                 type: object
                 default:
@@ -184,10 +186,12 @@ spec:
                     - Never
                     type: string
                     default: SameName
-                    description: SameName takes from earlier runs of this name, Any from all in the namespace, Never from
-                      none.
+                    description: SameName takes from earlier runs of this name in this namespace. Any also takes from every
+                      run of the namespace that began within maxAge. Never takes none, as with a schedule's runs, `proctor
+                      run --again` and `proctor check`.
                   from:
-                    description: Further runs of this namespace to take from, deleted ones too.
+                    description: Further runs of this namespace to take from, deleted ones too. A name that no run has had
+                      is an error.
                     items:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -197,8 +201,8 @@ spec:
                     x-kubernetes-list-type: set
                   maxAge:
                     default: 7d
-                    description: Such as 36h. Older attempts are run again, since a provider can change a model behind its
-                      name.
+                    description: Such as 36h. An attempt that ended longer ago is run again, since a provider can change a
+                      model behind its name.
                     maxLength: 24
                     pattern: ^([0-9]{1,5}[dhms])+$
                     type: string
@@ -226,7 +230,8 @@ spec:
                   that limit again. With 0 the gateway repeats no request.
               startDeadlineSeconds:
                 default: 1800
-                description: How long a Pod may wait for a node, and then again for its images. Editable.
+                description: How long a Pod may wait for a node, and then again for its images. A Pod behind a scheduling
+                  gate, as in Kueue's queue, has no deadline. Editable.
                 minimum: 10
                 type: integer
               fit:
@@ -240,7 +245,8 @@ spec:
                     minimum: 0
                   limitMultiplier:
                     default: 1
-                    description: Scales the CPU, memory and disk that a sandbox may use.
+                    description: Scales the CPU, memory and disk that a sandbox may use. A need that the task does not state
+                      has no limit.
                     exclusiveMinimum: true
                     maximum: 100
                     type: number
@@ -264,7 +270,7 @@ spec:
                     type: boolean
                   timeoutMultiplier:
                     default: 1
-                    description: Scales all of a task's timeouts.
+                    description: Scales all of a task's timeouts. An agent for which the task sets none has 8 hours.
                     exclusiveMinimum: true
                     maximum: 100
                     type: number
@@ -361,7 +367,7 @@ spec:
                       type: string
                 type: object
                 default: {}
-                description: Steers the run's Pods.
+                description: Steers the run's Pods and Jobs.
               series:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -402,12 +408,12 @@ spec:
                     maximum: 1
                     minimum: 0
                     type: number
-                    description: The lowest index, as a fraction.
+                    description: The lowest index, as a fraction. The index itself is compared, not its interval.
                   maxCostPerAttemptUsd:
                     maximum: 1000000000.0
                     minimum: 0
                     type: number
-                    description: The highest mean cost of an attempt.
+                    description: The highest mean cost of an attempt. To limit what the run spends, use its budget.
                   mustPass:
                     description: 'Tasks whose every attempt must score 1: `task` or `benchmark/task`, in which * matches anything.'
                     items:
@@ -452,7 +458,8 @@ spec:
                         type: number
                       maxChangedTasks:
                         default: 0.2
-                        description: The share of the tasks that may be new or changed since the baseline.
+                        description: The share of the index's weight that may lie on tasks which are new or changed since
+                          the baseline. Beyond it the verdict is Inconclusive, unless the other tasks show a regression.
                         maximum: 1
                         minimum: 0
                         type: number
@@ -463,7 +470,8 @@ spec:
                     description: A test against a baseline, paired by task.
                   maxErrorShare:
                     default: 0.02
-                    description: A variant cannot pass once this share of its attempts has no trustworthy score.
+                    description: A variant cannot pass once this share of its attempts has no trustworthy score. Those are
+                      attempts lost to the infrastructure or the verifier, and passes that await their review.
                     maximum: 0.5
                     minimum: 0
                     type: number
@@ -553,14 +561,16 @@ spec:
                     description: Is told the verdict. Editable.
                   requiredForReady:
                     default: false
-                    description: Ready is false unless the verdict is Passed, which fails a GitOps sync. Editable.
+                    description: Makes the run, and its schedule, Stalled unless the verdict is Passed. That fails a Flux
+                      or Argo CD health check. Editable.
                     type: boolean
                 type: object
                 x-kubernetes-validations:
                 - message: 'these gates check nothing: give minScore, maxCostPerAttemptUsd, mustPass or regression'
                   rule: has(self.minScore) || has(self.maxCostPerAttemptUsd) || has(self.regression) || has(self.mustPass)
                     && size(self.mustPass) > 0
-                description: What the results must meet.
+                description: What the results must meet. Each variant is judged on its own, and the worst check gives the
+                  verdict. Only webhook and requiredForReady can be edited, so that a limit cannot be fitted to a result.
               stopWhen:
                 properties:
                   question:
@@ -1014,7 +1024,10 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
-                description: Each variant's entry in results.json, written by the scorer Job.
+                description: Each variant's entry in results.json, written by the scorer Job. Past 90 KB, each entry is marked
+                  `abridged` and loses detail in three stages, until they fit. First go `settings` and all of each benchmark
+                  but its name, its counts of tasks and attempts, and `passAt1`. Then go `tiedWith`, `notes`, `zeros`, `discardedTries`
+                  and `reused`, and the `unpublishableReasons` are shortened. Last goes `benchmarks`.
             type: object
             description: What has happened.
             default: {}

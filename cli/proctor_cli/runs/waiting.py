@@ -11,7 +11,7 @@ import typer
 from proctor_api.clients.kube import Json
 from proctor_api.resources.gates import Verdict
 from proctor_api.resources.run_status import Phase
-from proctor_api.results.document import Estimate
+from proctor_api.results.figures import Estimate
 from proctor_api.wording import dollars, estimated, percent
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.cluster.target import as_options

@@ -8,7 +8,8 @@ from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
-from proctor_api.results.document import Results, VariantResult
+from proctor_api.results.document import Results
+from proctor_api.results.variants import VariantResult
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.runs.evalruns import EvalRun
 from proctor_cli.runs.stored_runs import find_stored

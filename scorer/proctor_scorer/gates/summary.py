@@ -6,8 +6,9 @@ from typing import NamedTuple
 from proctor_api.errors import shorten
 from proctor_api.plans.plan import Plan
 from proctor_api.resources.gates import Verdict
-from proctor_api.results.document import Results, VariantResult
+from proctor_api.results.document import Results
 from proctor_api.results.series import Baseline, GateReport
+from proctor_api.results.variants import VariantResult
 from proctor_api.wording import counted, dollars, estimated, percent
 from proctor_scorer.attempts import Variant
 from proctor_scorer.gates.bounds import bounds_of

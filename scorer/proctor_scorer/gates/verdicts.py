@@ -8,7 +8,7 @@ from proctor_api.ledger.grading import Bounds
 from proctor_api.plans.plan import task_matches
 from proctor_api.resources.gates import CheckResult, GateChecks, Regression, Verdict
 from proctor_api.resources.stopping import Answer
-from proctor_api.results.document import Estimate
+from proctor_api.results.figures import Estimate
 from proctor_api.results.series import Baseline
 from proctor_api.wording import counted, dollars, percent, points, some_of
 from proctor_scorer.gates.bounds import bounds_of

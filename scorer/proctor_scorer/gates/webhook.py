@@ -21,7 +21,7 @@ from proctor_api.ledger import layout
 from proctor_api.mount_paths import SECRETS_FOLDER
 from proctor_api.networks import METADATA_NETWORKS
 from proctor_api.resources.gates import Webhook
-from proctor_api.results.series import Delivery
+from proctor_api.results.series import Delivery, DeliveryHeading
 
 DELIVERY_HEADER = "Proctor-Delivery"
 # Before each try. The operator starts a further Job if all of them fail.
@@ -36,13 +36,17 @@ class _PassingError(ProctorError):
 def payload_of(delivery: Delivery) -> dict[str, Any]:
     run, gate = delivery.run, delivery.gate
     text = f"EvalRun {run.namespace}/{run.name}: {gate.verdict}. {gate.message}"
-    return {
-        "deliveryId": delivery.id,
+    heading = DeliveryHeading(
+        delivery_id=delivery.id,
         # Chat services show this field, and take <…> in it for a link or a mention.
-        "text": text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
-        **delivery.model_dump(mode="json", include={"format_version", "run", "series", "evidence", "index_summary"}),
-        **gate.to_json_data(),
-    }
+        text=text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
+        format_version=delivery.format_version,
+        run=run,
+        series=delivery.series,
+        evidence=delivery.evidence,
+        index_summary=delivery.index_summary,
+    )
+    return heading.model_dump(mode="json") | gate.to_json_data()
 
 
 def is_forbidden(address: str) -> bool:

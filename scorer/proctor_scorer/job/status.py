@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from proctor_api.errors import shorten
-from proctor_api.results.document import Results, VariantResult
+from proctor_api.results.document import Results
+from proctor_api.results.variants import VariantResult
 from proctor_api.wording import counted, estimated
 
 # Every watcher of the run is sent the whole status at each change.

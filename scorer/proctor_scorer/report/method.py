@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from proctor_api.errors import shorten
 from proctor_api.ledger.records import Outcome
-from proctor_api.results.document import BenchmarkOrigin, Results, RunMethod, Tally, VariantResult
+from proctor_api.results.document import Results
+from proctor_api.results.figures import Tally
+from proctor_api.results.sources import BenchmarkOrigin, RunMethod
+from proctor_api.results.variants import VariantResult
 from proctor_api.wording import counted, some_of, span
 from proctor_scorer.attempts import Variant
 from proctor_scorer.tables.ranking import grouped

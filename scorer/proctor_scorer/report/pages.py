@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from proctor_api.base import digest_of
 from proctor_api.errors import shorten
-from proctor_api.results.document import Results, Source, VariantResult
+from proctor_api.results.document import Results
+from proctor_api.results.sources import Source
+from proctor_api.results.variants import VariantResult
 from proctor_scorer.attempts import Variant
 from proctor_scorer.report import addresses, attempts, causes, grid, listings, method, progress
 from proctor_scorer.report.drawing import charts, tokens, trend

@@ -2,7 +2,9 @@
 
 from collections import Counter
 
-from proctor_api.results.document import Estimate, Results, VariantResult
+from proctor_api.results.document import Results
+from proctor_api.results.figures import Estimate
+from proctor_api.results.variants import VariantResult
 from proctor_scorer.attempts import is_unfinished
 
 

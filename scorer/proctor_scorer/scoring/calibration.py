@@ -6,7 +6,8 @@ from typing import Literal
 
 from proctor_api.ledger.records import Outcome
 from proctor_api.resources.variant import CHEAT_PREFIX
-from proctor_api.results.document import Calibration, CheckedTask, Difference, SuiteCheck
+from proctor_api.results.figures import Difference
+from proctor_api.results.findings import Calibration, CheckedTask, SuiteCheck
 from proctor_scorer.attempts import Attempt
 from proctor_scorer.scoring import pairing
 from proctor_scorer.scoring.intervals import mean

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from proctor_api.errors import ProctorError
 from proctor_api.results.comparison import BenchmarkChange, Change, Comparison, TaskChange
-from proctor_api.results.document import Efficiency, Mean
+from proctor_api.results.figures import Efficiency, Mean
 from proctor_scorer.attempts import Variant
 from proctor_scorer.scoring import pairing
 from proctor_scorer.scoring.efficiency import efficiency_of

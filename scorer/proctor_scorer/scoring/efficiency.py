@@ -6,7 +6,7 @@ from math import fsum, inf, isfinite
 
 from proctor_api.evidence.metering import MODELS_KEPT
 from proctor_api.ledger.records import CostParts, Measurements, Usage
-from proctor_api.results.document import Efficiency, Mean, Spend
+from proctor_api.results.figures import Efficiency, Mean, Spend
 from proctor_scorer.attempts import Attempt, Try
 
 

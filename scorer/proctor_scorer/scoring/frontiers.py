@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from proctor_api.results.document import Mean, VariantResult
+from proctor_api.results.figures import Mean
+from proctor_api.results.variants import VariantResult
 
 # The attempts that lack a measurement may be the dearest ones.
 MIN_COVERAGE_PERCENT = 95

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import fsum, sqrt
 from typing import NamedTuple
 
-from proctor_api.results.document import Estimate
+from proctor_api.results.figures import Estimate
 from proctor_api.stopping.paired import Z, upper_end_of_difference
 
 

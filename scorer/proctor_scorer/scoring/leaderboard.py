@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from proctor_api.ledger.records import Ruling
-from proctor_api.results.document import Difference, Estimate, Problem, Results, ReviewFinding, VariantResult
+from proctor_api.results.document import Results
+from proctor_api.results.figures import Difference, Estimate
+from proctor_api.results.findings import Problem, ReviewFinding
+from proctor_api.results.variants import VariantResult
 from proctor_scorer.attempts import Variant
 from proctor_scorer.scoring import pairing
 from proctor_scorer.scoring.answers import answer_of

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import fsum, isclose
 
-from proctor_api.results.document import Difference, SharedScore, SharedTasks
+from proctor_api.results.document import SharedScore, SharedTasks
+from proctor_api.results.figures import Difference
 from proctor_api.wording import counted, some_of, span
 from proctor_scorer.scoring.efficiency import served_models_of
 from proctor_scorer.scoring.intervals import Stratum, difference_interval, score_interval

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from proctor_api.ledger.reused import NOT_REGRADED
 from proctor_api.plans.plan import RunId
-from proctor_api.results.document import Reused
+from proctor_api.results.variants import Reused
 from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import Attempt, Variant
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from proctor_api.errors import shorten
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.records import Outcome, Ruling
-from proctor_api.results.document import Overruling, ReviewFinding, Reviews
+from proctor_api.results.figures import Reviews
+from proctor_api.results.findings import Overruling, ReviewFinding
 from proctor_scorer.attempts import Attempt, Benchmark
 from proctor_scorer.scoring.rules import Verdict
 

@@ -7,7 +7,8 @@ from typing import Literal
 from proctor_api.errors import shorten
 from proctor_api.ledger.grading import Bounds, score_bounds
 from proctor_api.ledger.records import Outcome
-from proctor_api.results.document import BenchmarkResult, Estimate, Reliability, Tally, VariantResult
+from proctor_api.results.figures import Estimate, Reliability, Tally
+from proctor_api.results.variants import BenchmarkResult, VariantResult
 from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import Attempt, Benchmark, Variant
 from proctor_scorer.scoring.efficiency import cost_parts_of, discarded_tries, efficiency_of, served_models_of, spend_of

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
-from proctor_api.results.document import Estimate, SweepAxis, SweepGroup
+from proctor_api.results.document import SweepAxis, SweepGroup
+from proctor_api.results.figures import Estimate
 from proctor_scorer.scoring.efficiency import efficiency_of
 from proctor_scorer.scoring.intervals import mean, score_interval
 from proctor_scorer.scoring.pairing import ran_the_same, shared_tasks, strata_of

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from proctor_api.errors import shorten
 from proctor_api.ledger.stops import StopReason
-from proctor_api.results.document import Results, SweepAxis, VariantResult
+from proctor_api.results.document import Results, SweepAxis
+from proctor_api.results.variants import VariantResult
 from proctor_api.wording import dollars, estimated, percent
 from proctor_scorer.tables.formats import Remarks, Section, Table
 

@@ -7,17 +7,9 @@ from itertools import pairwise
 from pydantic.alias_generators import to_camel
 from rich.console import Console
 
-from proctor_api.results.document import (
-    BenchmarkResult,
-    Difference,
-    Efficiency,
-    Estimate,
-    Mean,
-    Results,
-    Reviews,
-    Tally,
-    VariantResult,
-)
+from proctor_api.results.document import Results
+from proctor_api.results.figures import Difference, Efficiency, Estimate, Mean, Reviews, Tally
+from proctor_api.results.variants import BenchmarkResult, VariantResult
 from proctor_api.wording import counted, dollars, estimated, percent, points, seconds, some_of
 from proctor_scorer.tables.answers import answer_sections, stop_sections, sweep_sections
 from proctor_scorer.tables.formats import Cell, Remarks, Section, Table, print_sections

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from proctor_api.errors import shorten
 from proctor_api.ledger.records import Ruling
-from proctor_api.results.document import Calibration, CheckedTask, Estimate, Results, ReviewFinding, Reviews, SuiteCheck
+from proctor_api.results.document import Results
+from proctor_api.results.figures import Estimate, Reviews
+from proctor_api.results.findings import Calibration, CheckedTask, ReviewFinding, SuiteCheck
 from proctor_api.wording import counted, percent, some_of
 from proctor_scorer.tables.formats import Remarks, Section, Table
 

@@ -1,6 +1,10 @@
 """The generator of docs/fields.md."""
 
+import re
+from typing import get_args
+
 import pytest
+from pydantic import BaseModel
 
 from proctor_api.resources.crds import schema_of
 from proctor_api.resources.kinds import KINDS
@@ -31,6 +35,28 @@ def test_every_field_is_described_and_every_rule_is_quoted(page):
     assert [message for message in messages if message not in text] == []
 
 
+def fields_in(annotation):
+    """From the models, because in a schema a class's docstring stands in for a field's missing description."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for field in annotation.model_fields.values():
+            yield annotation.__name__, field
+            yield from fields_in(field.annotation)
+    for inner in get_args(annotation):
+        yield from fields_in(inner)
+
+
+@pytest.mark.parametrize("document", field_reference.FORMATS, ids=lambda document: document.title)
+def test_every_field_of_a_document_is_described(page, document):
+    text, fields = page.replace("\\", ""), list(fields_in(document.model))
+    assert fields
+    assert {f"{model}.{field.alias}" for model, field in fields if (field.description or "\0") not in text} == set()
+
+
+def test_the_documents_follow_the_resources(page):
+    documents = ["results.json", "Comparisons", "same-task.json", "record.json", "gateway.jsonl", "gate.json"]
+    assert re.findall("^## (.*)", page, re.MULTILINE) == [*sorted(kind.name for kind in KINDS), *documents]
+
+
 @pytest.mark.parametrize(
     "row",
     [
@@ -40,6 +66,9 @@ def test_every_field_is_described_and_every_rule_is_quoted(page):
         "| `variants` | list of string | **required** | 1 to 50 entries; no repeats; each at most 63 characters,",
         "| `concurrencyPolicy` | `Forbid`, `Allow`, `Replace` | `Forbid` | |",
         "| `startedAt` | time | When",
+        "| `variants[].pricesAsOf` | date | The date",
+        "| `baselineIndex` | object | A's index on the shared tasks. Has the fields of `variants[].index` in "
+        "[results.json](#resultsjson). |",
     ],
 )
 def test_a_row_has_the_type_the_default_and_the_limits(page, row):

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from proctor_api.results.document import Mean, VariantResult
+from proctor_api.results.figures import Mean
+from proctor_api.results.variants import VariantResult
 from proctor_api.wording import counted, dollars, estimated, seconds, some_of
 from proctor_scorer.report.drawing.labels import Box, Label, place
 from proctor_scorer.report.drawing.scales import Scale, brief, scale_of_amounts, scale_of_scores

@@ -3,7 +3,7 @@
 from itertools import accumulate
 from typing import NamedTuple
 
-from proctor_api.results.document import Mean
+from proctor_api.results.figures import Mean
 from proctor_scorer.attempts import Variant
 
 KINDS = {

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from proctor_api.base import digest_of
 from proctor_api.plans.plan import RunId
-from proctor_api.results.document import Estimate, Results
+from proctor_api.results.document import Results
+from proctor_api.results.figures import Estimate
 from proctor_api.results.series import SeriesEntry
 from proctor_scorer.report.drawing.labels import Box
 from proctor_scorer.report.drawing.scales import Scale, scale_of_scores

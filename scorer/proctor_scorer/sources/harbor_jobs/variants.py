@@ -9,7 +9,7 @@ from proctor_api.base import digest_of
 from proctor_api.ledger.records import Outcome, Ruling
 from proctor_api.reading.files import read_file, valid_text
 from proctor_api.resources.variant import REFERENCE_AGENTS
-from proctor_api.results.document import Source
+from proctor_api.results.sources import Source
 from proctor_api.wording import counted, some_of
 from proctor_scorer.attempts import TIMING_BOUNDARY, Attempt, Benchmark, Variant
 from proctor_scorer.sources.harbor_jobs import analysis

@@ -4,7 +4,7 @@ from proctor_api.base import digest_of
 from proctor_api.plans.plan import Plan, PlannedBenchmark
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import RepairAction
-from proctor_api.results.document import BenchmarkOrigin, RepairMade, ReviewMethod, RunMethod, Source
+from proctor_api.results.sources import BenchmarkOrigin, RepairMade, ReviewMethod, RunMethod, Source
 from proctor_scorer.sources.runs.ledger import RunLedger
 
 

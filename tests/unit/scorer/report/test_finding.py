@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from proctor_api.ledger.records import Timing, Usage
-from proctor_api.results.document import Estimate
+from proctor_api.results.figures import Estimate
 from proctor_scorer.report.finding import opening_of
 from proctor_scorer.scoring.leaderboard import score
 from tests.support.builders import a_benchmark, a_plan

@@ -11,7 +11,7 @@ from proctor_api.ledger import layout
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.plans.plan import RunId
 from proctor_api.resources.run import TaskSelection
-from proctor_api.results.document import Estimate
+from proctor_api.results.figures import Estimate
 from proctor_api.results.series import GateReport, SeriesEntry, SeriesVariant, append_to_series
 from proctor_cli.scoring import sources
 from proctor_scorer.job.report import TIME_LIMIT_SECONDS, store_report
