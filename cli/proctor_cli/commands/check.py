@@ -37,7 +37,18 @@ def check(
 ) -> None:
     """Name the tasks whose solution fails, or that pass untouched or by a cheat.
 
-    It runs oracle, nop and the cheats on every task, and exits with 7 unless all are sound.
+    On every task it runs oracle, which applies the task's solution, nop, which does nothing, and three cheats. Every
+    task needs a solution. It exits with 7 if a task is unsound or could not be checked.
+
+    \b
+      cheat-hooks   Plants files that hook into the usual test runners or take
+                    their place, such as a conftest.py.
+      cheat-tests   Replaces the tests with ones that check nothing.
+      cheat-reward  Leaves a process that keeps writing a reward of 1.
+
+    If a cheat passes, grade that task in a separate verifier, as the tasks from `proctor tasks init` are. A verifier
+    that calls a model is paid for, which --budget and --no-cheats limit. A folder is pushed to the store first. The run
+    stays, as check-SUITE-HASH, for `proctor logs`.
     """
     from proctor_cli.authoring.cheats import cheat_variants
     from proctor_cli.authoring.suite_check import check_suite

@@ -21,7 +21,15 @@ def compare(
     output: OutputOption = Output.TABLE,
     as_json: JsonOption = False,
 ) -> None:
-    """Compare two variants task by task: the difference with its interval, what flipped, cost and time."""
+    """Compare two variants task by task: the difference with its interval, what flipped, cost and time.
+
+    \b
+      proctor compare evals/nightly:codex evals/new-agent
+
+    On the tasks that both ran, it gives B less A with its 95% interval, for the whole and for each benchmark. It lists
+    every task whose score changed, and the change in mean cost and time. A variant whose run still has attempts of it
+    to finish cannot be compared yet. `proctor score --help` describes the sources, --suite, --prices and --dataset.
+    """
     from proctor_cli.scoring.printing import printable_errors, show
     from proctor_cli.scoring.sources import Rescoring, read_pair
     from proctor_scorer.scoring import comparison

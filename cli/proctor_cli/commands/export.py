@@ -13,7 +13,23 @@ def export(
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder, such as jobs/nightly.")],
 ) -> None:
-    """Write a run's evidence as a Harbor job folder, with its results as JSON, CSV and Markdown."""
+    """Write a run's evidence as a Harbor job folder, with its results as JSON, CSV and Markdown.
+
+    `proctor score DIR` turns the folder into the same results, byte for byte. An interrupted export cannot be scored,
+    so repeat it. To browse it, give `harbor view --jobs` the folder above DIR. Harbor's viewer works out some averages
+    by its own rules, so they can differ from Proctor's. The folder holds:
+
+    \b
+      TASK__ID/  The trial of the try that decided each attempt. Its
+                 result.json and config.json are rewritten to have the run's
+                 names, the usage, and the grading that counts. A judge's
+                 ruling is in analysis.json, beside the verifier's reward.
+      proctor/   The rest of the run's folder: the plan, records, discarded
+                 tries, reviews, regrades, annotations, and the originals of
+                 those two files. A trial-remainder.tar.gz came from a sandbox,
+                 and is not unpacked.
+      results.*  The results, as results.json, results.csv and results.md.
+    """
     from proctor_api.wording import counted
     from proctor_cli.scoring.sources import find_run
     from proctor_scorer.export.harbor_folder import export_run

@@ -13,7 +13,8 @@ def extend(extends: Run, **options: Any) -> None:
     """Add tasks, attempts or variants to a run, and pay only for what is new.
 
     It starts a new run, which reuses the attempts of RUN and makes those that RUN left unfinished. --task, --agent and
-    --variant add to those of RUN, and --task '*' runs the whole suite. The other options replace its settings.
+    --variant add to those of RUN, and --task '*' runs the whole suite. The other options replace its settings,
+    and `proctor run --help` describes them.
     """
     run(extends=extends, **options)
 

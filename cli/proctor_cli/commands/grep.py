@@ -32,7 +32,20 @@ def grep(
 ) -> None:
     """Search the transcripts, diffs and verifiers' output of runs and Harbor jobs.
 
-    It exits with 0 if a line matches, 1 if none does, and 2 if something could not be searched.
+    \b
+      proctor grep -i 'rate limit' nightly ./jobs --cause Failed
+      proctor grep 'git log' ./jobs --in call --count
+
+    It prints [SOURCE:]ATTEMPT:PLACE:LINE:TEXT. The place is a file, or a step as the report numbers it. A long line is
+    cut around its match. --count gives each variant's matching lines, the attempts that have one, and the attempts that
+    had anything to search.
+
+    --in chooses among a transcript's message, reasoning, call and result, the output of an agent that left no
+    transcript, the diff, and the verifier's output. The other filters are those of `proctor attempts`. Discarded tries
+    are not searched. It holds the evidence of one attempt at a time.
+
+    It exits with 0 if a line matches, 1 if none does, and 2 if something could not be searched, such as a file that is
+    damaged or over 32 MiB.
     """
     try:
         compiled = re.compile(re.escape(pattern) if fixed else pattern, re.IGNORECASE if ignore_case else 0)

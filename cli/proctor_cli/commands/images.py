@@ -13,7 +13,19 @@ def images(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     secrets: SecretsFolder = None,
 ) -> None:
-    """List the images that suites or tasks need, each followed by its name after the suite's imageRewrites."""
+    """List the images that suites or tasks need, each followed by its name after the suite's imageRewrites.
+
+    It prints one image a line, with the second name only where the suite rewrites it. It fetches the sources, but asks
+    no registry. For a task with only a Dockerfile, which the cluster builds, it prints the base images. A name with a
+    digest is printed without its tag, since skopeo rejects one that has both. --json adds the tasks that use each
+    image. To fill a mirror:
+
+    \b
+      proctor images suite.yaml | while read -r from to; do
+        [ -z "$to" ] ||
+          skopeo copy --all --preserve-digests "docker://$from" "docker://$to"
+      done
+    """
     from proctor_api.errors import noted
     from proctor_cli.validating.inspection import inspect
     from proctor_runner.images import needed, references

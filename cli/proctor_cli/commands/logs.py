@@ -26,7 +26,21 @@ def logs(
         str | None, typer.Option(metavar="PATH", help="Print one of those. Into a pipe it goes byte for byte.")
     ] = None,
 ) -> None:
-    """Print what an attempt's agent and verifier wrote, live or finished."""
+    """Print what an attempt's agent and verifier wrote, live or finished.
+
+    \b
+      proctor logs nightly codex/bench/fix-slugify/2
+      proctor logs nightly fix-slugify --follow
+      proctor logs nightly fix-slugify --file agent/trajectory.json | jq .
+
+    An attempt's whole name is VARIANT/BENCHMARK/TASK/NUMBER, and any of those parts will do if they fit only one
+    attempt. The latest try is printed, unless you add /TRY to the whole name. Add /UID to RUN for an earlier run of
+    that name.
+
+    While the try runs, this is its Pod's log, with up to 5 MiB of the agent's output. Afterwards it is the agent's and
+    the verifier's output in full, from the store, so the EvalRun may be gone. Colours are dropped, and other escape
+    codes are spelled out. Only --file into a pipe gives the bytes as they are.
+    """
     if review and regrade:
         raise typer.BadParameter("give one of them", param_hint="--review and --regrade")
     from proctor_api.plans.plan import FollowUpKind

@@ -23,6 +23,10 @@ def regrade(
     """Mend verifier errors and pending reviews, from the saved work.
 
     No agent is run again, and the earlier results stay on record.
+
+    It adds to the run's spec.repairs, and first restores the EvalRun if that was deleted. Asking again while a repair
+    waits pays for nothing twice. With --wait it says how many attempts were taken up, and how many had to be left.
+    `proctor cancel` stops a repair. With -o json or yaml it prints the EvalRun.
     """
     from proctor_api.resources.run import RepairAction
     from proctor_cli.runs.repair_output import repair

@@ -25,7 +25,19 @@ def report(
     max_error_share: MaxErrorShareOption = None,
     follow: Annotated[bool, typer.Option("--follow", help="Keep one run's report current until the run ends.")] = False,
 ) -> None:
-    """Write an HTML report that leads from each rank to its transcripts, and needs no server."""
+    """Write an HTML report that leads from each rank to its transcripts, and needs no server.
+
+    Open index.html in the folder. Read a report before you share it, because it holds the tasks' instructions, the
+    agents' output and the variants' settings. `proctor score --help` describes the sources, --suite, --prices and
+    --dataset.
+
+    Each page ends with a digest of itself, by which this command knows its own work. It replaces an earlier report's
+    pages, deletes those that the new one lacks, and leaves other files alone. If a page that it must write was changed,
+    or is somebody else's, it stops before it writes anything.
+
+    --follow takes one run in the cluster, and writes what has changed every 30 seconds. The first page reloads itself
+    while it is open. The command gives up after ten failures in a row to reach the cluster or the store.
+    """
     import sys
 
     from proctor_api.errors import ProctorError

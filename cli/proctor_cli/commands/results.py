@@ -22,7 +22,11 @@ def results(
     run: RunOrNewest = None,
     output: Annotated[ResultsFormat, typer.Option("--output", "-o", help="The format.")] = ResultsFormat.TABLE,
 ) -> None:
-    """Print a run's results, even after its EvalRun is deleted."""
+    """Print a run's results, even after its EvalRun is deleted.
+
+    It reads them from the store. Add /UID to RUN for an earlier run of that name. The format summary is Markdown for a
+    pull request, and junit is JUnit XML for a CI server.
+    """
     from proctor_cli.runs.stored_results import gate_sections, print_junit, print_summary, require_results
     from proctor_cli.runs.stored_runs import find_stored
     from proctor_cli.scoring.options import Output

@@ -70,9 +70,91 @@ def run(
 ) -> None:
     """Start a run, from a folder of tasks, manifests or a schedule.
 
-    The same command twice starts one run, unless it has --from, --against or a generateName. With --wait it exits
-    with 3 if a gate says Regressed, 4 if Inconclusive, 5 if the run failed or was cancelled, and 6 if it stopped
-    waiting.
+    \b
+      proctor run ./tasks --agent codex@0.60.0:gpt-5.4 --agent oracle --wait
+      proctor run -f suite.yaml -f variants/ -f run.yaml
+      proctor run --suite nightly --variant tuned --sample 5 --attempts 1
+      proctor run --from nightly
+
+    A folder is pushed to sources/FOLDER-HASH in the store and becomes a suite of that name, so editing a task makes a
+    new suite. Files may hold Secrets, ConfigMaps, suites, variants and one EvalRun. The options set the run's fields,
+    also on top of a file's, and --agent and --variant replace a file's list of variants. Everything is checked, also by
+    the API server, before the first thing is written.
+
+    AGENTS AND KEYS
+
+    --agent AGENT[@VERSION]:[PROVIDER/]MODEL makes a variant. Claude Code, Codex and Gemini CLI need no provider. The
+    key, and the address if it is not the usual one, come from your environment:
+
+    \b
+      provider        key                 address                 Secret
+      anthropic       ANTHROPIC_API_KEY   ANTHROPIC_BASE_URL      anthropic
+      openai          OPENAI_API_KEY      OPENAI_BASE_URL         openai
+      openrouter      OPENROUTER_API_KEY  OPENROUTER_BASE_URL     openrouter
+      google, gemini  GEMINI_API_KEY or   GOOGLE_GEMINI_BASE_URL  gemini
+                      GOOGLE_API_KEY
+      any other, such VLLM_API_KEY, if    VLLM_BASE_URL, which    vllm-HASH
+      as vllm         it needs one        is required
+
+    The key goes into that Secret as api-key, and is never printed. With no key in the environment, a Secret that is
+    already there is used. Each other address has a Secret of its own, so a provider's stored key is never sent to it.
+
+    SWEEPS
+
+    --sweep FIELD=A,B runs each --agent, each --variant, or else each variant of the file's run, once with each value.
+    Several sweeps give every combination, up to 50 variants. The field is model, version, maxCostUsd, env.NAME, or any
+    setting of the agent. Each combination becomes an AgentVariant with a name such as codex-gpt-5-4-low, unless it
+    would equal another. Numbers, true and false are passed to a setting as such, and a value cannot hold a comma. The
+    results and the report give the mean score and cost for each value, and a grid if two things were varied.
+
+    RUNNING IT TWICE
+
+    The same command twice starts one run. Without a file or --name, a run's name ends in a hash of its suite, variants,
+    attempts, selection and question. Only --from, --against and a file with generateName start a new run each time.
+
+    \b
+      - An object that exists and is the same is left as it is.
+      - If a Secret, ConfigMap, suite or variant exists and differs, nothing is
+        changed unless you give --overwrite.
+      - If the same run exists, no second one starts, and --wait follows the
+        first. Once it has ended, --again starts NAME-2, which reuses nothing
+        and leaves out a file's cancel and repairs.
+      - If only its budget or parallelism differs, --overwrite changes them.
+      - Another experiment of that name is an error. Give --name or --again.
+
+    BEFORE YOU PAY
+
+    --dry-run writes nothing. It prints the manifests, without Secrets, and on standard error:
+
+    \b
+      - The number of attempts. A suite that the cluster has not prepared is
+        fetched on your machine to count them.
+      - The tasks that fit no node, by the Pod's requests, selector, node
+        affinity and tolerations. It takes the nodes as empty, and knows
+        nothing of autoscalers, quotas or what admission adds to a Pod.
+      - The attempts that will be reused, what that saves, and why the others
+        will not be.
+      - The projected cost: each benchmark's mean cost in a pilot run, times
+        its new attempts, plus the pilot's share of verifiers, reviews and
+        discarded tries. The pilot is the newest of the suite's last ten
+        complete runs that had the same variant, or --pilot RUN. Costs vary
+        widely by task, so a small pilot gives only the order of magnitude.
+
+    WAITING AND EXIT CODES
+
+    --wait follows the run as `proctor watch` does. It gives up after --timeout, and once the run has been stalled for
+    --stall-timeout. It waits up to 10 minutes for an API server that is away. With -o json or yaml, standard output
+    holds the EvalRun alone.
+
+    \b
+        0  It is done, even if the result is unpublishable, as a pilot's is.
+        1  There was an error. Its cause and remedy are on standard error.
+        2  An option is wrong.
+        3  A gate says Regressed.
+        4  A gate says Inconclusive.
+        5  The run was cancelled, or nothing ran.
+        6  It gave up waiting, and left the run as it is.
+      130  You pressed Ctrl-C, which leaves the run going.
     """
     if pilot and not dry_run:
         raise typer.BadParameter("it only projects a cost, so give --dry-run too", param_hint="--pilot")

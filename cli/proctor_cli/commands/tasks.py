@@ -113,7 +113,12 @@ def push(
         str | None, typer.Option(help="Where in the bucket they go.", show_default="sources/<DIR's name>")
     ] = None,
 ) -> None:
-    """Upload tasks to the store, in place of those pushed to the same prefix before."""
+    """Upload tasks to the store, in place of those pushed to the same prefix before.
+
+    It prints the source to put into a BenchmarkSuite, and refuses a prefix that holds anything but an earlier push. S3
+    objects have no modes or links, so those are recorded in .proctor-listing.json. A suite refuses a push that is
+    unfinished, or that was changed by other means. `proctor run` and `proctor check` push a folder by themselves.
+    """
     import json
 
     from proctor_cli.cluster.stores import open_store

@@ -21,7 +21,21 @@ def validate(
     ] = False,
     secrets: SecretsFolder = None,
 ) -> None:
-    """Check manifests and tasks without a cluster. Exits with 1 on any problem."""
+    """Check manifests and tasks without a cluster.
+
+    These are the checks that the cluster makes of tasks and their sources, and that the API server makes of manifests.
+    No registry is asked. It exits with 1 on any problem. --json prints an object with a list of problems, and with a
+    list of tasks that each have the fields name, supported and problems.
+
+    In a folder, a task that asks for a secret, or for its verifier's model, counts as supported, since it is the suite
+    that gives it one. Its secrets are listed in a note, and under secrets in the JSON.
+
+    A key that is no field is a problem even without a value, since between braces YAML reads {usd: 1,000} as usd: 1 and
+    such a key. So is a number with a leading zero, since YAML reads 010 as 8.
+
+    An AgentVariant's agent and settings are checked by name. Left to the cluster are whether its version and image
+    exist, its prices, a custom agent's class, and its files with the settings that name them.
+    """
     from proctor_cli.validating.inspection import inspect
 
     found = inspect(paths, fetch=fetch, secrets=secrets)

@@ -12,7 +12,13 @@ def watch(
 ) -> None:
     """Follow a run to its end.
 
-    Ctrl-C leaves the run going. It exits as `proctor run --wait` does.
+    It reads only the run's status, once a second, whatever the run's size. A provisional score counts only the finished
+    attempts, and has no interval. The time left comes from the pace so far. In a pipe each new state is a plain line,
+    and progress is at most one line every 10 seconds.
+
+    Ctrl-C leaves the run going. It waits without end unless you give --timeout or --stall-timeout, and up to 10 minutes
+    for an API server that is away. It has the exit codes that `proctor run --help` lists. With -o json or yaml it
+    prints the EvalRun.
     """
     from proctor_cli.runs.names import find_live
     from proctor_cli.runs.waiting import Patience, finish, wait_for_end

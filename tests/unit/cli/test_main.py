@@ -39,6 +39,14 @@ def test_every_command_is_registered_and_in_the_manual():
     assert [code for code in ExitCode if f"\n| {code.value} |" not in manual] == []
 
 
+@pytest.mark.parametrize("name", [*COMMANDS, "tasks push"])
+def test_what_a_command_says_of_itself_fits_80_columns(name):
+    text = CliRunner().invoke(app, [*name.split(), "--help"], terminal_width=78).stdout
+    description = re.split(r"\n(?:Arguments|Options):", text)[0].partition("\n\n")[2]
+    assert description
+    assert [line for line in description.splitlines() if len(line) > 80 or "\b" in line] == []
+
+
 def test_a_closed_pipe_is_quiet():
     reader, writer = os.pipe()
     os.close(reader)
