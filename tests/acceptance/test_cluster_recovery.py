@@ -1,8 +1,9 @@
-"""What `down` leaves, and how `up` recovers, after either was killed."""
+"""Clusters of other shapes, what `down` leaves, and how `up` recovers after it was killed."""
 
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import uuid
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from proctor_api.errors import ProctorError
-from proctor_cli.local import LocalCluster, daemons, lifecycle, node, shell
+from proctor_cli.local import CommandError, LocalCluster, daemons, network, node, shell
 from tests.e2e.support.plain_pods import start_pod, wait_for_phase
 
 PROCTOR = Path(sys.executable).with_name("proctor")
@@ -44,16 +45,16 @@ def remains_of(cluster):
     remains = {
         "process": processes_with(name),
         "mount": [line for line in Path("/proc/mounts").read_text().splitlines() if name in line],
-        "cgroup": [*Path("/sys/fs/cgroup").glob(label), *Path("/sys/fs/cgroup").glob(f"*/{label}")],
+        "cgroup": [*Path("/sys/fs/cgroup").glob(f"{label}*"), *Path("/sys/fs/cgroup").glob(f"*/{label}*")],
         "interface": list(Path("/sys/class/net").glob(label)),
-        "namespace": list(Path("/run/netns").glob(label)),
+        "namespace": list(Path("/run/netns").glob(f"{label}*")),
         "state": list(cluster.instance.home.glob("run")),
     }
     return {kind: found for kind, found in remains.items() if found}
 
 
-def kill_up_when(cluster, condition):
-    up = subprocess.Popen([PROCTOR, "up"], env={**os.environ, "PROCTOR_CLUSTER": cluster.instance.name})
+def kill_up_when(cluster, condition, *options):
+    up = subprocess.Popen([PROCTOR, "up", *options], env={**os.environ, "PROCTOR_CLUSTER": cluster.instance.name})
     try:
         assert shell.eventually(lambda: up.poll() is not None or condition(), 300)
     finally:
@@ -64,9 +65,10 @@ def kill_up_when(cluster, condition):
 @pytest.mark.parametrize("daemon", [None, "kubelet"])
 def test_down_leaves_nothing_after_a_killed_up(second, daemon):
     def reached():
-        return daemon in node.processes(second.instance).values() if daemon else second.instance.netns.exists()
+        last = second.instance.possible_nodes[1]
+        return daemon in node.processes(last).values() if daemon else last.netns.exists()
 
-    kill_up_when(second, reached)
+    kill_up_when(second, reached, "--nodes=2")
     assert "namespace" in remains_of(second)
 
     subprocess.run([PROCTOR, "down"], env={**os.environ, "PROCTOR_CLUSTER": second.instance.name}, check=True)
@@ -74,16 +76,16 @@ def test_down_leaves_nothing_after_a_killed_up(second, daemon):
 
 
 def test_a_cluster_recovers_and_goes_down_with_its_pods_but_keeps_the_bucket(second):
-    kill_up_when(second, lambda: "etcd" in node.processes(second.instance).values())
+    kill_up_when(second, lambda: "etcd" in node.processes(second.instance.first_node).values())
     second.start()
     routes = json.loads(shell.run(*second.in_network("ip", "-json", "route")))
     assert "default" not in [route["dst"] for route in routes]
     with pytest.raises(ProctorError, match="running without a route out"):
-        lifecycle.check_egress(second.instance, wanted=True)
+        second.start(allow_egress=True)
 
-    [scheduler] = [pid for pid, name in node.processes(second.instance).items() if name == "kube-scheduler"]
+    [scheduler] = [pid for pid, name in node.processes(second.instance.first_node).items() if name == "kube-scheduler"]
     os.kill(scheduler, signal.SIGKILL)
-    assert shell.eventually(lambda: scheduler not in node.processes(second.instance), 30)
+    assert shell.eventually(lambda: scheduler not in node.processes(second.instance.first_node), 30)
     second.start()
     pod = start_pod(second, daemons.PAUSE_IMAGE, "/busybox", "sleep", "3600")
     wait_for_phase(second, pod, "Running")
@@ -97,3 +99,38 @@ def test_a_cluster_recovers_and_goes_down_with_its_pods_but_keeps_the_bucket(sec
     assert second.bucket.open().get("evidence") == b"paid for" * 1000
     second.down(purge=True)
     assert not second.instance.home.exists()
+
+
+def test_two_nodes_of_the_oldest_kubernetes_reach_each_other_but_not_the_host(second):
+    second.start(nodes=2, kubernetes="1.31")
+    nodes = json.loads(second.kubectl("get", "nodes", "--output=json"))["items"]
+    assert [item["status"]["nodeInfo"]["kubeletVersion"][:6] for item in nodes] == ["v1.31."] * 2
+    with pytest.raises(ProctorError, match=r"running with --nodes 2.*`proctor up --nodes 3`"):
+        second.start(nodes=3)
+    with pytest.raises(ProctorError, match=r"running Kubernetes 1\.31"):
+        second.start(kubernetes="1.34")
+
+    def run_on(name, script, phase):
+        pod = start_pod(second, daemons.PAUSE_IMAGE, "/busybox", "sh", "-c", script, node=name)
+        wait_for_phase(second, pod, phase)
+        return pod
+
+    services = []
+    for name in ("node", "node-2"):
+        pod = run_on(name, "/busybox httpd -f -p 8000 -h /etc", "Running")
+        second.kubectl("expose", pod, "--namespace=default", "--port=80", "--target-port=8000")
+        services.append(f"{pod.removeprefix('pod/')}.default.svc.cluster.local")
+    host_end = second.address.removesuffix(".2") + ".1"
+    with socket.create_server((host_end, 0)) as on_host:
+        for name, service in zip(("node-2", "node"), services, strict=True):
+            script = f"until /busybox wget -q -T 3 -O- http://{service}/hostname 2>/dev/null; do /busybox sleep 1; done"
+            script += f"; /busybox nc -w 20 {host_end} {on_host.getsockname()[1]} 2>&1; true"
+            answer, refusal = second.kubectl("logs", run_on(name, script, "Succeeded"), "-n", "default").splitlines()
+            assert service.startswith(f"{answer}.")
+            assert "Connection refused" in refusal
+        from_node = (*network.inside(second.instance.nodes[1]), "bash", "-c")
+        with pytest.raises(CommandError, match="Connection refused"):
+            shell.run(*from_node, f": </dev/tcp/{host_end}/{on_host.getsockname()[1]}")
+
+    second.down()
+    assert remains_of(second) == {}

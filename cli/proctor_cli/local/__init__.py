@@ -1,4 +1,4 @@
-"""A real one-node Kubernetes cluster, with a registry and an S3 server, on this Linux machine."""
+"""A real Kubernetes cluster, with a registry and an S3 server, on this Linux machine."""
 
 from proctor_cli.local.cluster import LocalCluster
 from proctor_cli.local.machine import MachineError

@@ -1,11 +1,11 @@
-"""The cgroup that holds a cluster's Pods and builds, on cgroup v1 or v2."""
+"""The cgroup that holds a node's Pods and builds, on cgroup v1 or v2."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from proctor_api.errors import ProctorError
 from proctor_cli.local import shell
-from proctor_cli.local.instance import Instance
+from proctor_cli.local.instance import Node
 from proctor_cli.local.machine import MachineError
 
 
@@ -14,9 +14,9 @@ def _hierarchies() -> list[tuple[Path, str]]:
     return [(Path(place), kind) for _, place, kind, *_ in mounts if kind in ("cgroup", "cgroup2")]
 
 
-def create(instance: Instance) -> None:
+def create(node: Node) -> None:
     for root, kind in _hierarchies():
-        own = root / instance.label
+        own = root / node.label
         try:
             own.mkdir(exist_ok=True)
             if kind == "cgroup2":
@@ -32,9 +32,9 @@ def create(instance: Instance) -> None:
             ) from None
 
 
-def remove(instance: Instance) -> None:
+def remove(node: Node) -> None:
     def remaining() -> list[Path]:
-        tops = [root / instance.label for root, _ in _hierarchies()]
+        tops = [root / node.label for root, _ in _hierarchies()]
         for top in tops:
             for folder, _, _ in top.walk(top_down=False):
                 with suppress(OSError):  # busy until the kernel has let go of its last process

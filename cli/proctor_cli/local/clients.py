@@ -19,7 +19,7 @@ def environment(instance: Instance) -> dict[str, str]:
 
 
 def kubectl(instance: Instance, *argv: shell.Argument, stdin: str = "", check: bool = True) -> str:
-    env = {**environment(instance), "PATH": programs.PATH, "KUBERC": "off"}
+    env = {**environment(instance), "PATH": programs.path_with(instance.kubernetes), "KUBERC": "off"}
     return shell.run("kubectl", *argv, stdin=stdin, env=env, check=check)
 
 
@@ -41,9 +41,9 @@ def shell_environment(instance: Instance) -> dict[str, str]:
 def write_env_file(instance: Instance) -> None:
     links = instance.run / "bin"
     links.mkdir(exist_ok=True)
-    for name in ("kubectl", "helm"):
+    for name, folder in (("kubectl", programs.kubernetes_folder(instance.kubernetes)), ("helm", programs.CONDA)):
         (links / name).unlink(missing_ok=True)
-        (links / name).symlink_to(programs.CONDA / "bin" / name)
+        (links / name).symlink_to(folder / "bin" / name)
     (instance.run / "env").write_text(_exports(shell_environment(instance)) + f'export PATH="{links}:$PATH"\n')
 
 

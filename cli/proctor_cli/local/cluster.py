@@ -25,7 +25,8 @@ from proctor_cli.local import (
     source,
 )
 from proctor_cli.local.images import builder
-from proctor_cli.local.instance import DEFAULT_NAME, Instance
+from proctor_cli.local.instance import DEFAULT_KUBERNETES, DEFAULT_NAME, Instance, Node
+from proctor_cli.local.shape import Shape
 
 _IMAGE_NAME = re.compile(r"[a-z0-9]+([._/-][a-z0-9]+)*")
 _IMAGE_TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
@@ -69,26 +70,30 @@ class LocalCluster:
         machine.require_root_on_linux()
         return lifecycle.is_running(self.instance)
 
-    def up(self, allow_egress: bool | None = None) -> None:
+    def up(self, allow_egress: bool | None = None, nodes: int | None = None, kubernetes: str | None = None) -> None:
         """Start what is not running, and install the current source in the namespace `proctor`."""
+        shape = Shape(allow_egress, nodes, kubernetes)
         machine.check()
         with self._turn():
-            conda = shell.in_background(lambda: programs.fetch_from_conda(self._report))
+            conda = shell.in_background(
+                lambda: programs.fetch_from_conda(self._report, kubernetes or DEFAULT_KUBERNETES)
+            )
             programs.fetch_from_debian(self._report)
-            self._clear_unless_running(allow_egress)
+            self._clear_unless_running(shape)
             image = shell.in_background(self._build_own_image)
             conda.result()
-            self._start(allow_egress)
+            self._start(shape)
             self._install(lifecycle.NAMESPACE, image.result(), {}, wait=True)
 
-    def start(self, allow_egress: bool | None = None) -> None:
+    def start(self, allow_egress: bool | None = None, nodes: int | None = None, kubernetes: str | None = None) -> None:
         """`up` without Proctor itself: only Kubernetes, the registry and the store."""
+        shape = Shape(allow_egress, nodes, kubernetes)
         machine.check()
         with self._turn():
-            programs.fetch_from_conda(self._report)
+            programs.fetch_from_conda(self._report, kubernetes or DEFAULT_KUBERNETES)
             programs.fetch_from_debian(self._report)
-            self._clear_unless_running(allow_egress)
-            self._start(allow_egress)
+            self._clear_unless_running(shape)
+            self._start(shape)
 
     def down(self, purge: bool = False) -> None:
         machine.require_root_on_linux()
@@ -98,24 +103,24 @@ class LocalCluster:
                 shutil.rmtree(self.instance.home)
 
     @contextmanager
-    def running(self, with_proctor: bool = True) -> Iterator[Self]:
+    def running(self, with_proctor: bool = True, nodes: int | None = None) -> Iterator[Self]:
         """`up`, or only `start`, for the length of a block. A cluster that was running before is left running."""
         machine.check()
         was_running = self.is_running()
         try:
-            (self.up if with_proctor else self.start)()
+            (self.up if with_proctor else self.start)(nodes=nodes)
             yield self
         finally:
             if not was_running:
                 self.down()
 
     @contextmanager
-    def outage(self, *daemons: str) -> Iterator[None]:
+    def outage(self, *daemons: str, on: Node | None = None) -> Iterator[None]:
         """Kill daemons, such as kube-apiserver, kubelet or weed (the store), and start them again after the block."""
         self._require_running()
         try:
             for daemon in daemons:
-                node.kill(self.instance, daemon)
+                node.kill(on or self.instance.first_node, daemon)
             yield
         finally:
             with self._turn():
@@ -160,7 +165,7 @@ class LocalCluster:
 
     def in_network(self, *argv: shell.Argument) -> list[str]:
         """A command line that runs a program in the cluster's network. `down` ends it."""
-        return [*network.inside(self.instance), *map(str, argv)]
+        return [*network.inside(self.instance.first_node), *map(str, argv)]
 
     def open_socket(self, kind: socket.SocketKind = socket.SOCK_STREAM) -> socket.socket:
         """A socket in the cluster's network, for a listener or a client in this process."""
@@ -169,7 +174,7 @@ class LocalCluster:
 
     @contextmanager
     def extra_address(self, *names: str) -> Iterator[str]:
-        """Lend the node an address that Pods take for a public one, and make the cluster's DNS give it for `names`."""
+        """Lend the first node an address that Pods take for a public one, which the DNS then gives for `names`."""
         self._require_running()
         with network.extra_address(self.instance) as address, host_names.resolving(self.instance, names, address):
             yield address
@@ -181,16 +186,16 @@ class LocalCluster:
         if not self.is_running():
             raise ProctorError("The local cluster is not running. Start it with `proctor up`.")
 
-    def _clear_unless_running(self, allow_egress: bool | None) -> None:
+    def _clear_unless_running(self, shape: Shape) -> None:
         if self.is_running():
-            lifecycle.check_egress(self.instance, allow_egress)
+            shape.require_of(self.instance)
         else:
             lifecycle.stop(self.instance)  # what a reboot or an interrupted start left
 
-    def _start(self, allow_egress: bool | None) -> None:
+    def _start(self, shape: Shape) -> None:
         if not self.is_running():
             self._report("Starting Kubernetes, the registry and the store")
-            lifecycle.create_node(self.instance, bool(allow_egress))
+            lifecycle.create_nodes(self.instance, shape)
         lifecycle.start_daemons(self.instance)
 
     def _build_own_image(self) -> str:

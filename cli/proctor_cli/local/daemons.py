@@ -7,9 +7,8 @@ from pathlib import Path
 import yaml
 
 from proctor_cli.local import programs
-from proctor_cli.local.instance import POD_RANGE, SERVICE_RANGE, Instance
+from proctor_cli.local.instance import POD_RANGE, SERVICE_RANGE, Instance, Node
 
-NODE_NAME = "node"
 PAUSE_IMAGE = "localhost/pause:1"
 _ETCD = "http://127.0.0.1:2379"
 # The defaults, 20 to 50 requests a second, would be the bottleneck of a run of many short Pods.
@@ -61,7 +60,7 @@ def controller_manager(instance: Instance) -> list[str]:
         f"--root-ca-file={instance.run}/pki/ca.crt",
         f"--flex-volume-plugin-dir={instance.run}/volume-plugins",
         # With one node there is nowhere to move Pods to, so a busy spell must not count as the node's loss.
-        "--node-monitor-grace-period=10m",
+        f"--node-monitor-grace-period={'10m' if len(instance.nodes) == 1 else '1m'}",
     ]
 
 
@@ -69,28 +68,28 @@ def scheduler(instance: Instance) -> list[str]:
     return ["kube-scheduler", *_control_options(instance), f"--kube-api-qps={_QPS}", f"--kube-api-burst={_QPS}"]
 
 
-def proxy(instance: Instance) -> list[str]:
+def proxy(node: Node) -> list[str]:
     return [
         "kube-proxy",
-        f"--kubeconfig={instance.kubeconfig}",
-        f"--hostname-override={NODE_NAME}",
+        f"--kubeconfig={node.instance.kubeconfig}",
+        f"--hostname-override={node.name}",
         f"--cluster-cidr={POD_RANGE}",
         "--conntrack-max-per-core=0",  # leaves the machine's limit alone
         "--oom-score-adj=0",
     ]
 
 
-def kubelet(instance: Instance) -> list[str]:
-    run = instance.run
+def kubelet(node: Node) -> list[str]:
+    instance, run = node.instance, node.run
     config = {
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
         "containerRuntimeEndpoint": f"unix://{run}/containerd.sock",
-        "authentication": {"x509": {"clientCAFile": f"{run}/pki/ca.crt"}},
+        "authentication": {"x509": {"clientCAFile": f"{instance.run}/pki/ca.crt"}},
         "podLogsDir": f"{run}/pod-logs",
         "volumePluginDir": f"{run}/volume-plugins",
         "cgroupDriver": "cgroupfs",
-        "cgroupRoot": f"/{instance.label}",
+        "cgroupRoot": f"/{node.label}",
         "oomScoreAdj": 0,  # lowering it needs CAP_SYS_RESOURCE, which some sandboxes withhold
         "failSwapOn": False,
         "resolvConf": "",
@@ -114,15 +113,15 @@ def kubelet(instance: Instance) -> list[str]:
         f"--kubeconfig={instance.kubeconfig}",
         f"--root-dir={run}/kubelet",
         f"--cert-dir={run}/kubelet-pki",
-        f"--node-ip={instance.address}",
-        f"--hostname-override={NODE_NAME}",
+        f"--node-ip={node.address}",
+        f"--hostname-override={node.name}",
     ]
 
 
-def containerd(instance: Instance) -> list[str]:
-    run = instance.run
+def containerd(node: Node) -> list[str]:
+    instance, run = node.instance, node.run
     # Routed, because Services over a bridge need br_netfilter, which changes every bridge of the machine.
-    ipam = {"type": "host-local", "dataDir": f"{run}/ipam", "subnet": POD_RANGE, "routes": [{"dst": "0.0.0.0/0"}]}
+    ipam = {"type": "host-local", "dataDir": f"{run}/ipam", "subnet": node.pod_range, "routes": [{"dst": "0.0.0.0/0"}]}
     pods = {"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": ipam}]}
     _write(run / "cni/pods.conflist", json.dumps(pods))
     _write(run / "registries" / instance.registry / "hosts.toml", f'[host."http://{instance.registry}"]\n')

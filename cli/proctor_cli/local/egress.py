@@ -6,12 +6,12 @@ from pathlib import Path
 
 from proctor_api.errors import ProctorError
 from proctor_cli.local import network, shell
-from proctor_cli.local.instance import POD_RANGE, Instance
+from proctor_cli.local.instance import Instance
 
 _FORWARDING = Path("/proc/sys/net/ipv4/ip_forward")
 # systemd-resolved lists the real servers in the first, and only its loopback stub in the second.
 _RESOLVER_FILES = (Path("/run/systemd/resolve/resolv.conf"), Path("/etc/resolv.conf"))
-_TRANSLATE_PODS = f"POSTROUTING -s {POD_RANGE} -o eth0 -j MASQUERADE".split()
+_TRANSLATE_PODS = ("POSTROUTING", "-o", "eth0", "-j", "MASQUERADE")
 
 
 def is_open(instance: Instance) -> bool:
@@ -56,10 +56,10 @@ def open_route(instance: Instance) -> None:
         _FORWARDING.write_text("1")
     for table, rule in host_rules(instance.label, node):
         shell.run("iptables", "--wait", "--table", table, "--insert", *rule.split())
-    iptables = (*network.inside(instance), "iptables", "--wait")
+    iptables = (*network.inside(instance.first_node), "iptables", "--wait")
     if not shell.succeeds(*iptables, "--table", "nat", "--check", *_TRANSLATE_PODS):
         shell.run(*iptables, "--table", "nat", "--append", *_TRANSLATE_PODS)
-    shell.run(*iptables, "--delete", "FORWARD", *network.closed_link_rule().split(), check=False)
+    shell.run(*iptables, "--delete", "FORWARD", *network.CLOSED_LINK_RULE.split(), check=False)
     shell.run("ip", "-netns", instance.label, "route", "replace", "default", "via", str(IPv4Address(node) - 1))
     (instance.run / "egress").touch()
 

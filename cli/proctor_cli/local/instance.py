@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 
 from proctor_api.errors import ProctorError
@@ -12,6 +13,9 @@ CACHE = Path("/var/cache/proctor")  # shared by all clusters, and safe to delete
 LOCKS = Path("/run/lock/proctor")
 
 POD_RANGE = "10.244.0.0/22"
+MOST_NODES = 4  # each has a /24 of the Pods' range
+KUBERNETES_VERSIONS = ("1.31", "1.32", "1.33", "1.34")
+DEFAULT_KUBERNETES = KUBERNETES_VERSIONS[-1]
 SERVICE_RANGE = "10.96.0.0/16"
 API_PORT = 6443
 REGISTRY_PORT = 5000
@@ -35,10 +39,6 @@ class Instance:
         return f"proctor-{self.name}"
 
     @property
-    def netns(self) -> Path:
-        return Path("/run/netns") / self.label
-
-    @property
     def home(self) -> Path:
         return STATE / self.name
 
@@ -51,10 +51,6 @@ class Instance:
     def data(self) -> Path:
         """What `down` keeps: the bucket, its credentials and the registry."""
         return self.home / "data"
-
-    @property
-    def logs(self) -> Path:
-        return self.run / "logs"
 
     @property
     def kubeconfig(self) -> Path:
@@ -70,7 +66,7 @@ class Instance:
 
     @property
     def address(self) -> str:
-        """The node's address, at which the host and Pods reach the API server, the registry and the store."""
+        """The first node's address, at which the host and Pods reach the API server, the registry and the store."""
         try:
             return self.address_file.read_text()
         except FileNotFoundError:
@@ -81,3 +77,64 @@ class Instance:
     @property
     def registry(self) -> str:
         return f"{self.address}:{REGISTRY_PORT}"
+
+    @property
+    def first_node(self) -> "Node":
+        """It also holds the control plane, the registry, the store and the DNS."""
+        return Node(self, 1)
+
+    @property
+    def possible_nodes(self) -> list["Node"]:
+        return [Node(self, number) for number in range(1, MOST_NODES + 1)]
+
+    @property
+    def nodes(self) -> list["Node"]:
+        return [node for node in self.possible_nodes if node.is_first or node.run.exists()]
+
+    @property
+    def version_file(self) -> Path:
+        return self.run / "kubernetes-version"
+
+    @property
+    def kubernetes(self) -> str:
+        return self.version_file.read_text() if self.version_file.exists() else DEFAULT_KUBERNETES
+
+
+@dataclass(frozen=True)
+class Node:
+    instance: Instance
+    number: int
+
+    @property
+    def is_first(self) -> bool:
+        return self.number == 1
+
+    @property
+    def name(self) -> str:
+        """In Kubernetes. The first node's link to a further one has that one's name."""
+        return "node" if self.is_first else f"node-{self.number}"
+
+    @property
+    def label(self) -> str:
+        """The name of its network namespace and its cgroup."""
+        return self.instance.label + self.name.removeprefix("node")
+
+    @property
+    def netns(self) -> Path:
+        return Path("/run/netns") / self.label
+
+    @property
+    def run(self) -> Path:
+        return self.instance.run if self.is_first else self.instance.run / self.name
+
+    @property
+    def logs(self) -> Path:
+        return self.run / "logs"
+
+    @property
+    def address(self) -> str:
+        return str(IPv4Address(self.instance.address) + self.number - 1)
+
+    @property
+    def pod_range(self) -> str:
+        return str(list(IPv4Network(POD_RANGE).subnets(new_prefix=24))[self.number - 1])

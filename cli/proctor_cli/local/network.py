@@ -1,4 +1,4 @@
-"""The cluster's network namespace, joined to the host by one link and to nothing else."""
+"""A network namespace for each node. One link joins the first to the host, and one each further node to the first."""
 
 import json
 import os
@@ -10,18 +10,20 @@ from pathlib import Path
 
 from proctor_api.errors import ProctorError
 from proctor_cli.local import shell
-from proctor_cli.local.instance import POD_RANGE, SERVICE_RANGE, STORE_PORT, Instance
+from proctor_cli.local.instance import SERVICE_RANGE, STORE_PORT, Instance, Node
 
 LINK_RANGE = IPv4Network("10.77.0.0/16")
 # Reserved for documentation: nobody's own, yet not private, so a sandbox's wall treats it as the internet.
 TEST_RANGE = IPv4Network("203.0.113.0/24")
 # SeaweedFS serves an administrative gRPC port, without credentials, on the address of its S3 port.
 _STORE_ADMIN_PORT = STORE_PORT + 10000
+# Keeps Pods and further nodes from the host, which is all that the link leads to.
+CLOSED_LINK_RULE = "-o eth0 -j REJECT"
 
 
-def inside(instance: Instance) -> list[str]:
+def inside(node: Node) -> list[str]:
     """The prefix that runs a program in the namespace."""
-    return ["nsenter", f"--net={instance.netns}"]
+    return ["nsenter", f"--net={node.netns}"]
 
 
 def free_link(routes: Iterable[str]) -> IPv4Network:
@@ -35,7 +37,7 @@ def free_link(routes: Iterable[str]) -> IPv4Network:
 
 
 def create(instance: Instance) -> None:
-    label = instance.label
+    label, first = instance.label, instance.first_node
     shell.run("ip", "netns", "add", label)
     with shell.locked("links"):
         routes = json.loads(shell.run("ip", "-4", "-json", "route", "show", "table", "all"))
@@ -49,23 +51,48 @@ def create(instance: Instance) -> None:
             "link set lo up",
             f"route add {SERVICE_RANGE} dev eth0",
         )
-        shell.run("ip", "-netns", label, "-batch", "-", stdin="\n".join(settings))
-    shell.run(*inside(instance), "sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
-    for rule in (f"FORWARD {closed_link_rule()}", f"INPUT ! -i lo -p tcp --dport {_STORE_ADMIN_PORT} -j REJECT"):
-        shell.run(*inside(instance), "iptables", "--wait", "--append", *rule.split())
+        _configure(first, *settings)
+    _forward(first)
+    for rule in (f"FORWARD {CLOSED_LINK_RULE}", f"INPUT ! -i lo -p tcp --dport {_STORE_ADMIN_PORT} -j REJECT"):
+        shell.run(*inside(first), "iptables", "--wait", "--append", *rule.split())
     instance.address_file.write_text(str(link[2]))
 
 
-def closed_link_rule() -> str:
-    """Keeps Pods from the host, which is all that the link leads to."""
-    return f"-s {POD_RANGE} -o eth0 -j REJECT"
+def join(node: Node) -> None:
+    """All that a further node sends goes through the first, and so has a way out only if that has one."""
+    first = node.instance.first_node
+    shell.run("ip", "netns", "add", node.label)
+    _configure(
+        first,
+        f"link add {node.name} type veth peer name eth0 netns {node.label}",
+        f"address add {first.address} peer {node.address} dev {node.name}",
+        f"link set {node.name} up",
+        f"route add {node.pod_range} via {node.address}",
+    )
+    _configure(
+        node,
+        f"address add {node.address} peer {first.address} dev eth0",
+        "link set eth0 up",
+        "link set lo up",
+        f"route add default via {first.address}",
+    )
+    _forward(node)
+
+
+def _configure(node: Node, *settings: str) -> None:
+    shell.run("ip", "-netns", node.label, "-batch", "-", stdin="\n".join(settings))
+
+
+def _forward(node: Node) -> None:
+    shell.run(*inside(node), "sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
 
 
 def remove(instance: Instance) -> None:
     if Path("/sys/class/net", instance.label).exists():
         shell.run("ip", "link", "delete", instance.label)
-    if instance.netns.exists():
-        shell.run("ip", "netns", "delete", instance.label)
+    for node in instance.possible_nodes:
+        if node.netns.exists():
+            shell.run("ip", "netns", "delete", node.label)
 
 
 @contextmanager
@@ -85,7 +112,7 @@ def open_socket(instance: Instance, kind: socket.SocketKind) -> socket.socket:
     """A socket stays in the namespace where it was made, so only a passing thread has to enter."""
 
     def make() -> socket.socket:
-        with instance.netns.open() as namespace:
+        with instance.first_node.netns.open() as namespace:
             os.setns(namespace, os.CLONE_NEWNET)
         return socket.socket(socket.AF_INET, kind)
 

@@ -1,10 +1,10 @@
 #!/bin/bash
-# Process 1 of the cluster's PID and mount namespaces. When it ends, the kernel ends every daemon and Pod.
+# Process 1 of a node's PID and mount namespaces. When it ends, the kernel ends every daemon and Pod.
 set -eu
-home=$1
+home=$1 run=$2
 
 # containerd, the kubelet, CNI plugins and SeaweedFS have fixed paths in these folders. Empty ones keep them apart
-# from the host's own Docker or Kubernetes, and from a second cluster.
+# from the host's own Docker or Kubernetes, and from other nodes.
 mount -t tmpfs tmpfs /run
 mkdir /run/home
 mount --bind "$home" /run/home
@@ -23,7 +23,7 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
 done
 
 mount --make-rshared /
-touch "$home/run/node-ready"
+touch "$run/node-ready"
 # While it waits, bash also reaps the orphans that fall to process 1.
 while :; do
   sleep infinity &

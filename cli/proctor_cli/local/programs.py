@@ -10,15 +10,15 @@ from pathlib import Path
 
 from proctor_api.errors import ProctorError
 from proctor_cli.local import shell
-from proctor_cli.local.instance import CACHE
+from proctor_cli.local.instance import CACHE, DEFAULT_KUBERNETES
 
 CONDA_PACKAGES = (
     "coredns",
     "etcd",
-    "kubernetes-client 1.34.*",
+    f"kubernetes-client {DEFAULT_KUBERNETES}.*",
     "kubernetes-helm 4.*",
-    "kubernetes-node 1.34.*",
-    "kubernetes-server 1.34.*",
+    f"kubernetes-node {DEFAULT_KUBERNETES}.*",
+    f"kubernetes-server {DEFAULT_KUBERNETES}.*",
     "seaweedfs 4.*",
 )
 # Only unpacked into the cache. Installed, they would start services and displace Docker's containerd and runc.
@@ -41,6 +41,18 @@ CONDA = _folder("conda", CONDA_PACKAGES)
 DEBIAN = _folder("debian", UNPACKED_PACKAGES)
 BUSYBOX_PLACES = (DEBIAN / "bin/busybox", DEBIAN / "usr/bin/busybox")
 PATH = f"{CONDA}/bin:{DEBIAN}/usr/bin:{DEBIAN}/usr/sbin:{shell.SYSTEM_PATH}"
+
+
+def _kubernetes_packages(version: str) -> tuple[str, ...]:
+    return tuple(f"kubernetes-{part} {version}.*" for part in ("client", "node", "server"))
+
+
+def kubernetes_folder(version: str) -> Path:
+    return CONDA if version == DEFAULT_KUBERNETES else _folder("conda", _kubernetes_packages(version))
+
+
+def path_with(kubernetes: str) -> str:
+    return f"{kubernetes_folder(kubernetes)}/bin:{PATH}"
 
 
 def fetch_from_debian(report: shell.Report) -> None:
@@ -77,11 +89,14 @@ def debian_program(program: str, package: str) -> Path:
     return folder / "usr/bin" / program
 
 
-def fetch_from_conda(report: shell.Report) -> None:
+def fetch_from_conda(report: shell.Report, kubernetes: str = DEFAULT_KUBERNETES) -> None:
     with shell.locked("conda-packages"):
         if not _complete(CONDA):
             report("Fetching Kubernetes, Helm and SeaweedFS from conda-forge")
             _fill(CONDA, lambda: _install_from_conda(CONDA_PACKAGES, CONDA))
+        if not _complete(folder := kubernetes_folder(kubernetes)):
+            report(f"Fetching Kubernetes {kubernetes} from conda-forge")
+            _fill(folder, lambda: _install_from_conda(_kubernetes_packages(kubernetes), folder))
 
 
 def conda_program(program: str, package: str | None = None) -> Path:

@@ -1,15 +1,15 @@
 """Pods that are not Proctor's, for tests of the cluster itself."""
 
+import json
 import uuid
 
 from proctor_cli.local import shell
 
 
-def start_pod(cluster, image, *command):
+def start_pod(cluster, image, *command, node=None):
     name = f"local-{uuid.uuid4().hex[:8]}"
-    cluster.kubectl(
-        "run", name, "--namespace=default", "--restart=Never", f"--image={image}", "--command", "--", *command
-    )
+    options = ("--restart=Never", f"--image={image}", f"--overrides={json.dumps({'spec': {'nodeName': node}})}")
+    cluster.kubectl("run", name, "--namespace=default", *options, "--command", "--", *command)
     return f"pod/{name}"
 
 

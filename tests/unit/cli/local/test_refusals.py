@@ -46,5 +46,13 @@ def test_a_bad_image_name(monkeypatch, capsys, tmp_path, name):
     assert f"{name!r} cannot name an image" in error_of(monkeypatch, capsys, "build-image", "--", str(tmp_path), name)
 
 
+@pytest.mark.parametrize(
+    ("option", "remedy"),
+    [("--nodes=0", "Give --nodes 1 to 4."), ("--nodes=5", "Give --nodes 1 to 4."), ("--kubernetes=1.30", "of 1.31, ")],
+)
+def test_a_shape_that_cannot_be_had(monkeypatch, capsys, option, remedy):
+    assert remedy in error_of(monkeypatch, capsys, "up", option)
+
+
 def test_a_folder_without_a_dockerfile(monkeypatch, capsys, tmp_path):
     assert f"{tmp_path} holds no Dockerfile" in error_of(monkeypatch, capsys, "build-image", str(tmp_path), "task")
