@@ -15,13 +15,17 @@ LIMIT_MIB = 8
 MAX_VALUES = 200_000
 MAX_DEPTH = 100
 _SLIPS_SHOWN = 10
+_INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
+# Kubernetes' own fields whose values are meant in octal.
+_FILE_MODES = ("mode", "defaultMode")
 
 
 class _Loader(yaml.SafeLoader):
-    """Leaves dates as text, as kubectl does."""
+    """Leaves dates and `1:30` as text, and takes `5e-2` for a number, as kubectl does."""
 
     # Whether `{a, b}` may stand for two keys with no value.
     allows_bare_keys = False
+    reads_numbers = True
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -35,6 +39,25 @@ class _Loader(yaml.SafeLoader):
         node = super().compose_node(parent, index)
         self._place.pop()
         return node
+
+    @override
+    def compose_scalar_node(self, anchor: Any) -> yaml.ScalarNode:
+        node = super().compose_scalar_node(anchor)
+        if node.tag in (_INT, _FLOAT) and ":" in node.value:
+            node.tag = self.DEFAULT_SCALAR_TAG
+        elif node.tag == _INT and self.reads_numbers and self._place[-1] not in (None, *_FILE_MODES):
+            self._note_octal(node)
+        return node
+
+    def _note_octal(self, node: yaml.ScalarNode) -> None:
+        digits = node.value.replace("_", "")
+        if re.fullmatch("[-+]?0[0-7]+", digits) and int(digits, 8) != int(digits):
+            remedy = f"Write {int(digits)}, or put it in quotes if it is text"
+            self._slip(node, f"{node.value} is read as {int(digits, 8)}. {remedy}")
+
+    def _slip(self, node: yaml.Node, cause: str, *field: str) -> None:
+        place = [part for part in self._place if part is not None]
+        self.slips.append(shorten(f"line {node.start_mark.line + 1}: {field_path([*place, *field])}: {cause}.", 300))
 
     # Not at construction: by then a merge may have put a mapping's defaults beside the keys that override them.
     @override
@@ -54,14 +77,13 @@ class _Loader(yaml.SafeLoader):
         if ":" in self._text[key.end_mark.index : value.start_mark.index]:
             return False
         name, before = (str(node.value) for node in pairs[index - 1]) if index else ("", "")
-        place = [part for part in self._place if part is not None]
         if re.match(r"\d", key.value) and re.search(r"\d$", before):
             field, cause = name, f"{before},{key.value} is read as {before}. Write it as 1000 or 0.25, with no comma"
         elif self.allows_bare_keys:
             return False
         else:
             field, cause = key.value, "has no value. Write `key: value`, and quote text that has a comma"
-        self.slips.append(shorten(f"line {key.start_mark.line + 1}: {field_path([*place, field])}: {cause}.", 300))
+        self._slip(key, cause, field)
         return True
 
     @override
@@ -85,8 +107,12 @@ class _TextLoader(_Loader):
     """Keeps scalars as written. PyYAML would read `no` as false, `1.10` as 1.1 and `22:22` as 1342."""
 
     allows_bare_keys = True
+    reads_numbers = False
 
 
+# PyYAML asks for a point, and for a sign in the exponent.
+_EXPONENT = re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d\d?$")
+_Loader.add_implicit_resolver(_FLOAT, _EXPONENT, list("-+0123456789"))
 for _tag in ("timestamp", "value"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 for _tag in ("bool", "int", "float"):

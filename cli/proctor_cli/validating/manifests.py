@@ -15,8 +15,9 @@ from proctor_api.reading.documents import read_documents
 from proctor_api.reading.loose_json import objects, objects_at, value_at
 from proctor_api.resources import API_VERSION, GROUP
 from proctor_api.resources.kinds import KINDS
-from proctor_api.resources.stray_keys import NOT_A_FIELD, stray_keys, without_nulls
+from proctor_api.resources.stray_keys import stray_keys, without_nulls
 from proctor_api.resources.validation import Spec
+from proctor_api.resources.written import as_written
 
 _KINDS = {kind.name: kind for kind in KINDS}
 
@@ -83,21 +84,8 @@ def _envelope_problems(document: dict[str, Any]) -> list[str]:
 
 
 def _spec(model: type[Spec], data: object, problems: list[str]) -> Spec | None:
-    try:
-        # The API server takes neither "3" for 3 nor a field's name in snake case.
-        spec = model.model_validate_json(json.dumps({} if data is None else data), strict=True, by_name=False)
-    except ValidationError as error:
-        for item in error.errors():
-            cause = {
-                "extra_forbidden": NOT_A_FIELD,
-                "missing": "is missing. Add it",
-                "string_type": "is not text. Put it in quotes",
-                "float_type": "is not a number. Write it as 1000 or 0.25, with no quotes, commas or unit",
-                "int_type": "is not a whole number. Write it as 1000, with no quotes, commas or unit",
-            }.get(item["type"], item["msg"].removeprefix("Value error, ").rstrip("."))
-            problems.append(f"{field_path(('spec', *item['loc']))}: {cause}.")
-        return None
-    problems += _repeats(spec, ("spec",))
+    if spec := as_written(model, {} if data is None else data, "spec", problems):
+        problems += _repeats(spec, ("spec",))
     return spec
 
 

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from proctor_api.errors import ProctorError, describe_invalid
+from proctor_api.errors import ProctorError
 from proctor_api.reading.documents import read_documents
 from proctor_api.reading.loose_json import object_at, objects_at, text_at
 from proctor_api.resources.model import HelperPrice
 from proctor_api.resources.stray_keys import stray_keys, without_nulls
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.validation import Spec
+from proctor_api.resources.written import as_written
 from proctor_api.wording import some_of
 
 # Scoring fetches nothing, so a suite that is only for scoring need not say where its tasks are.
@@ -52,10 +53,10 @@ def read_prices(path: Path) -> list[HelperPrice]:
 
 
 def _checked[M: BaseModel](model: type[M], data: object, path: Path, root: str = "") -> M:
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        raise ProctorError("\n  ".join([f"Correct these fields of {path}:", *describe_invalid(error, root)])) from None
+    problems: list[str] = []
+    if (checked := as_written(model, data, root, problems)) is None:
+        raise ProctorError("\n  ".join([f"Correct these fields of {path}:", *problems]))
+    return checked
 
 
 def _repeated(names: Iterable[str]) -> str:
