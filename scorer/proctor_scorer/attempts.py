@@ -19,7 +19,6 @@ from proctor_api.results.sources import Source
 
 DIFF = "repository.diff"
 NO_TRAJECTORY = "It has no trajectory, so no judge can clear it."
-AWAITS_A_TRY = "Its last try was lost, and the next has no record."
 TIMING_BOUNDARY = "the agent's start to the verifier's end"
 _PROMPT_OPTION = re.compile("prompt_template|system_prompt|instruction")
 
@@ -120,11 +119,6 @@ class Variant:
     stop: Finding | None = None  # why it has only some of its attempts
     read: Callable[[str], bytes | None] = lambda location: None  # a file under a try's location
     locate: Callable[[str], str] = lambda location: location  # where a person finds such a file
-
-
-def is_unfinished(cause: str | None, problem: str | None) -> bool:
-    """Whether an attempt's problem is only that it has not ended."""
-    return problem == AWAITS_A_TRY or (problem is not None and cause in ("NoRecord", "UnfinishedTrial"))
 
 
 def prompt_of(options: Mapping[str, Any], files: Sequence[Mapping[str, Any]] = ()) -> str:

@@ -38,6 +38,8 @@ def export(
     typer.echo(f"Exporting {counted(plan.attempt_count, 'attempt')}", err=True)
     if problems := export_run(store, plan, folder).problems:
         count = counted(len(problems), "attempt")
-        typer.echo(f"The run is unfinished, and the export scores 0 for {count} with no final record.", err=True)
+        typer.echo(
+            f"The run is unfinished, with {count} to go. A variant has no score until all of its own end.", err=True
+        )
     typer.echo(f"To score it again:\n  proctor score {shlex.quote(str(folder))}")
     typer.echo(f"To browse it:\n  harbor view --jobs {shlex.quote(str(folder.resolve().parent))}")

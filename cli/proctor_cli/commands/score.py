@@ -129,6 +129,7 @@ def score(
     models, and has no cost if the file names only some. Cache reads or writes that were not counted apart are priced as
     input. Each row's notes say what was done.
     """
+    from proctor_api.results.unfinished import so_far
     from proctor_cli.scoring.printing import printable_errors, show
     from proctor_cli.scoring.sources import Rescoring, read_variants
     from proctor_scorer.scoring import leaderboard, publishing
@@ -144,7 +145,6 @@ def score(
     if records:
         show(chosen, records, same_task_tables.sections_of(records), same_task_tables.spreadsheet_rows(records))
         return
-    results = leaderboard.score(
-        variants, publishing.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share
-    )
+    share = publishing.DEFAULT_MAX_ERROR_SHARE if max_error_share is None else max_error_share
+    results = so_far(leaderboard.score(variants, share))
     show(chosen, results, ranking.sections_of(results), ranking.spreadsheet_rows(results))

@@ -17,6 +17,7 @@ from proctor_api.plans.plan import Plan, TryId
 from proctor_api.reading.files import read_file
 from proctor_api.reading.loose_json import parse_object
 from proctor_api.results.document import Results
+from proctor_api.results.unfinished import so_far
 from proctor_scorer.export import harbor_files
 from proctor_scorer.scoring.leaderboard import score
 from proctor_scorer.sources.harbor_jobs import analysis
@@ -55,7 +56,7 @@ def export_run(store: ListedObjects, plan: Plan, folder: Path) -> Results:
         # These are written as they were read, so that a run that goes on meanwhile leaves the export consistent.
         for key, document in _documents(plan, ledger):
             _write(folder / MIRROR / _relative(plan, key), document.encode())
-        results = score(variants)
+        results = so_far(score(variants))
         _write_harbor_files(plan, folder, deciding, results)
         _write(folder / "results.json", results.encode())
         _write(folder / "results.csv", csv_text(spreadsheet_rows(results)).encode())

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from proctor_api.errors import shorten
 from proctor_api.results.document import Results
 from proctor_api.results.figures import Difference
+from proctor_api.results.unfinished import awaited_in, has_no_result, so_far
 from proctor_api.results.variants import VariantResult
 from proctor_api.wording import counted, dollars, estimated, points, seconds, some_of
-from proctor_scorer.report.progress import awaited_in, has_no_result, so_far
 from proctor_scorer.scoring.frontiers import is_covered
 
 _REASON_LIMIT = 240

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from proctor_api.ledger.records import Outcome, Ruling
+from proctor_api.results.unfinished import is_unfinished
 from proctor_api.wording import percent
-from proctor_scorer.attempts import Attempt, Variant, is_unfinished
+from proctor_scorer.attempts import Attempt, Variant
 from proctor_scorer.report import addresses
 from proctor_scorer.scoring.reviews import Standing
 from proctor_scorer.scoring.rules import Verdict

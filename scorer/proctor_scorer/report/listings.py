@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 
 from proctor_api.results.document import Results
+from proctor_api.results.unfinished import awaited_in
 from proctor_api.wording import dollars, estimated, seconds
 from proctor_scorer.report import addresses, grid
 from proctor_scorer.report.finding import most_telling_pair, verdict_on
 from proctor_scorer.report.grid import Mark, Row
-from proctor_scorer.report.progress import awaited_in
 from proctor_scorer.report.texts import visible
 from proctor_scorer.scoring.pairing import shared_tasks
 from proctor_scorer.scoring.scores import Scored

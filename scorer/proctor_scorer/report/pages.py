@@ -9,9 +9,10 @@ from proctor_api.base import digest_of
 from proctor_api.errors import shorten
 from proctor_api.results.document import Results
 from proctor_api.results.sources import Source
+from proctor_api.results.unfinished import awaited_in, so_far, unfinished_in
 from proctor_api.results.variants import VariantResult
 from proctor_scorer.attempts import Variant
-from proctor_scorer.report import addresses, attempts, causes, grid, listings, method, progress
+from proctor_scorer.report import addresses, attempts, causes, grid, listings, method
 from proctor_scorer.report.drawing import charts, tokens, trend
 from proctor_scorer.report.finding import opening_of, verdict_on
 from proctor_scorer.report.history import History
@@ -52,8 +53,8 @@ class Report:
         is_followed: bool = False,
     ) -> None:
         self._is_followed = is_followed
-        self._results = progress.so_far(results)
-        self._awaited = progress.awaited_in(results)
+        self._results = so_far(results)
+        self._awaited = awaited_in(results)
         self._history = history or History()
         self._variants = {variant.name: variant for variant in variants}
         self._scored = [Scored(self._variants[row.name]) for row in results.variants]
@@ -89,7 +90,7 @@ class Report:
             **self._grid_values(1),
             runs=[(run, method.facts_of_run(run)) for run in runs],
             opening=opening_of(results),
-            unfinished=progress.unfinished_in(results).total(),
+            unfinished=unfinished_in(results).total(),
             awaited=self._awaited,
             groupings=groupings,
             reasons=ranking.grouped(rows, lambda row: row.unpublishable_reasons),

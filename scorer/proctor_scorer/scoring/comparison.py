@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from proctor_api.errors import ProctorError
 from proctor_api.results.comparison import BenchmarkChange, Change, Comparison, TaskChange
 from proctor_api.results.figures import Efficiency, Mean
+from proctor_api.results.unfinished import is_unfinished
+from proctor_api.wording import counted
 from proctor_scorer.attempts import Variant
 from proctor_scorer.scoring import pairing
 from proctor_scorer.scoring.efficiency import efficiency_of
@@ -15,6 +17,8 @@ from proctor_scorer.scoring.scores import Scored, TaskKey
 
 def compare(baseline: Variant, variant: Variant) -> Comparison:
     before, after = both = Scored(baseline), Scored(variant)
+    _require_finished(baseline)
+    _require_finished(variant)
     shared = pairing.shared_tasks(both)
     if not shared:
         why = " ".join(pairing.mismatches(both))
@@ -43,6 +47,16 @@ def compare(baseline: Variant, variant: Variant) -> Comparison:
         mismatches=mismatches,
         notes=[*_notes(before), *_notes(after)],
     )
+
+
+def _require_finished(variant: Variant) -> None:
+    """A variant that is merely slower would look worse. A Harbor job with unfinished trials is still a result."""
+    awaited = sum(is_unfinished(attempt.deciding.cause, attempt.problem) for attempt in variant.attempts)
+    if awaited and any(source.run for source in variant.sources):
+        raise ProctorError(
+            f"{variant.name} cannot be compared yet: its run has {counted(awaited, 'attempt')} of it to finish. "
+            "Wait with `proctor watch`, or finish a deleted run with `proctor extend`."
+        )
 
 
 def _notes(scored: Scored) -> list[str]:

@@ -9,6 +9,7 @@ from rich.console import Console
 
 from proctor_api.results.document import Results
 from proctor_api.results.figures import Difference, Efficiency, Estimate, Mean, Reviews, Tally
+from proctor_api.results.unfinished import awaited_in
 from proctor_api.results.variants import BenchmarkResult, VariantResult
 from proctor_api.wording import counted, dollars, estimated, percent, points, seconds, some_of
 from proctor_scorer.tables.answers import answer_sections, stop_sections, sweep_sections
@@ -68,6 +69,7 @@ def sections_of(results: Results) -> list[Section]:
             "Discarded tries", [f"{row.name}: {_tallied(row.discarded_tries)}" for row in rows if row.discarded_tries]
         ),
         Remarks("Spend", [_spend(row) for row in rows if row.spend.total_usd is not None or row.spend.reused_usd]),
+        Remarks("Not finished, and so without a score", _awaited(results)),
         Remarks("Damaged or unfinished, and scored 0", _problems(results)),
         *calibration_sections(results),
         *suite_check_sections(results),
@@ -189,7 +191,8 @@ def _shared_tasks(results: Results) -> Section:
 
 def _between_neighbours(results: Results) -> list[Difference]:
     neighbours = set(pairwise(row.name for row in results.variants))
-    return [pair for pair in results.differences if (pair.variant, pair.baseline) in neighbours and pair.tasks]
+    known = (pair for pair in results.differences if pair.index.value is not None)
+    return [pair for pair in known if (pair.variant, pair.baseline) in neighbours]
 
 
 def _difference(pair: Difference) -> tuple[str, ...]:
@@ -240,7 +243,18 @@ def _spend(row: VariantResult) -> str:
     return f"{row.name}: {total}{known}" + (f"; the cost of {unknown} is not known" if unknown else "")
 
 
+def _awaited(results: Results) -> list[str]:
+    awaited = awaited_in(results)
+    return [
+        f"{row.name}: {row.attempts - awaited[row.name]:,} of {counted(row.attempts, 'attempt')} ended"
+        for row in results.variants
+        if row.name in awaited
+    ]
+
+
 def _problems(results: Results) -> list[str]:
-    lines = [f"{item.attempt} ({item.variant}): {item.message}" for item in results.problems[:_PROBLEMS_SHOWN]]
-    more = len(results.problems) - len(lines)
+    awaited = awaited_in(results)
+    problems = [item for item in results.problems if item.variant not in awaited]
+    lines = [f"{item.attempt} ({item.variant}): {item.message}" for item in problems[:_PROBLEMS_SHOWN]]
+    more = len(problems) - len(lines)
     return lines + ([f"And {more:,} more, which the JSON names under problems."] if more else [])

@@ -12,7 +12,8 @@ from proctor_api.ledger.follow_ups import History, judgement_in
 from proctor_api.ledger.records import Outcome, Record, is_settled
 from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.resources.run import RepairAction
-from proctor_scorer.attempts import AWAITS_A_TRY, NO_TRAJECTORY, Attempt, Review, Try
+from proctor_api.results.unfinished import AWAITS_A_TRY, NO_RECORD
+from proctor_scorer.attempts import NO_TRAJECTORY, Attempt, Review, Try
 from proctor_scorer.sources.runs.ledger import RunLedger, read_ledger
 
 _GRADING_FIELDS = ("rewards", "rubric", "tracked_files_changed")
@@ -53,7 +54,7 @@ def _attempt(plan: Plan, attempt: AttemptId, history: History) -> Attempt:
         settled = is_settled([try_.outcome for try_ in ended], plan.max_tries)
         problem = None if settled else AWAITS_A_TRY
     else:
-        deciding, problem = Try(Outcome.INFRASTRUCTURE_ERROR, "NoRecord"), "It has no record."
+        deciding, problem = Try(Outcome.INFRASTRUCTURE_ERROR, NO_RECORD), "It has no record."
     return Attempt(
         attempt.benchmark,
         attempt.task,

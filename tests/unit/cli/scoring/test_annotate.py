@@ -129,6 +129,8 @@ def test_agents_are_compared_by_their_complete_records_alone(store):
 
 
 def test_a_person_overrules_the_judge_and_nothing_is_rewritten(store, tmp_path):
+    stored(PLAN, [a_record(at("unstarted"), reward=0, **SEEN)], store)
+    write_results(store, RUN)
     before = dict(store.objects)
     said = annotate("agent/hacked", "--overrule=cleared", "--reason=It read the docs.", "--by=lead")
     assert "Scored again: agent=50.0%" in said
@@ -141,7 +143,7 @@ def test_a_person_overrules_the_judge_and_nothing_is_rewritten(store, tmp_path):
     }
     changed = {key for key, data in before.items() if store.objects[key] != data}
     assert changed == {layout.results(RUN), layout.same_task_records(RUN)}
-    assert store.get(layout.earlier_results(RUN, 1)) == before[layout.results(RUN)]
+    assert store.get(layout.earlier_results(RUN, 2)) == before[layout.results(RUN)]
     assert "cleared by lead: It read the docs. The judge's ruling was flagged." in proctor("score", "evals/nightly")
 
     export_run(store, PLAN, tmp_path / "copy")

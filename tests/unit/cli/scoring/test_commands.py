@@ -17,7 +17,7 @@ from proctor_cli.main import app
 from proctor_cli.runs import stored_runs
 from proctor_cli.scoring import sources
 from proctor_scorer.tables.formats import Remarks, markdown
-from tests.support.builders import NOW, RUN, a_plan, a_record
+from tests.support.builders import NOW, RUN, a_benchmark, a_plan, a_record
 from tests.unit.scorer.samples import no_cluster, proctor, scored, stored, write_results, write_trial
 
 
@@ -135,6 +135,45 @@ def test_an_export_of_an_unfinished_run_says_so(store):
     stored(a_plan(run=RunId(namespace="evals", name="busy", uid="0")), [], store)
     assert "unfinished" in CliRunner().invoke(app, ["export", "evals/busy", "busy"]).stderr
     assert "unfinished" not in CliRunner().invoke(app, ["export", "evals/nightly", "done"]).stderr
+
+
+@pytest.fixture
+def busy(store):
+    """Two variants have ended, and a third has passed the one task of four that it has got to."""
+    plan = a_plan([a_benchmark(tasks="abcd")], variants=("good", "poor", "slow"))
+    plan = plan.model_copy(update={"run": RunId(namespace="evals", name="busy", uid="0")})
+    ended = [at for at in plan.attempts() if at.variant != "slow" or at.task == "a"]
+    stored(plan, [a_record(at, reward=int(at.variant != "poor")) for at in ended], store)
+    return "evals/busy"
+
+
+def test_a_variant_that_is_still_running_has_no_score_and_nobody_a_rank(busy):
+    results = scored(busy)
+    rows = {row["name"]: row for row in results["variants"]}
+    assert {name: row["index"]["value"] for name, row in rows.items()} == {"good": 1, "poor": 0, "slow": None}
+    assert [(row["rank"], row["versusLeader"]) for row in rows.values()] == [(None, None)] * 3
+    slow = rows["slow"]
+    assert slow["benchmarks"][0]["passAt1"]["value"] is slow["reliability"]["everyTime"] is None
+    assert slow["zeros"] == []
+    assert [pair["index"]["value"] for pair in results["differences"]] == [1, None, None]
+
+
+@pytest.mark.parametrize("output", ["table", "markdown", "csv"])
+def test_no_format_counts_unfinished_attempts_as_zeros(busy, output):
+    text = proctor("score", busy, "-o", output)
+    assert [figure for figure in ("25.0%", "0.25", "and scored 0") if figure in text] == []
+    assert output == "csv" or "slow: 1 of 4 attempts ended" in text
+
+
+def test_an_export_of_a_running_variant_has_no_score_either(busy, tmp_path):
+    proctor("export", busy, "busy")
+    assert (tmp_path / "busy/results.json").read_text() == proctor("score", busy, "--json")
+
+
+def test_a_variant_that_is_still_running_cannot_be_compared(busy):
+    assert "A is ahead" in proctor("compare", f"{busy}:good", f"{busy}:poor")
+    with pytest.raises(ProctorError, match="slow cannot be compared yet: its run has 3 attempts of it to finish"):
+        proctor("compare", f"{busy}:good", f"{busy}:slow")
 
 
 def test_text_stays_text_in_markdown(hostile_job):

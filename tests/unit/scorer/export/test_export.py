@@ -40,9 +40,16 @@ def store():
     return store
 
 
-def test_an_export_scores_the_same_byte_for_byte(store, tmp_path):
-    export_run(store, PLAN, tmp_path / "run")
-    original = store.get(layout.results(RUN))
+@pytest.fixture
+def ended(store):
+    stored(PLAN, [a_record(UNRECORDED)], store)
+    write_results(store, RUN)
+    return store
+
+
+def test_an_export_scores_the_same_byte_for_byte(ended, tmp_path):
+    export_run(ended, PLAN, tmp_path / "run")
+    original = ended.get(layout.results(RUN))
     assert proctor("score", tmp_path / "run", "--json").encode() == original
     assert proctor("score", tmp_path, "--json").encode() == original
     for name, output in (("results.json", "json"), ("results.csv", "csv"), ("results.md", "markdown")):
@@ -56,11 +63,11 @@ def test_every_object_can_be_read_back_as_it_was_and_as_its_own_trys(store, tmp_
     assert folder.get(f"{layout.trial_folder(RUN, LOST)}/verifier/test-stdout.txt") is None
 
 
-def test_a_plain_copy_of_the_runs_folder_scores_the_same(store, tmp_path):
-    for key, data in store.objects.items():
+def test_a_plain_copy_of_the_runs_folder_scores_the_same(ended, tmp_path):
+    for key, data in ended.objects.items():
         (tmp_path / key).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / key).write_bytes(data)
-    assert proctor("score", tmp_path, "--json").encode() == store.get(layout.results(RUN))
+    assert proctor("score", tmp_path, "--json").encode() == ended.get(layout.results(RUN))
 
 
 @pytest.mark.parametrize("mirror", ["", "proctor"])

@@ -3,9 +3,16 @@
 from collections import Counter
 
 from proctor_api.results.document import Results
-from proctor_api.results.figures import Estimate
+from proctor_api.results.figures import Estimate, Reliability
 from proctor_api.results.variants import VariantResult
-from proctor_scorer.attempts import is_unfinished
+
+AWAITS_A_TRY = "Its last try was lost, and the next has no record."
+NO_RECORD = "NoRecord"
+
+
+def is_unfinished(cause: str | None, problem: str | None) -> bool:
+    """Whether an attempt's problem is only that it has not ended."""
+    return problem == AWAITS_A_TRY or (problem is not None and cause in (NO_RECORD, "UnfinishedTrial"))
 
 
 def unfinished_in(results: Results) -> Counter[str]:
@@ -29,7 +36,8 @@ def so_far(results: Results) -> Results:
         return results
     rows = [_unscored(row) if row.name in awaited else row for row in results.variants]
     if has_no_result(results):
-        rows = [row.model_copy(update={"rank": None, "tied_with": []}) for row in rows]
+        standing = dict.fromkeys(("rank", "versus_leader", "on_cost_frontier", "on_time_frontier"))
+        rows = [row.model_copy(update={**standing, "tied_with": []}) for row in rows]
     unknown = {"index": Estimate(), "distinguishable": False}
     differences = [
         pair.model_copy(update=unknown) if pair.variant in awaited or pair.baseline in awaited else pair
@@ -40,12 +48,15 @@ def so_far(results: Results) -> Results:
 
 
 def _unscored(row: VariantResult) -> VariantResult:
-    unknown = {"pass_at_1": Estimate(), "pass_at_1_before_review": Estimate()}
+    reliability = Reliability(every_time=None, at_least_once=None, sometimes=None)
+    unknown = {"pass_at_1": Estimate(), "pass_at_1_before_review": Estimate(), "reliability": reliability}
     return row.model_copy(
         update={
             "index": Estimate(),
             "estimate": row.estimate and Estimate(),
             "index_before_review": row.index_before_review and Estimate(),
+            "reliability": reliability,
+            "zeros": [tally for tally in row.zeros if tally.cause != NO_RECORD],
             "benchmarks": [benchmark.model_copy(update=unknown) for benchmark in row.benchmarks],
         }
     )
