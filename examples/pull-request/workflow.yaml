@@ -1,5 +1,5 @@
 # Holds each pull request's agent to the nightly baseline of examples/gitops/nightly.
-# Copy it to .github/workflows/ in the agent's repository. docs/pull-requests.md says what it needs.
+# Copy it to .github/workflows/ in the agent's repository. docs/guard-an-agent.md says what it needs.
 name: Benchmark the agent
 "on": pull_request
 

@@ -1,4 +1,4 @@
-"""What the first attempts of a run say of the whole run. docs/stopping.md gives the method.
+"""What the first attempts of a run say of the whole run. docs/paying-less.md gives the method.
 
 Values have a row for each variant, and a column for each of its attempts so far, in the plan's order.
 """

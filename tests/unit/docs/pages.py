@@ -1,4 +1,4 @@
-"""The README, the changelog and the manual, parsed."""
+"""The README, the changelog, the guide for contributors and the manual, parsed."""
 
 import functools
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from tests.support.manual import DOCS
 
 ROOT = DOCS.parent
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
 
 
 class Block(NamedTuple):

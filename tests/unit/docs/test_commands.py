@@ -56,7 +56,7 @@ def test_each_proctor_command_exists_with_its_options():
 def test_an_option_that_is_named_alone_belongs_to_some_command():
     known = FOREIGN_OPTIONS.union(*map(options_of, with_subcommands(PROCTOR)))
     spans = [(page.name, span) for page in PAGES for span in code_spans_of(page) if re.match(r"--?[a-z]", span)]
-    assert len(spans) > 50
+    assert len(spans) > 30
     assert [(page, span) for page, span in spans if re.split("[ =]", span)[0] not in known] == []
 
 

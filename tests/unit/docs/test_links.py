@@ -12,7 +12,7 @@ from tests.unit.docs.pages import PAGES, ROOT, blocks_of, code_spans_of, inline_
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # `tests/` alone is also a folder of every task.
 OUR_PATH = re.compile(
-    r"(?<![\w/.-])(?:examples|charts|scripts|tests/(?:unit|e2e|acceptance|bench|chaos))/[\w./-]*[\w/]"
+    r"(?<![\w/.-])(?:examples|charts|scripts|\w+/proctor_\w+|tests/(?:unit|e2e|acceptance|bench|chaos))/[\w./-]*[\w/]"
 )
 
 
@@ -54,6 +54,17 @@ def test_the_paths_that_it_names_exist(page):
 def test_no_placeholder_is_left(page):
     paragraphs = [token.content for token in tokens_of(page) if token.type == "inline"]
     assert [text for text in paragraphs if re.fullmatch(r"[A-Z_]{4,}", text)] == []
+
+
+def test_the_tests_that_the_pages_name_exist():
+    named = [span.split("::") for page in PAGES for span in code_spans_of(page) if ".py::" in span]
+    assert len(named) > 30
+    assert [name for file, name in named if f"def {name}(" not in (ROOT / "tests" / file).read_text()] == []
+
+
+def test_the_manual_can_be_read_in_an_evening():
+    prose = [page for page in PAGES if page.name not in ("CHANGELOG.md", "fields.md")]
+    assert sum(len(page.read_text().split()) for page in prose) <= 30_000
 
 
 def test_the_readme_leads_to_every_page():
