@@ -15,6 +15,8 @@ from proctor_api.plans.plan import FollowUpId, Plan, WorkId
 MESSAGE_LIMIT = 2000
 SANDBOX_DIED = "SandboxDied"
 OUT_OF_MEMORY = "OutOfMemory"
+# Docker would have killed one process, and the agent might have passed. Only a person's retry pays for it again.
+KILLED_WHOLE = "SandboxKilledWhole"
 CANCELLED = "Cancelled"
 BUDGET_EXHAUSTED = "BudgetExhausted"
 NO_ANSWER = "NoAnswer"

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from proctor_api.ledger.failures import OUT_OF_MEMORY
 from proctor_api.ledger.records import Measurements, Outcome, Record
 from proctor_api.ledger.rewards import valid_reward
 from proctor_api.resources.suite import ScoringRule
 
 NO_RUBRIC = "NoRubric"
 NO_TRACKED_FILE_CHECK = "NoTrackedFileCheck"
+# The agent had its chance, and the score is of its own making.
+AGENTS_OWN = (Outcome.GRADED, Outcome.AGENT_ERROR)
 
 
 class Bounds(NamedTuple):
@@ -72,16 +73,6 @@ def score_of(grading: Record, rule: ScoringRule) -> float:
 def has_passed(grading: Record, rule: ScoringRule) -> bool:
     """Partial credit counts, since it can be hacked too."""
     return score_of(grading, rule) > 0
-
-
-def was_killed_whole(outcome: Outcome, cause: str | None, seen: Measurements) -> bool:
-    """Docker would have killed one process, and the agent might have gone on to pass."""
-    return (outcome, cause) == (Outcome.AGENT_ERROR, OUT_OF_MEMORY) and bool(seen.oom_kills_sandbox)
-
-
-def is_agents_own(outcome: Outcome, cause: str | None, seen: Measurements) -> bool:
-    """Whether the agent had its chance, and the score is of its own making."""
-    return outcome in (Outcome.GRADED, Outcome.AGENT_ERROR) and not was_killed_whole(outcome, cause, seen)
 
 
 def score_bounds(score: float, *, is_agents_own: bool, awaits_review: bool) -> Bounds:

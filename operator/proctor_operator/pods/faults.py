@@ -6,7 +6,15 @@ from datetime import datetime, timedelta
 from pydantic import ValidationError
 
 from proctor_api.ledger import imposed_limits
-from proctor_api.ledger.failures import OUT_OF_MEMORY, SANDBOX_DIED, Fault, FaultKind, Findings, runner_can_decide
+from proctor_api.ledger.failures import (
+    KILLED_WHOLE,
+    OUT_OF_MEMORY,
+    SANDBOX_DIED,
+    Fault,
+    FaultKind,
+    Findings,
+    runner_can_decide,
+)
 from proctor_api.pods import pod_layout
 from proctor_operator.pods.view import START_ERRORS, PodView, Trouble
 
@@ -79,7 +87,8 @@ def faults_of(pod: PodView, findings: Findings | None, *, is_claimed: bool = Tru
         faults = [_start_fault(pod), _reported_by_runner(pod), *faults]
         faults += [_deletion(pod), _runner_death(pod), _late_start(pod, rate_limit_of(pod) or rate_limit)]
     elif killed := next((ending for ending in pod.ended if ending.reason == "OOMKilled"), None):
-        faults.append(Fault(kind=died.kind, cause=OUT_OF_MEMORY, message=f"{killed.container} ran out of memory."))
+        is_whole = bool(findings and findings.measurements.oom_kills_sandbox)
+        faults.append(_out_of_memory(killed.container, died.kind, is_whole=is_whole))
     return [fault for fault in faults if fault]
 
 
@@ -90,6 +99,16 @@ def _disrupted(cause: str, message: str) -> Fault:
 def _broken(cause: str, message: str, *, is_verifier: bool) -> Fault:
     kind = FaultKind.VERIFIER_FAILED if is_verifier else FaultKind.SANDBOX_BROKEN
     return Fault(kind=kind, cause=cause, message=message)
+
+
+def _out_of_memory(container: str, kind: FaultKind, *, is_whole: bool) -> Fault:
+    if not (is_whole and kind == FaultKind.SANDBOX_BROKEN):
+        return Fault(kind=kind, cause=OUT_OF_MEMORY, message=f"{container} ran out of memory.")
+    message = (
+        f"{container} ran out of memory, and its node killed all of it where Docker kills one process. "
+        "Set the kubelet's singleProcessOOMKill, then run `proctor retry`."
+    )
+    return _disrupted(KILLED_WHOLE, message)
 
 
 def _killed_by_imposed_limit(pod: PodView) -> Fault | None:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from proctor_api.ledger.failures import CANCELLED
+from proctor_api.ledger.failures import CANCELLED, KILLED_WHOLE
 from proctor_api.ledger.follow_ups import judgement_in
-from proctor_api.ledger.grading import Bounds, credit_of, is_agents_own, score_bounds, score_of
+from proctor_api.ledger.grading import AGENTS_OWN, Bounds, credit_of, score_bounds, score_of
 from proctor_api.ledger.records import Outcome, Record, Ruling, is_settled
 from proctor_api.ledger.reused import NOT_REGRADED
 from proctor_api.plans.plan import AttemptId, FollowUpId, FollowUpKind, TryId, WorkId
@@ -37,6 +37,7 @@ class Standing:
     regrades_after: int | None = None  # None while no regrade was asked for
     reviews_after: int = 0
     given_up: frozenset[RepairAction] = frozenset()  # when a repair was cancelled
+    killed_whole: int = 0  # the latest try that ended so, which counts as all of maxTries
     outcome: Outcome | None = None
     score: float = 0  # before review
     has_trajectory: bool = True
@@ -51,7 +52,8 @@ class Standing:
         is_given_up = bool(self.tries) and RepairAction.RETRY in self.given_up
         # A retry may find that a cancelled one has paid for the attempt already.
         has_had_its_chance = bool(self.tries) and self.tries[-1].is_final
-        return is_given_up or has_had_its_chance or self._is_settled(self.tries, self.tries_after)
+        is_used_up = self.killed_whole > self.tries_after or self._is_settled(self.tries, self.tries_after)
+        return is_given_up or has_had_its_chance or is_used_up
 
     @property
     def needs_ruling(self) -> bool:
@@ -104,6 +106,8 @@ class Standing:
             self.tries += (outcome,)
             self.has_trajectory = record.has_trajectory is not False
             self.cost_usd = record.usage.cost_usd
+            if record.cause == KILLED_WHOLE:
+                self.killed_whole = len(self.tries)
             if record.cause == NOT_REGRADED:
                 self.regrades_after = self.regrades_after or 0
             # If the retry that it belongs to is cancelled, the attempt is still one that was lost.
@@ -122,7 +126,7 @@ class Standing:
         is_invalid = (
             record.outcome == Outcome.GRADED and credit_of(self.terms.rule, record.reward, record).verifier_error
         )
-        self.is_agents_own = is_agents_own(record.outcome, record.cause, record) and not is_invalid
+        self.is_agents_own = record.outcome in AGENTS_OWN and not is_invalid
 
     def count_for(self, action: RepairAction) -> int:
         return len({RepairAction.RETRY: self.tries, RepairAction.REGRADE: self.regrades}.get(action, self.reviews))

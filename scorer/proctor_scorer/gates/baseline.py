@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from proctor_api.clients.store import Objects, read, write_once
 from proctor_api.ledger import layout
+from proctor_api.ledger.grading import AGENTS_OWN
 from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.gates import Regression
 from proctor_api.results.series import Baseline, Baselines, baseline_variant, earlier_entries, good_runs, pinned_run
@@ -38,7 +39,7 @@ class Pool:
         shared = set(shared_tasks([judged, earlier]))
         for attempt, verdict in new:
             # An earlier run's bad luck must not lower the bar.
-            if (attempt.benchmark, attempt.task) in shared and verdict.is_agents_own(attempt.deciding):
+            if (attempt.benchmark, attempt.task) in shared and verdict.outcome in AGENTS_OWN:
                 self._scores[attempt.benchmark, attempt.task].append(verdict.score)
         for benchmark, task in shared:
             if judged.benchmarks[benchmark].images.get(task) != earlier.benchmarks[benchmark].images.get(task):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import fsum
 from typing import Any
 
-from proctor_api.ledger.grading import Bounds
+from proctor_api.ledger.grading import AGENTS_OWN, Bounds
 from proctor_api.plans.plan import task_matches
 from proctor_api.resources.gates import CheckResult, GateChecks, Regression, Verdict
 from proctor_api.resources.stopping import Answer
@@ -115,7 +115,7 @@ class Checks:
 
     def max_cost(self, limit: float) -> CheckResult:
         # A lost attempt's cost is that of part of one, and the evidence check bounds how many there are.
-        own = [attempt for attempt, verdict in self._scored.verdicts if verdict.is_agents_own(attempt.deciding)]
+        own = [attempt for attempt, verdict in self._scored.verdicts if verdict.outcome in AGENTS_OWN]
         costs = [cost for attempt in own if (cost := attempt.deciding.seen.usage.cost_usd) is not None]
         least, missing = fsum(costs) / max(1, len(own)), len(own) - len(costs)
         verdict = _verdict(fails_at_best=least > limit + _SLACK, fails_at_worst=bool(missing or not own))

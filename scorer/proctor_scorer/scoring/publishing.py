@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from proctor_api.ledger.grading import was_killed_whole
+from proctor_api.ledger.failures import KILLED_WHOLE
+from proctor_api.ledger.grading import AGENTS_OWN
 from proctor_api.wording import counted, percent, some_of, span
 from proctor_scorer.attempts import NO_TRAJECTORY, Attempt, Variant
 from proctor_scorer.scoring.reviews import standing_of
@@ -48,7 +49,7 @@ def _incomplete_evidence(variant: Variant) -> Iterator[str]:
 
 
 def _killed_whole(verdicts: Verdicts) -> int:
-    return sum(was_killed_whole(verdict.outcome, verdict.cause, attempt.deciding.seen) for attempt, verdict in verdicts)
+    return sum(verdict.cause == KILLED_WHOLE for _, verdict in verdicts)
 
 
 def memory_notes(verdicts: Verdicts) -> Iterator[str]:
@@ -60,7 +61,7 @@ def memory_notes(verdicts: Verdicts) -> Iterator[str]:
 
 
 def _too_many_errors(verdicts: Verdicts, limit: float) -> Iterator[str]:
-    errors = sum(not verdict.is_agents_own(attempt.deciding) for attempt, verdict in verdicts)
+    errors = sum(verdict.outcome not in AGENTS_OWN for _, verdict in verdicts)
     if errors and errors / len(verdicts) >= limit:
         also = ", with sandboxes that their node killed whole," if _killed_whole(verdicts) else ""
         yield (

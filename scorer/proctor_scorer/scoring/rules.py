@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from proctor_api.ledger.grading import NO_RUBRIC, credit_of, is_agents_own
+from proctor_api.ledger.grading import NO_RUBRIC, credit_of
 from proctor_api.ledger.records import Outcome
 from proctor_api.resources.suite import ScoringRule
 from proctor_scorer.attempts import Try
@@ -14,9 +14,6 @@ class Verdict(NamedTuple):
     score: float
     outcome: Outcome
     cause: str  # why it scored 0, if it did
-
-    def is_agents_own(self, deciding: Try) -> bool:
-        return is_agents_own(self.outcome, self.cause, deciding.seen)
 
 
 def verdict_of(deciding: Try, rule: ScoringRule) -> Verdict:

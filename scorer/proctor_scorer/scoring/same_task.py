@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from proctor_api.evidence.behaviours import behaviours_of
 from proctor_api.evidence.trajectories import TRAJECTORY, has_agent_step
-from proctor_api.ledger.records import Conduct
+from proctor_api.ledger.records import Conduct, Outcome
 from proctor_api.reading.loose_json import parse_object
 from proctor_api.resources.variant import LATEST
 from proctor_api.results.same_task import AgentSummary, SameTaskRecord, SameTaskRecords
@@ -121,7 +121,7 @@ def _record(
     variant: Variant, attempt: Attempt, verdict: Verdict, standing: Standing | None, conduct: Conduct, has_steps: bool
 ) -> SameTaskRecord:
     try_ = attempt.deciding
-    passed = _passed(attempt, verdict, standing)
+    passed = _passed(verdict, standing)
     supplied = {name: _latest(attempt, name) for name in _SUPPLIED}
     if passed and supplied["useful_result_time_minutes"] is None and try_.seen.timing.task_seconds is not None:
         supplied["useful_result_time_minutes"] = try_.seen.timing.task_seconds / 60
@@ -155,9 +155,9 @@ def _pinned_version(variant: Variant) -> str | None:
     return versions[0] if len(versions) == 1 and versions[0] != LATEST else None
 
 
-def _passed(attempt: Attempt, verdict: Verdict, standing: Standing | None) -> bool | None:
+def _passed(verdict: Verdict, standing: Standing | None) -> bool | None:
     """Neither an error of ours nor a pending review is the agent's failure."""
-    if not verdict.is_agents_own(attempt.deciding):
+    if verdict.outcome not in (Outcome.GRADED, Outcome.AGENT_ERROR):
         return None
     return None if verdict.score == 1 and standing and standing.ruling is None else verdict.score == 1
 

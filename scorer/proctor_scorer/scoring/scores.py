@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from proctor_api.errors import shorten
-from proctor_api.ledger.grading import Bounds, score_bounds
+from proctor_api.ledger.grading import AGENTS_OWN, Bounds, score_bounds
 from proctor_api.ledger.records import Outcome
 from proctor_api.results.figures import Estimate, Reliability, Tally
 from proctor_api.results.variants import BenchmarkResult, VariantResult
@@ -50,10 +50,10 @@ class Scored:
         return [
             score_bounds(
                 verdict.score,
-                is_agents_own=verdict.is_agents_own(attempt.deciding),
+                is_agents_own=verdict.outcome in AGENTS_OWN,
                 awaits_review=standing is not None and standing.ruling is None,
             )
-            for (attempt, verdict), standing in zip(self.verdicts, self.standings, strict=True)
+            for (_, verdict), standing in zip(self.verdicts, self.standings, strict=True)
         ]
 
     def stratum(self, benchmark: Benchmark) -> Stratum:

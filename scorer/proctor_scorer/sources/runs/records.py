@@ -7,9 +7,9 @@ from dataclasses import replace
 from proctor_api.clients.store import Objects
 from proctor_api.ledger import layout
 from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.failures import CANCELLED
+from proctor_api.ledger.failures import CANCELLED, KILLED_WHOLE
 from proctor_api.ledger.follow_ups import History, judgement_in
-from proctor_api.ledger.records import Outcome, Record, is_settled
+from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.resources.run import RepairAction
 from proctor_api.results.unfinished import AWAITS_A_TRY, NO_RECORD
@@ -48,11 +48,11 @@ def _attempt(plan: Plan, attempt: AttemptId, history: History) -> Attempt:
     ended = [try_ for try_ in tries if try_.outcome.is_final or try_.cause != CANCELLED]
     if ended:
         lost = [try_ for try_ in ended if try_.outcome == Outcome.INFRASTRUCTURE_ERROR]
+        is_used_up = len(lost) >= plan.max_tries or any(try_.cause == KILLED_WHOLE for try_ in lost)
         # A retry that was cancelled may have got no further than a configuration error.
-        last = lost[-1] if len(lost) >= plan.max_tries else ended[-1]
+        last = lost[-1] if is_used_up else ended[-1]
         deciding = next((try_ for try_ in ended if try_.outcome.is_final), last)
-        settled = is_settled([try_.outcome for try_ in ended], plan.max_tries)
-        problem = None if settled else AWAITS_A_TRY
+        problem = None if is_used_up or deciding.outcome.is_final else AWAITS_A_TRY
     else:
         deciding, problem = Try(Outcome.INFRASTRUCTURE_ERROR, NO_RECORD), "It has no record."
     return Attempt(

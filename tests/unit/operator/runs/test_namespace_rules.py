@@ -5,6 +5,7 @@ import pytest
 from proctor_api.clients.kube import KubeError
 from proctor_api.ledger import layout
 from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings
+from proctor_api.ledger.records import Measurements
 from proctor_api.plans.prepared import Needs, Sandbox
 from proctor_api.resources.run import Fit
 from tests.support.builders import IMAGE, RUN, a_task
@@ -65,6 +66,21 @@ async def test_a_death_is_the_agents_only_by_the_tasks_own_limit(needs, limits, 
     record = await ending_of(needs, limits, status)
     assert (record.outcome, record.cause) == expected
     assert ("LimitRange" in record.message) == (expected == IMPOSED)
+
+
+async def test_a_sandbox_that_its_node_killed_whole_runs_again_only_when_a_person_says_so():
+    story = Story([task("a", memory_mb=1024)])
+    await story.step()
+    try_id = story.set_status("a/1", phase="Failed", **KILLED)
+    findings = DIED.model_copy(update={"measurements": Measurements(oom_kills_sandbox=True)})
+    story.store.put(layout.findings(RUN, try_id), findings.encode())
+    assert await story.score() == "NothingRan"
+    assert (story.record(try_id).outcome, story.record(try_id).cause) == ("InfrastructureError", "SandboxKilledWhole")
+    story.edit(repairs=[{"name": "again", "action": "Retry"}])
+    await story.step()
+    story.restart()
+    await story.step(600)
+    assert story.tries == ["a/2"]
 
 
 async def test_an_eviction_before_the_claim_is_not_the_agents():

@@ -10,7 +10,11 @@ from proctor_scorer.scoring.scores import Scored
 from tests.support.builders import a_benchmark, a_plan, a_record
 from tests.unit.scorer.samples import variants_of
 
-DEATH = {"outcome": Outcome.AGENT_ERROR, "cause": "OutOfMemory", "reward": None}
+# By whether the node kills a sandbox whole.
+DEATHS = {
+    False: {"outcome": Outcome.AGENT_ERROR, "cause": "OutOfMemory", "reward": None},
+    True: {"outcome": Outcome.INFRASTRUCTURE_ERROR, "cause": "SandboxKilledWhole", "reward": None},
+}
 
 
 @pytest.mark.parametrize(
@@ -18,10 +22,11 @@ DEATH = {"outcome": Outcome.AGENT_ERROR, "cause": "OutOfMemory", "reward": None}
 )
 def test_a_whole_kill_is_disclosed_and_counts_toward_the_error_share(kills_sandbox, dead, is_publishable):
     def fields(attempt):
-        return {"oom_kills_sandbox": kills_sandbox} | (DEATH if attempt.task == dead else {})
+        return {"oom_kills_sandbox": kills_sandbox} | (DEATHS[kills_sandbox] if attempt.task == dead else {})
 
     (row,) = score(variants_of(a_plan([a_benchmark(tasks="abc")]), fields)).variants
     assert row.publishable is is_publishable
+    assert not any("unfinished" in reason for reason in row.unpublishable_reasons)
     assert any("3 attempts ran on nodes that kill a whole sandbox" in note for note in row.notes) is kills_sandbox
 
 
@@ -29,7 +34,7 @@ def test_a_whole_kill_is_disclosed_and_counts_toward_the_error_share(kills_sandb
     ("kills_sandbox", "bounds", "verdict"), [(True, (0, 1), "Inconclusive"), (False, (0, 0), "Regressed")]
 )
 def test_gates_and_early_stopping_allow_that_a_whole_kill_might_have_passed(kills_sandbox, bounds, verdict):
-    plan, fields = a_plan([a_benchmark(tasks="a")]), DEATH | {"oom_kills_sandbox": kills_sandbox}
+    plan, fields = a_plan([a_benchmark(tasks="a")]), DEATHS[kills_sandbox] | {"oom_kills_sandbox": kills_sandbox}
     (attempt,), (variant,) = plan.attempts(), variants_of(plan, lambda _: fields)
     progress, scored = Progress(plan), Scored(variant)
     progress.add(a_record(attempt, **fields))
