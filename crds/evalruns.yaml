@@ -245,8 +245,8 @@ spec:
                     minimum: 0
                   limitMultiplier:
                     default: 1
-                    description: Scales the CPU, memory and disk that a sandbox may use. A need that the task does not state
-                      has no limit.
+                    description: Scales the CPU and memory that a sandbox may use. A need that the task does not state has
+                      no limit.
                     exclusiveMinimum: true
                     maximum: 100
                     type: number
@@ -263,7 +263,7 @@ spec:
                   maxStorageMb:
                     minimum: 16
                     type: integer
-                    description: Caps its disk request and limit, in MiB.
+                    description: Caps the disk that it reserves, in MiB. As under Docker, it may use more.
                   skipOversized:
                     default: false
                     description: Leave out the tasks that need more than the caps, instead of squeezing them.

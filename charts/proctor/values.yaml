@@ -134,8 +134,8 @@ operator:
 runner:
   resources:
     requests: {cpu: 50m, memory: 128Mi, ephemeral-storage: 64Mi}
-    # The kubelet holds a Pod to the sum of its containers' disk limits, so the kit and the evidence need their own.
-    limits: {memory: 1Gi, ephemeral-storage: 10Gi}
+    # A disk limit is left out, since the kubelet would hold the whole Pod to it.
+    limits: {memory: 1Gi}
 jobs:
   resources:
     requests: {cpu: 50m, memory: 256Mi}

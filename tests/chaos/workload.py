@@ -68,8 +68,10 @@ MISBEHAVIOURS = {
         "AgentError",
         {"environment": "memory_mb = 32"},
     ),
-    "sandbox-out-of-disk": Misbehaviour(
-        "head -c 64M /dev/zero >/app/fill; sleep 600", "OutOfDisk", "AgentError", {"environment": "storage_mb = 32"}
+    "sandbox-outgrows-its-storage": Misbehaviour(
+        "head -c 64M /dev/zero >/app/fill; sleep 30; du -m /app/fill",
+        "/app/fill",
+        task={"environment": "storage_mb = 32"},
     ),
 }
 

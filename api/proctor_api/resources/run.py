@@ -56,12 +56,14 @@ class Fit(Spec):
         default=1,
         gt=0,
         le=100,
-        description="Scales the CPU, memory and disk that a sandbox may use. A need that the task does not state "
+        description="Scales the CPU and memory that a sandbox may use. A need that the task does not state "
         "has no limit.",
     )
     max_cpus: float | None = Field(default=None, gt=0, description="Caps a sandbox's CPU request and limit.")
     max_memory_mb: int | None = Field(default=None, ge=16, description="Caps its memory request and limit, in MiB.")
-    max_storage_mb: int | None = Field(default=None, ge=16, description="Caps its disk request and limit, in MiB.")
+    max_storage_mb: int | None = Field(
+        default=None, ge=16, description="Caps the disk that it reserves, in MiB. As under Docker, it may use more."
+    )
     skip_oversized: bool = Field(
         default=False, description="Leave out the tasks that need more than the caps, instead of squeezing them."
     )

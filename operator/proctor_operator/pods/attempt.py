@@ -36,8 +36,9 @@ _TOOLS = {"name": "tools", "mountPath": TOOLS}
 _KIT = {"name": "kit", "mountPath": str(KIT_FOLDER)}
 _READ_ONLY = {"readOnly": True}
 _SEEDING_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "MKNOD")
-# As under Docker, where a service that is not root can listen on port 80.
-_ANY_PORT = {"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}
+# As under Docker, any user can listen on port 80, and ping through a socket that the wall sees like any other.
+# The kernel refuses groups that a rootless node has not mapped.
+_SYSCTLS = {"net.ipv4.ip_unprivileged_port_start": "0", "net.ipv4.ping_group_range": "0 65535"}
 
 
 def pod_name(plan: Plan, try_id: WorkId) -> str:
@@ -67,7 +68,7 @@ def build_attempt_pod(
         budget_wait_seconds=wait,
         is_unanswered=is_unanswered,
     )
-    runner = _runner(plan, assignment, task, settings, mounts)
+    runner = _runner(plan, assignment, settings, mounts)
     volumes = SandboxVolumes(task)
     ca = [mount for mount in mounts.mounts if mount["mountPath"] == str(PurePosixPath(pod_layout.CA_BUNDLE).parent)]
     shared = [_TOOLS, *(ca if plan.sandbox.use_ca_config_map else [])]
@@ -100,8 +101,7 @@ def build_attempt_pod(
     }
     of_agent = variant.spec.agent.image_pull_secrets if variant else []
     spec = common.pod_spec(settings, plan.pod, [*plan.image_pull_secrets, *(secret.name for secret in of_agent)])
-    if task.main.compose:
-        spec["securityContext"]["sysctls"] = [_ANY_PORT]
+    spec["securityContext"]["sysctls"] = [{"name": name, "value": value} for name, value in _SYSCTLS.items()]
     return {
         "apiVersion": "v1",
         "kind": "Pod",
@@ -129,7 +129,7 @@ def _deadline_seconds(plan: Plan, try_id: WorkId, task: PreparedTask) -> int:
     return math.ceil(allowed) + DEADLINE_MARGIN_SECONDS
 
 
-def _runner(plan: Plan, assignment: Assignment, task: PreparedTask, settings: Settings, mounts: Mounts) -> Json:
+def _runner(plan: Plan, assignment: Assignment, settings: Settings, mounts: Mounts) -> Json:
     try_id = assignment.work_id
     command = ["proctor_runner", "attempt", assignment.model_dump_json()]
     # The runner that a run began with may be too old to know follow-ups.
@@ -144,7 +144,7 @@ def _runner(plan: Plan, assignment: Assignment, task: PreparedTask, settings: Se
     if plan.wall.enabled:
         # Kubernetes gives added capabilities to root alone.
         runner["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
-    return runner | {"resources": sizing.beside_main(settings.runner_resources, task.main.needs)}
+    return runner | {"resources": sizing.without_disk_limit(settings.runner_resources)}
 
 
 def _tools_container(command: list[str], runner: Json) -> Json:

@@ -114,7 +114,7 @@ def _out_of_memory(container: str, kind: FaultKind, *, is_whole: bool) -> Fault:
 def _killed_by_imposed_limit(pod: PodView) -> Fault | None:
     killed = {(ending.container, imposed_limits.MEMORY) for ending in pod.ended if ending.reason == "OOMKilled"}
     if pod.reason == "Evicted" and _OWN_DISK.search(pod.message) and "EmptyDir" not in pod.message:
-        # With no container named, it was the sum of their limits, which is planned only if main's is.
+        # With no container named it was the sum of their limits, of which a mesh's sidecar may have the only one.
         named = re.search(r"Container (\S+) exceeded", pod.message)
         of_sum = [pod_layout.MAIN] if (pod_layout.MAIN, imposed_limits.DISK) in pod.limits else dict(pod.limits)
         killed |= {(container, imposed_limits.DISK) for container in ([named[1]] if named else of_sum)}

@@ -5,6 +5,7 @@ import math
 from kubernetes.utils.quantity import parse_quantity
 
 from proctor_api.clients.kube import Json
+from proctor_api.ledger.imposed_limits import DISK
 from proctor_api.plans.prepared import Needs
 from proctor_api.resources.run import Fit
 
@@ -54,18 +55,16 @@ def exceeds_caps(needs: Needs, fit: Fit) -> bool:
 
 def resources(needs: Needs, fit: Fit) -> Json:
     amounts = _amounts(needs)
-    return {
-        "requests": MINIMAL_REQUESTS | _spelled(_numbers(amounts, fit.request_multiplier, fit)),
-        "limits": _spelled(_numbers(amounts, fit.limit_multiplier, fit)),
-    }
+    requests = MINIMAL_REQUESTS | _spelled(_numbers(amounts, fit.request_multiplier, fit))
+    return without_disk_limit({"requests": requests, "limits": _spelled(_numbers(amounts, fit.limit_multiplier, fit))})
 
 
 def service_resources(needs: Needs, main: Needs, fit: Fit) -> Json:
-    """A service reserves only what it states, but is otherwise held to as much memory and disk as `main`.
+    """A service reserves only what it states, but is otherwise held to as much memory as `main`.
 
     With no limit, an agent could fill a service until the node evicts the Pod, and so earn a new try.
     """
-    usual = resources(Needs(memory_mb=main.memory_mb, storage_mb=main.storage_mb), fit)["limits"]
+    usual = resources(Needs(memory_mb=main.memory_mb), fit)["limits"]
     own = resources(needs, fit)
     return own | {"limits": usual | own["limits"]}
 
@@ -78,13 +77,9 @@ def verifier_resources(needs: Needs, main: Needs, fit: Fit) -> Json:
     own, spare = (_numbers(_amounts(item), fit.request_multiplier, fit) for item in (needs, main))
     beyond = {name: amount - spare.get(name, 0) for name, amount in own.items() if amount > spare.get(name, 0)}
     minimal = dict.fromkeys(MINIMAL_REQUESTS, "0")
-    return beside_main(resources(needs, fit) | {"requests": minimal | _spelled(beyond)}, main)
+    return resources(needs, fit) | {"requests": minimal | _spelled(beyond)}
 
 
-def beside_main(usual: Json, main: Needs) -> Json:
-    """The kubelet holds a Pod to the sum of its disk limits, so with none on `main`, any would bind it and the kit."""
-    if main.storage_mb:
-        return usual
-    return usual | {
-        "limits": {name: limit for name, limit in usual.get("limits", {}).items() if name != "ephemeral-storage"}
-    }
+def without_disk_limit(given: Json) -> Json:
+    """Harbor's Docker enforces none, and the kubelet would hold the whole Pod, kit included, to any container's."""
+    return given | {"limits": {name: limit for name, limit in given.get("limits", {}).items() if name != DISK}}

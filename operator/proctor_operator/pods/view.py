@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from proctor_api.clients.kube import Json
-from proctor_api.ledger.imposed_limits import PLANNED_ANNOTATION, imposed
+from proctor_api.ledger.imposed_limits import DISK, PLANNED_ANNOTATION, imposed
 from proctor_api.ledger.records import PodId
 from proctor_api.pods import pod_layout
 from proctor_operator.pods import sizing
@@ -132,8 +132,9 @@ def _imposed(pod: Json) -> tuple[tuple[str, str, float], ...]:
     return tuple(
         (container, *limit)
         for container, got in sizing.limits_in(pod["spec"]).items()
-        if container in planned
-        for limit in imposed(planned[container], got).items()
+        for limit in imposed(planned.get(container, {}), got).items()
+        # The disk limit of a container that the cluster added binds ours too.
+        if container in planned or (planned and limit[0] == DISK)
     )
 
 

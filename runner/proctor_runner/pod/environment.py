@@ -82,6 +82,7 @@ class PodEnvironment(Environment):
         await self.apply_network_policy(self.network_policy)
         with self.carrying_work():
             await sandbox_setup.make_folders(self.container, self._workdir, self.mount_targets())
+            await sandbox_setup.allow_ping(self.container)
             if not self._is_main:
                 await sandbox_setup.replay(self.container, self.pod.task.verifier_steps, self.environment_dir)
             if self._is_main and self.pod.task.main.compose:

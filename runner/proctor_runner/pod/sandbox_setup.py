@@ -24,6 +24,12 @@ async def make_folders(container: Container, workdir: str, log_folders: Sequence
     await container.tool('mkdir -p "$@" && shift && chmod 777 "$@"', workdir, *log_folders)
 
 
+async def allow_ping(container: Container) -> None:
+    """The kernel will not start a program whose file demands NET_RAW. ping can do without, and chown clears that."""
+    script = 'for p; do [ ! -f "$p" ] || [ -u "$p" ] || chown "$(stat -Lc %u:%g "$p")" "$p"; done 2>/dev/null; true'
+    await container.tool(script, "/bin/ping", "/usr/bin/ping", "/usr/sbin/ping")
+
+
 async def start_entrypoint(container: Container, workdir: str, env: Mapping[str, str]) -> None:
     container.start(await container.command([*container.image.entrypoint, *KEEP_ALIVE], directory=workdir, env=env))
 

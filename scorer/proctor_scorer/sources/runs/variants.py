@@ -162,7 +162,8 @@ def _is_squeezed(task: PreparedTask, fit: Fit) -> bool:
 
 
 def _exceeds(needs: Needs, fit: Fit) -> bool:
-    pairs = ((needs.cpus, fit.max_cpus), (needs.memory_mb, fit.max_memory_mb), (needs.storage_mb, fit.max_storage_mb))
+    """Disk is only reserved, so a cap on it takes nothing from the agent."""
+    pairs = ((needs.cpus, fit.max_cpus), (needs.memory_mb, fit.max_memory_mb))
     return any(need is not None and cap is not None and need > cap for need, cap in pairs)
 
 

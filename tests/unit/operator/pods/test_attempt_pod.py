@@ -98,8 +98,10 @@ def test_the_longest_names_give_legal_and_distinct_pod_names():
     assert all(re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name) for name in names)
 
 
-def test_a_verifiers_disk_limit_does_not_become_that_of_the_kit_and_an_agent_that_has_none():
-    plan = a_plan([a_benchmark(tasks=[a_task(verifier=Sandbox(image=IMAGE, needs=Needs(storage_mb=100)))])])
+def test_disk_is_reserved_and_never_limited():
+    sandbox = Sandbox(image=IMAGE, needs=Needs(storage_mb=100))
+    plan = a_plan([a_benchmark(tasks=[a_task(main=sandbox, verifier=sandbox)])])
     settings = SETTINGS.model_copy(update={"runner_resources": {"limits": {"ephemeral-storage": "10Gi"}}})
     pod = build_attempt_pod(plan, TryId(next(plan.attempts()), 1), owner=a_run(), settings=settings, now=NOW)
     assert [item["resources"]["limits"] for item in pod["spec"]["containers"]] == [{}, {}, {}]
+    assert pod["spec"]["containers"][1]["resources"]["requests"]["ephemeral-storage"] == "100Mi"

@@ -106,7 +106,7 @@ def test_a_service_reserves_what_it_states_and_is_otherwise_limited_like_main():
     plain, sized = (found[name]["resources"] for name in ("service-1-a", "service-2-b"))
     assert (plain["requests"]["memory"], sized["requests"]["memory"]) == ("16Mi", "50Mi")
     assert (plain["limits"], sized["limits"]["memory"]) == (
-        {"memory": "1000Mi", "ephemeral-storage": "1800Mi"},
+        {"memory": "1000Mi"},
         "100Mi",
     )
     assert found["main"]["resources"]["requests"]["ephemeral-storage"] == "900Mi"

@@ -59,7 +59,7 @@ async def ending_of(needs, limits, status, findings=DIED):
         ({}, {"ephemeral-storage": "1Gi"}, OVER_DISK, IMPOSED),
         ({}, {"ephemeral-storage": "1Gi"}, OVER_SUM, IMPOSED),
         ({"memory_mb": 1024}, {"memory": "1Gi", "cpu": "1"}, KILLED, ("AgentError", "OutOfMemory")),
-        ({"storage_mb": 1024}, {"memory": "200Mi"}, OVER_DISK, ("AgentError", "OutOfDisk")),
+        ({"storage_mb": 1024}, {"ephemeral-storage": "1Gi"}, OVER_DISK, IMPOSED),
     ],
 )
 async def test_a_death_is_the_agents_only_by_the_tasks_own_limit(needs, limits, status, expected):
@@ -81,6 +81,16 @@ async def test_a_sandbox_that_its_node_killed_whole_runs_again_only_when_a_perso
     story.restart()
     await story.step(600)
     assert story.tries == ["a/2"]
+
+
+async def test_the_disk_limit_of_a_sidecar_that_the_cluster_added_is_not_the_tasks():
+    story, sidecar = Story("a"), {"name": "mesh", "resources": {"limits": {"ephemeral-storage": "1Gi"}}}
+    admitting(story, lambda pod: pod["spec"]["containers"].append(sidecar))
+    await story.step()
+    try_id = story.set_status("a/1", phase="Failed", **OVER_SUM)
+    story.store.put(layout.findings(RUN, try_id), DIED.encode())
+    await story.step()
+    assert (story.record(try_id).outcome, story.record(try_id).cause) == IMPOSED
 
 
 async def test_an_eviction_before_the_claim_is_not_the_agents():
