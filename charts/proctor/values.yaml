@@ -45,6 +45,10 @@ crds:
   # With the CRDs: lets Kubernetes' roles view, edit and admin cover Proctor's resources.
   userRoles: true
 
+# Lets the operator list nodes and Service ranges, through a ClusterRole. It then closes the cluster's public addresses
+# to sandboxes, and sends Pods to nodes whose architecture fits their images. If null, it follows crds.install.
+readNodes: null
+
 # For attempt Pods and all Jobs, as an EvalRun's spec.pod: nodeSelector, tolerations, affinity, priorityClassName,
 # runtimeClassName, imagePullSecrets, labels and annotations. Maps are merged, lists are joined, and a run's own wins.
 podDefaults: {}
@@ -74,7 +78,7 @@ wall:
   # The wall needs NET_ADMIN in the runner. Without it, tasks that restrict the network are refused, and the others
   # can reach whatever the cluster's own policies let a Pod reach.
   enabled: true
-  # Private ranges are always closed to sandboxes. Add the cluster's own here if they are public ones.
+  # Private ranges are always closed to sandboxes, and so is what readNodes finds. Add any others of the cluster's.
   deniedCidrs: []
   # Closed ranges that count as outside all the same, such as a package mirror's.
   allowedCidrs: []

@@ -43,6 +43,7 @@ class Settings(Model):
     image_rewrites: list[ImageRewrite] = Field(default_factory=list)
     insecure_registries: list[str] = Field(default_factory=list)
     builds: BuildSettings = Field(default_factory=BuildSettings)
+    read_nodes: bool = False
     wall: WallSettings = Field(default_factory=WallSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     pod_defaults: PodSettings = Field(default_factory=PodSettings)

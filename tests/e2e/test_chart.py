@@ -8,12 +8,11 @@ import pytest
 import yaml
 
 from proctor_api.clients import google_storage
-from proctor_api.networks import METADATA_NETWORKS
+from proctor_api.networks import METADATA_NETWORKS, PRIVATE_NETWORKS
 from proctor_api.resources.run import PodSettings
 from proctor_cli.doctor import rights
 from proctor_cli.local import CommandError, release, source
 from proctor_operator.settings import Settings
-from proctor_runner.wall import nftables
 from tests.support.manual import code_blocks
 
 LEAST = {"image": {"repository": "registry.test/proctor"}, "store": {"bucket": "evals"}, "crds": {"install": False}}
@@ -126,7 +125,7 @@ def test_the_second_wall_closes_what_the_first_does(cluster, render):
     work = objects["NetworkPolicy", "default", "proctor-work"]
     assert work["spec"]["policyTypes"] == ["Ingress", "Egress"]
     assert "ingress" not in work["spec"]
-    for closed in map(ip_network, (*METADATA_NETWORKS, *nftables._PRIVATE, *wall["deniedCidrs"])):
+    for closed in map(ip_network, (*METADATA_NETWORKS, *PRIVATE_NETWORKS, *wall["deniedCidrs"])):
         assert not may_reach(work, closed[0], 443)
         assert not may_reach(work, closed[-1], 443)
     assert all(may_reach(work, address, 443) for address in ("203.0.113.1", "2001:db8:2::1", "10.30.0.9"))

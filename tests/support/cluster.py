@@ -12,6 +12,7 @@ from proctor_operator.settings import Settings
 from proctor_operator.states import timestamp
 from tests.support.builders import NOW, RUN
 
+_COLLECTIONS = ("pods", "jobs", "events", "limitranges", "resourcequotas", "nodes", "servicecidrs")
 SETTINGS = Settings(
     namespace=RUN.namespace,
     image="proctor.test/proctor:1",
@@ -27,6 +28,12 @@ def a_run(**spec):
     return Resource(RUN_KIND, {"metadata": metadata, "spec": {"suite": "suite", "variants": ["agent"]} | spec})
 
 
+def a_node(architecture, *addresses, **spec):
+    metadata = {"name": f"node-{architecture}", "labels": {"kubernetes.io/arch": architecture}}
+    listed = [{"type": "InternalIP", "address": address} for address in addresses]
+    return {"metadata": metadata, "spec": spec, "status": {"addresses": listed}}
+
+
 def ended(container, exit_code=0, reason="Completed", message=""):
     state = {"terminated": {"exitCode": exit_code, "reason": reason, "message": message}}
     return {"name": container, "image": "image", "state": state}
@@ -40,7 +47,7 @@ class MemoryCluster:
     def __init__(self, run):
         self.now = NOW
         self.run = copy.deepcopy(run.body) | {"status": {}}
-        self.objects = {"pods": {}, "jobs": {}, "events": {}}
+        self.objects = {name: {} for name in _COLLECTIONS}
         self.writes = []
         self.forced = []  # the names of what was deleted with no grace
         self.refusals = {}  # an error for each (method, collection)
@@ -58,10 +65,13 @@ class MemoryCluster:
             for operation in body[1:] if method == "PATCH" else ():
                 self.run["status"][operation["path"].rpartition("/")[2]] = operation["value"]
             return copy.deepcopy(self.run)
-        collection, _, name = path.partition("?")[0].partition(f"/{RUN.namespace}/")[2].partition("/")
+        route = path.partition("?")[0]
+        collection, _, name = (route.partition(f"/{RUN.namespace}/")[2] or route.rpartition("/")[2]).partition("/")
         objects = self.objects[collection]
         if error := self.refusals.get((method, collection)):
             raise error
+        if method == "POST" and path.endswith("?dryRun=All"):
+            return copy.deepcopy(body)
         if method == "POST":
             return self._create(objects, collection, copy.deepcopy(body))
         if not name:

@@ -18,10 +18,13 @@ type Body = Json | list[Json] | None
 type Query = Mapping[str, str | int]
 
 PAGE_SIZE = 200
-_ROOTS = dict.fromkeys(("configmaps", "events", "nodes", "pods", "secrets", "services"), "/api/v1") | {
+_ROOTS = dict.fromkeys(
+    ("configmaps", "events", "limitranges", "nodes", "pods", "resourcequotas", "secrets", "services"), "/api/v1"
+) | {
     "deployments": "/apis/apps/v1",
     "jobs": "/apis/batch/v1",
     "leases": "/apis/coordination.k8s.io/v1",
+    "servicecidrs": "/apis/networking.k8s.io/v1",
     "localsubjectaccessreviews": "/apis/authorization.k8s.io/v1",
 }
 

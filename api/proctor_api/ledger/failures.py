@@ -9,7 +9,7 @@ from pydantic import Field
 
 from proctor_api.base import Document, Model
 from proctor_api.errors import shorten
-from proctor_api.ledger.records import FollowUp, Measurements, Outcome, PodId, Record
+from proctor_api.ledger.records import FollowUp, ImposedLimit, Measurements, Outcome, PodId, Record
 from proctor_api.plans.plan import FollowUpId, Plan, WorkId
 
 MESSAGE_LIMIT = 2000
@@ -36,6 +36,7 @@ class Fault(Model):
     kind: FaultKind
     cause: str
     message: str
+    imposed_limit: ImposedLimit | None = None
 
 
 class Findings(Document):
@@ -103,6 +104,7 @@ def record_of(
         outcome=outcome,
         cause=fault.cause if fault else None,
         message=shorten(fault.message, MESSAGE_LIMIT) if fault else "",
+        imposed_limit=fault.imposed_limit if fault else None,
         reward=findings.reward if outcome == Outcome.GRADED else None,
         task_digest=plan.task_of(attempt).digest,
         variant_digest=plan.variant_of(attempt).digest,

@@ -38,6 +38,7 @@ class Repair(Document):
     judges: list[PlannedVariant] = Field(default_factory=list)  # those that the plan lacks, or that replace its own
     reward_keys: dict[str, str] = Field(default_factory=dict)  # by benchmark; the suite was given them mid-run
     excused: list[str] = Field(default_factory=list)  # attempts for whose verifier errors the run stalls no longer
+    excused_limits: list[str] = Field(default_factory=list)  # work whose death by an imposed limit holds no more
     is_early: bool = False  # begun to end a stall, before the run had finished
 
 

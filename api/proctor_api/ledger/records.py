@@ -177,6 +177,14 @@ class FollowUp(Model):
     number: int = Field(description="Which one of that kind, from 1.")
 
 
+class ImposedLimit(Model):
+    """One that the task did not ask for."""
+
+    container: str = Field(description="The container that it bound.")
+    resource: str = Field(description="cpu, memory or ephemeral-storage.")
+    amount: float = Field(description="In cores or bytes.")
+
+
 class Origin(Model):
     """The run that paid for a reused record, and that keeps its evidence."""
 
@@ -202,6 +210,9 @@ class Record(Measurements, Document):
     )
     cause: str | None = Field(default=None, description="Why, in one CamelCase word. Null when graded.")
     message: str = Field(default="", description="The cause in words and, where a person is needed, the remedy.")
+    imposed_limit: ImposedLimit | None = Field(
+        default=None, description="The limit that ended it, if the cluster set that and the task did not ask for it."
+    )
     reward: float | None = Field(default=None, description="The verifier's reward, from 0 to 1. Null unless graded.")
     task_digest: str = Field(description="Identifies the task's files.")
     variant_digest: str = Field(description="Identifies all that can change the variant's behaviour.")

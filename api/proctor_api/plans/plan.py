@@ -107,6 +107,9 @@ class WallSettings(Model):
     denied_cidrs: list[str] = Field(default_factory=list)
     allowed_cidrs: list[str] = Field(default_factory=list)
 
+    def denying(self, ranges: list[str]) -> Self:
+        return self.model_copy(update={"denied_cidrs": [*self.denied_cidrs, *ranges]})
+
 
 # Raise it when the runner would grade the same work differently. No run reuses attempts of another revision.
 RUNNER_REVISION = 2
@@ -140,6 +143,7 @@ class Plan(Document):
     image_pull_secrets: list[str] = Field(default_factory=list)  # the suite's
     wall: WallSettings = Field(default_factory=WallSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    architecture: str | None = None  # of its nodes, unless nothing told which
     may_reuse: bool = False  # its ledger begins with reuse.json
 
     @cached_property

@@ -213,6 +213,8 @@ class Reply(Document):
     # True when nothing was looked up that can change (a branch, a tag, `latest`, a ConfigMap, today's prices).
     reproducible: bool = False
     begun_at: datetime | None = None  # before anything was looked up
+    # Of each pinned image, as nodes spell them. They are no part of a suite, whose digest must stay the same.
+    architectures: dict[str, list[str]] = Field(default_factory=dict)
 
 
 class SuiteReply(Reply):

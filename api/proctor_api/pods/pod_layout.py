@@ -7,6 +7,8 @@ import re
 from datetime import datetime
 from pathlib import PurePosixPath
 
+from pydantic import Field
+
 from proctor_api.base import Model
 from proctor_api.mount_paths import TOOLS
 from proctor_api.plans.plan import RunId, TryId, WorkId, parse_work
@@ -37,6 +39,7 @@ class Assignment(Model):
     try_path: str  # or a follow-up's
     launched_at: datetime
     has_wall: bool
+    cluster_ranges: list[str] = Field(default_factory=list)  # the public ones, as they were at the launch
     budget_wait_seconds: int | None = None  # given if the run has a budget: then nothing is spent without an allowance
     # The variant has lost a try for want of an answer, and has never had one.
     is_unanswered: bool = False

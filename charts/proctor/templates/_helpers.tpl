@@ -70,6 +70,26 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
+{{/* Whoever may install CRDs may install a ClusterRole. */}}
+{{- define "proctor.readNodes" -}}
+{{ kindIs "bool" .Values.readNodes | ternary .Values.readNodes .Values.crds.install }}
+{{- end }}
+
+{{/* The resources of one of the chart's own containers, with a CPU limit if a quota demands one and nothing gives it. */}}
+{{- define "proctor.resources" -}}
+{{- $root := first . }}
+{{- $resources := last . | default dict | deepCopy }}
+{{- $lacks := false }}
+{{- range (lookup "v1" "ResourceQuota" $root.Release.Namespace "").items }}
+{{- if dig "spec" "hard" "limits.cpu" "" . }}{{ $lacks = true }}{{ end }}
+{{- end }}
+{{- range (lookup "v1" "LimitRange" $root.Release.Namespace "").items }}
+{{- range .spec.limits }}{{ if dig "default" "cpu" "" . }}{{ $lacks = false }}{{ end }}{{ end }}
+{{- end }}
+{{- if $lacks }}{{ $resources = merge $resources (dict "limits" (dict "cpu" "1")) }}{{ end }}
+{{- toJson $resources }}
+{{- end }}
+
 {{- define "proctor.lockedDown" -}}
 allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true
@@ -110,6 +130,7 @@ scorerServiceAccount: {{ .Release.Name }}-scorer
 imageRewrites: {{ toJson .Values.imageRewrites }}
 insecureRegistries: {{ toJson .Values.registry.insecure }}
 builds: {{ toJson .Values.builds }}
+readNodes: {{ include "proctor.readNodes" . }}
 wall: {{ toJson .Values.wall }}
 sandbox: {{ toJson .Values.sandbox }}
 {{- range $flag, $addresses := dict "useProxy" (list .Values.proxy.http .Values.proxy.https) "usePackages" (values .Values.packages) }}

@@ -61,7 +61,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 20
             timeoutSeconds: 10
-          resources: {{- toYaml .Values.operator.resources | nindent 12 }}
+          resources: {{ include "proctor.resources" (list . .Values.operator.resources) }}
           securityContext: {{- include "proctor.lockedDown" . | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
       {{- if or $settings.caConfigMap $settings.storeIdentity }}

@@ -1,8 +1,8 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 
-{{- /* As in proctor_runner.wall.nftables: clouds' metadata addresses, and where clusters put Pods, Services and nodes. */}}
-{{- $closed := list "169.254.0.0/16" "168.63.129.16" "fe80::/10" "10.0.0.0/8" "172.16.0.0/12" "192.168.0.0/16" "100.64.0.0/10" "240.0.0.0/4" "fc00::/7" }}
+{{- /* As in proctor_api.networks: clouds' metadata addresses, and where clusters put Pods, Services and nodes. */}}
+{{- $closed := list "169.254.0.0/16" "168.63.129.16" "fe80::/10" "10.0.0.0/8" "172.16.0.0/12" "192.168.0.0/16" "100.64.0.0/10" "240.0.0.0/4" "fc00::/7" "34.118.224.0/20" }}
 {{- $peers := list }}
 {{- range $everything := list "0.0.0.0/0" "::/0" }}
 {{- $except := list }}

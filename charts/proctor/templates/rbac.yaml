@@ -27,6 +27,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, delete]
+  # To give Pods requests and limits that the namespace admits.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch, create, delete]

@@ -136,7 +136,7 @@ spec:
           readinessProbe:
             tcpSocket: {port: s3}
             periodSeconds: 5
-          resources: {{ $bundled.resources | default dict | toJson }}
+          resources: {{ include "proctor.resources" (list $ $bundled.resources) }}
           securityContext: {{- include "proctor.lockedDown" . | nindent 12 }}
           volumeMounts:
             - {name: data, mountPath: /data}

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from proctor_api.clients.kube import KubeError, path_of
 from proctor_api.errors import ProctorError, describe_invalid
+from proctor_cli.cluster import fitting
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.doctor import definitions, rights, trial_pod
 from proctor_cli.doctor.diagnosis import CannotCheckError, Check, Result, check
@@ -70,7 +71,9 @@ def _operator(connection: Connection) -> str:
 def _by_trial_pod(connection: Connection, settings: Settings, seconds: int) -> Iterator[Check]:
     with ExitStack() as cleanup:
         try:
-            path = cleanup.enter_context(trial_pod.created(connection, trial_pod.build(settings, seconds)))
+            pod = trial_pod.build(settings, seconds, fitting.closed_ranges(connection, settings))
+            pod = fitting.fitted(connection, settings, pod)
+            path = cleanup.enter_context(trial_pod.created(connection, pod))
         except ProctorError as error:
             yield Check.of_error("admission", error)
             return

@@ -31,6 +31,8 @@ OPERATOR_NEEDS = [
     *_rights("create delete", RUN.plural, GROUP),
     *_rights("get list watch create delete", "pods"),
     *_rights("get list watch create delete", "jobs", "batch"),
+    Right("list", "limitranges"),
+    Right("list", "resourcequotas"),
     Right("create", "events"),
     Right("create", "leases", "coordination.k8s.io"),
     *_rights("get update", "leases", "coordination.k8s.io", "proctor-operator"),

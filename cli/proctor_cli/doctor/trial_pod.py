@@ -16,6 +16,7 @@ from proctor_api.plans.sandboxes import USUAL_CAPABILITIES
 from proctor_api.pods import pod_layout
 from proctor_api.resources.run import PodSettings
 from proctor_cli.cluster.connection import Connection
+from proctor_cli.doctor import addresses
 from proctor_cli.doctor.diagnosis import CannotCheckError, Check
 from proctor_operator.pods import common
 from proctor_operator.settings import Settings
@@ -26,10 +27,11 @@ _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrIm
 _BREACHING = {"NET_ADMIN": 12, "NET_RAW": 13}
 
 
-def build(settings: Settings, seconds: int) -> Json:
+def build(settings: Settings, seconds: int, closed_ranges: list[str] | None = None) -> Json:
     steering, mounts = settings.with_pod_defaults(PodSettings()), common.Mounts()
     command = ["proctor_cli.doctor.in_pod", settings.model_dump_json()]
     runner = common.own_container(pod_layout.RUNNER, settings.image, command, settings, mounts)
+    runner["env"] += addresses.variables(closed_ranges)
     if settings.builds.secret_name:
         mounts.add_secret(settings.builds.secret_name, builds.REPOSITORY_SECRET_FOLDER)
     if settings.wall.enabled:

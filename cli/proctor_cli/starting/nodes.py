@@ -5,13 +5,13 @@ from collections import Counter
 from kubernetes.utils.quantity import parse_quantity
 
 from proctor_api.clients.kube import Json
+from proctor_operator.pods.nodes import allowed_for
 
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _MIB = 1 << 20
 
 
 def obstacle(pod_spec: Json, nodes: list[Json]) -> str | None:
-    allowed = [node for node in nodes if _is_selected(pod_spec, node) and _is_tolerated(pod_spec, node)]
+    allowed = allowed_for(pod_spec, nodes)
     if not allowed:
         return "no node suits its nodeSelector, affinity and tolerations"
     requests = _requests(pod_spec)
@@ -51,43 +51,3 @@ def _spelled(name: str, thousandths: int) -> str:
     if name in ("memory", "ephemeral-storage"):
         return f"{amount / _MIB:,.0f} MiB of {'memory' if name == 'memory' else 'disk'}"
     return f"{amount:g} {'CPUs' if name == 'cpu' else name}"
-
-
-def _is_selected(pod_spec: Json, node: Json) -> bool:
-    labels, fields = node["metadata"].get("labels", {}), {"metadata.name": node["metadata"]["name"]}
-    if node["spec"].get("unschedulable") or not pod_spec.get("nodeSelector", {}).items() <= labels.items():
-        return False
-    terms = (((pod_spec.get("affinity") or {}).get("nodeAffinity") or {}).get(_REQUIRED) or {}).get("nodeSelectorTerms")
-    return not terms or any(
-        all(_holds(rule, labels) for rule in term.get("matchExpressions") or ())
-        and all(_holds(rule, fields) for rule in term.get("matchFields") or ())
-        for term in terms
-    )
-
-
-def _holds(rule: Json, labels: Json) -> bool:
-    value, values, operator = labels.get(rule.get("key", "")), rule.get("values") or [], rule.get("operator")
-    if operator in ("Gt", "Lt"):
-        try:
-            excess = int(value or "") - int(values[0])
-        except (ValueError, IndexError):
-            return False
-        return excess > 0 if operator == "Gt" else excess < 0
-    answers = {"In": value in values, "NotIn": value not in values, "Exists": value is not None}
-    return (answers | {"DoesNotExist": value is None}).get(str(operator), False)
-
-
-def _is_tolerated(pod_spec: Json, node: Json) -> bool:
-    return all(
-        any(_tolerates(toleration, taint) for toleration in pod_spec.get("tolerations", ()))
-        for taint in node["spec"].get("taints", ())
-        if taint["effect"] != "PreferNoSchedule"
-    )
-
-
-def _tolerates(toleration: Json, taint: Json) -> bool:
-    return (
-        toleration.get("effect") in (None, taint["effect"])
-        and toleration.get("key") in (None, "", taint["key"])
-        and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
-    )

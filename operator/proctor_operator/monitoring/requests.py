@@ -13,9 +13,10 @@ _VERBS = {"POST": "create", "PUT": "update"}
 
 def verb_and_resource(method: str, path: str) -> tuple[str, str]:
     """In RBAC's words, and free of any object's name."""
-    _, _, within = path.partition("?")[0].partition("/namespaces/")
+    route, _, within = path.partition("?")[0].partition("/namespaces/")
     if not within:
-        return method.lower(), "discovery"
+        last = route.rpartition("/")[2]
+        return ("list", last) if last in ("nodes", "servicecidrs") else (method.lower(), "discovery")
     _, resource, *rest = within.split("/")
     verb = "list" if method == "GET" and not rest else _VERBS.get(method, method.lower())
     return verb, "/".join([resource, *rest[1:]])

@@ -2,12 +2,13 @@
 
 import json
 import math
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
 from proctor_api.clients.kube import Json
-from proctor_api.ledger.imposed_limits import PLANNED_ANNOTATION
+from proctor_api.ledger.imposed_limits import GIVEN_VARIABLE, PLANNED_ANNOTATION
 from proctor_api.mount_paths import KIT_FOLDER, SECRETS_FOLDER, TOOLS
 from proctor_api.plans.plan import DEFAULT_AGENT_TIMEOUT_SECONDS, Plan, TryId, WorkId
 from proctor_api.plans.prepared import PreparedTask
@@ -16,8 +17,9 @@ from proctor_api.plans.variants import COPY_AGENT_COMMAND, PlannedVariant
 from proctor_api.pods import pod_layout, work
 from proctor_api.pods.pod_layout import Assignment
 from proctor_api.resources import GROUP
-from proctor_operator.pods import common, gpus, sizing
+from proctor_operator.pods import architectures, common, fitting, gpus, sizing
 from proctor_operator.pods.common import Mounts
+from proctor_operator.pods.rules import NO_RULES, Rules
 from proctor_operator.pods.volumes import FILES, SandboxVolumes
 from proctor_operator.resource import Resource
 from proctor_operator.settings import Settings
@@ -55,6 +57,8 @@ def build_attempt_pod(
     now: datetime,
     tools_first: bool = False,
     is_unanswered: bool = False,
+    rules: Rules = NO_RULES,
+    cluster_ranges: Sequence[str] = (),
 ) -> Json:
     """With `tools_first` the Pod starts more slowly, but can wait out a failed pull of our own image."""
     task, variant = work.task_of(plan, try_id, settings.image), plan.agent_of(try_id)
@@ -65,6 +69,7 @@ def build_attempt_pod(
         try_path=str(try_id),
         launched_at=now,
         has_wall=plan.wall.enabled,
+        cluster_ranges=list(cluster_ranges),
         budget_wait_seconds=wait,
         is_unanswered=is_unanswered,
     )
@@ -102,19 +107,21 @@ def build_attempt_pod(
     of_agent = variant.spec.agent.image_pull_secrets if variant else []
     spec = common.pod_spec(settings, plan.pod, [*plan.image_pull_secrets, *(secret.name for secret in of_agent)])
     spec["securityContext"]["sysctls"] = [{"name": name, "value": value} for name, value in _SYSCTLS.items()]
+    spec |= gpus.placement(spec, task, plan.sandbox.gpus) | {
+        "activeDeadlineSeconds": _deadline_seconds(plan, try_id, task) + owner.spec.start_deadline_seconds,
+        "terminationGracePeriodSeconds": GRACE_SECONDS,
+        "initContainers": starters,
+        "containers": [runner, *sandboxes],
+        "volumes": [*mounts.volumes, *volumes.volumes, {"name": _TOOLS["name"], "emptyDir": {}}],
+    }
+    spec = fitting.fitted(spec, rules, pod_layout.sandboxes_of(task), sizing.caps_as_limits(plan.fit))
+    if rules != NO_RULES:
+        spec["containers"][0]["env"].append({"name": GIVEN_VARIABLE, "value": json.dumps(sizing.limits_in(spec))})
     return {
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": metadata | {"name": pod_name(plan, try_id), "ownerReferences": common.owned_by(owner)},
-        "spec": spec
-        | gpus.placement(spec, task, plan.sandbox.gpus)
-        | {
-            "activeDeadlineSeconds": _deadline_seconds(plan, try_id, task) + owner.spec.start_deadline_seconds,
-            "terminationGracePeriodSeconds": GRACE_SECONDS,
-            "initContainers": starters,
-            "containers": [runner, *sandboxes],
-            "volumes": [*mounts.volumes, *volumes.volumes, {"name": _TOOLS["name"], "emptyDir": {}}],
-        },
+        "spec": architectures.placed(spec, plan.architecture or architectures.of_kit(variant)),
     }
 
 

@@ -1,17 +1,22 @@
-"""Reads why a ResourceQuota or a LimitRange refused a Pod, and gives a quota the limits that it demands."""
+"""Reads why a ResourceQuota, a LimitRange or GKE Autopilot refused a Pod."""
 
 import re
 
-from proctor_api.clients.kube import Json
-from proctor_api.resources.run import Fit
 from proctor_operator.pods import sizing
 
 _EXCEEDED = re.compile(r"exceeded quota: .*requested: (\S+), used: \S+, limited: (\S+)")
-_OUT_OF_RANGE = re.compile(r"(maximum|minimum) \S+ usage per (Container|Pod) is|limit to request ratio per")
+_OUT_OF_RANGE = re.compile(
+    r"(maximum|minimum) \S+ usage per (Container|Pod) is|limit to request ratio per|higher than the Autopilot maximum"
+)
+_AUTOPILOT_DISK = re.compile(r"ephemeral-storage requested by [^\"]* higher than the Autopilot maximum of '(\d+\w*)'")
 
 
 def _amounts(text: str) -> dict[str, float]:
     return sizing.as_numbers(dict(re.findall(r"([^,=]+)=([\d.]+\w*)", text)))
+
+
+def is_full(refusal: str) -> bool:
+    return "exceeded quota" in refusal and not can_never_fit(refusal)
 
 
 def can_never_fit(refusal: str) -> bool:
@@ -23,13 +28,7 @@ def can_never_fit(refusal: str) -> bool:
     return bool(_OUT_OF_RANGE.search(refusal))
 
 
-def demanded_limits(refusal: str) -> set[str]:
-    return set(re.findall(r"limits\.(cpu|memory)", refusal.partition("must specify")[2]))
-
-
-def give_limits(pod: Json, demanded: set[str], fit: Fit) -> None:
-    """The run's caps stand in where a container has no limit. They were not planned, and so count as imposed."""
-    caps = {name: cap for name, cap in sizing.caps_as_limits(fit).items() if name in demanded}
-    for container in (*pod["spec"]["initContainers"], *pod["spec"]["containers"]) if caps else ():
-        resources = container["resources"]
-        container["resources"] = resources | {"limits": caps | resources.get("limits", {})}
+def most_disk(refusal: str) -> float | None:
+    """What Autopilot allows a Pod in all. It depends on the Pod's compute class, and only a refusal tells it."""
+    found = _AUTOPILOT_DISK.search(refusal)
+    return sizing.as_numbers({"most": found[1]})["most"] if found else None

@@ -44,8 +44,8 @@ def limits_in(spec: Json) -> dict[str, dict[str, float]]:
     return {item["name"]: as_numbers(item.get("resources", {}).get("limits", {})) for item in containers}
 
 
-def caps_as_limits(fit: Fit) -> dict[str, str]:
-    return _spelled(_numbers(_caps(fit), 1, fit))
+def caps_as_limits(fit: Fit) -> dict[str, float]:
+    return as_numbers(_spelled(_numbers(_caps(fit), 1, fit)))
 
 
 def exceeds_caps(needs: Needs, fit: Fit) -> bool:

@@ -74,7 +74,7 @@ class PodView:
             sandbox_came_first=_sandbox_came_first(status),
             is_gone=is_gone,
             limits=_limits(pod["spec"]) if status.get("reason") == "Evicted" else (),
-            imposed=_imposed(pod) if was_killed else (),
+            imposed=imposed_on(pod) if was_killed else (),
         )
 
     @property
@@ -127,7 +127,7 @@ def _limits(spec: Json) -> tuple[tuple[str, str], ...]:
     return tuple((item["name"], name) for item in containers for name in item.get("resources", {}).get("limits", ()))
 
 
-def _imposed(pod: Json) -> tuple[tuple[str, str, float], ...]:
+def imposed_on(pod: Json) -> tuple[tuple[str, str, float], ...]:
     planned = json.loads(pod["metadata"].get("annotations", {}).get(PLANNED_ANNOTATION, "{}"))
     return tuple(
         (container, *limit)

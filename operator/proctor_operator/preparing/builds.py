@@ -126,7 +126,7 @@ class Builds:
 
     async def _create(self, job: Json) -> None:
         try:
-            await kube.create(self._context.cluster, self._jobs, job)
+            await kube.create(self._context.cluster, self._jobs, await self._context.surroundings.fitted(job))
         except KubeError as error:
             if error.is_refusal:
                 remedy = "Correct the chart's builds values, or the namespace's rules."

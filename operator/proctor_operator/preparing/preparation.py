@@ -38,10 +38,12 @@ class Question[R: Reply]:
     secrets: list[str]
     pull_secrets: list[str]
     config_maps: list[str]
+    architecture: str | None = None  # of the node that must answer
 
     def key_for(self, asker: Resource[Any]) -> str:
         """Each asker has its own, so that a run never takes an old answer about a branch or a tag."""
-        return digest_of([asker.uid, self.subject.uid, self.subject.generation, self.request.to_json_data()])
+        asked = [asker.uid, self.subject.uid, self.subject.generation, self.request.to_json_data()]
+        return digest_of([*asked, self.architecture] if self.architecture else asked)
 
 
 def about_suite(suite: Resource[BenchmarkSuiteSpec], settings: Settings) -> Question[SuiteReply]:

@@ -5,12 +5,20 @@ from datetime import datetime, timedelta
 
 from proctor_api.clients import kube
 from proctor_api.clients.kube import Json, KubeError
+from proctor_operator.pods import quotas
 from proctor_operator.pods.view import PodView
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.states import StalledError, WaitingError, back_off
 
 LONGEST_PAUSE_SECONDS = 1800
 _LOG_TAIL = 1500
+_POD_DUE = timedelta(seconds=10)
+
+
+async def refusal_of(context: Context, job: Json) -> str:
+    """For a Job that has no Pod."""
+    is_overdue = context.now() > datetime.fromisoformat(job["metadata"]["creationTimestamp"]) + _POD_DUE
+    return await context.surroundings.refusal_of(job) if is_overdue else ""
 
 
 class JobDriver:
@@ -37,11 +45,18 @@ class JobDriver:
         conditions = {item["type"]: item for item in job["status"].get("conditions", ()) if item["status"] == "True"}
         # These come as soon as the outcome is known, and the final ones only when the Pod has been torn down.
         failed = conditions.get("FailureTarget") or conditions.get("Failed")
+        refusal = ""
         if not failed and not conditions.keys() & {"SuccessCriteriaMet", "Complete"}:
             pods = await self._pods(job)
-            if not any(pod.has_succeeded for pod in pods):
-                raise self._not_yet(*[pod.hold_up for pod in pods if pod.hold_up][:1])
+            refusal = "" if pods else await refusal_of(self._context, job)
+            if quotas.is_full(refusal) or not (refusal or any(pod.has_succeeded for pod in pods)):
+                raise self._not_yet(*[pod.hold_up for pod in pods if pod.hold_up][:1] or [refusal])
         try:
+            if refusal:
+                # The next one is fitted to the rules as they are by then.
+                raise StalledError(
+                    "JobRefused", f"{refusal}. Correct jobs.resources in the chart, or the namespace's rules."
+                )
             if failed:
                 raise StalledError("JobFailed", await self._explain(job, failed))
             result = await collect()
@@ -70,7 +85,7 @@ class JobDriver:
 
     async def _create(self, job: Json) -> None:
         try:
-            await kube.create(self._context.cluster, self._jobs, job)
+            await kube.create(self._context.cluster, self._jobs, await self._context.surroundings.fitted(job))
         except KubeError as error:
             if error.is_refusal:
                 raise StalledError("JobRefused", f"{error}. Correct spec.pod, or the namespace's rules.") from None

@@ -16,6 +16,7 @@ from proctor_api.errors import ProctorError, shorten
 from proctor_api.resources.validation import Spec
 from proctor_operator.monitoring.instruments import QUEUE_SECONDS, RECONCILE_SECONDS
 from proctor_operator.monitoring.liveness import Pulse
+from proctor_operator.reconciling.surroundings import Learnt, Surroundings
 from proctor_operator.reconciling.throttles import Throttles
 from proctor_operator.resource import Directory, Resource, version_of
 from proctor_operator.settings import Settings
@@ -42,6 +43,11 @@ class Context:
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     pulse: Pulse = field(default_factory=Pulse)
     throttles: Throttles = field(default_factory=Throttles)
+    learnt: Learnt = field(default_factory=Learnt)
+
+    @property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.settings, self.cluster, self.learnt, self.now())
 
 
 class Worker[S: Spec](ABC):

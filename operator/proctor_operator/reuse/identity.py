@@ -19,6 +19,7 @@ _POD_EXEMPT = {"priority_class_name", "image_pull_secrets"}
 _PLAN_EXEMPT: dict[str, Any] = dict.fromkeys(
     (
         *("format_version", "run", "created_at", "proctor_version", "runner_image", "may_reuse"),
+        "architecture",  # it follows from the images, and any node of theirs would do
         *("suite", "suite_digest", "suite_attempts_per_task", "attempts_per_task", "selection", "max_tries"),
         *("series", "against", "gates", "stop_when", "verifier_prices", "image_pull_secrets"),
         *("benchmarks", "variants", "judges"),  # each is compared by itself

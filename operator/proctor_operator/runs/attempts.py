@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 
 from proctor_api.clients import kube
-from proctor_api.clients.kube import Json, KubeError
+from proctor_api.clients.kube import Json
 from proctor_api.clients.store import read, write_once
 from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
@@ -15,11 +16,13 @@ from proctor_api.ledger.failures import CANCELLED, Fault, FaultKind, Findings, r
 from proctor_api.ledger.records import Record
 from proctor_api.plans.plan import AttemptId, Plan, WorkId, parse_work
 from proctor_api.resources.run import EvalRunSpec
-from proctor_operator.pods import faults, quotas
+from proctor_operator.pods import faults
 from proctor_operator.pods.attempt import GRACE_SECONDS, build_attempt_pod
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION, WORK_ROLES
-from proctor_operator.pods.refusals import Misfits, refused
+from proctor_operator.pods.limit_deaths import Death, are_widespread
+from proctor_operator.pods.refusals import ASK_AGAIN, Misfits
 from proctor_operator.pods.view import PodView
+from proctor_operator.reconciling.pod_maker import PodMaker
 from proctor_operator.reconciling.worker import LIVE_READ_INTERVAL, Context
 from proctor_operator.resource import Resource
 from proctor_operator.runs import launches
@@ -32,7 +35,6 @@ _AT_ONCE = 16
 _CREATIONS_AT_ONCE = 64
 _PODS_PER_PASS = 512
 _STORE_CHECK = timedelta(seconds=2)
-_AFTER_REFUSAL = timedelta(seconds=5)
 # Deadlines pass without an event, so every Pod is looked at this often.
 _SWEEP = timedelta(seconds=3)
 _CANCELLED = Fault(kind=FaultKind.DISRUPTED, cause=CANCELLED, message="The run was cancelled.")
@@ -70,11 +72,9 @@ class Attempts:
         self._on_record = on_record
         self._path = kube.path_of("pods", self._plan.run.namespace)
         self._changed: set[WorkId] = set()
-        self._list_at = self._sweep_at = self._check_store_at = self._launch_at = context.now()
-        self._refusal: State | None = None
+        self._list_at = self._sweep_at = self._check_store_at = context.now()
         self._rate_limits: dict[WorkId, str] = {}  # that a Pod's pull has met
-        self._misfits = Misfits()
-        self._demanded_limits: set[str] = set()  # by a quota
+        self._maker = PodMaker(context)
         self._traffic = Traffic(context, lambda: self.progress)
 
     @property
@@ -95,6 +95,7 @@ class Attempts:
 
     def go_on_with(self, progress: Progress) -> None:
         """One that was loaded anew does not know of the Pods under way, or of what they have spent."""
+        self._maker.misfits = Misfits()
         accounts, self.progress = self.progress.accounts, progress
         progress.accounts = {work: account for work, account in accounts.items() if progress.is_open(work)}
         for work in filter(progress.is_open, self.pods):
@@ -149,11 +150,11 @@ class Attempts:
         if now >= self._check_store_at:
             await self._look_for_answers()
             self._check_store_at = now + _STORE_CHECK
-        if now >= self._launch_at:
+        if now >= self._maker.tries_again_at:
             # After a refusal, one Pod is enough to see whether it still holds.
-            most = 1 if self._refusal else _PODS_PER_PASS
+            most = 1 if self._maker.refusal else _PODS_PER_PASS
             chosen = list(islice(launches.work_to_launch(self.progress, run.spec, now, self._traffic), most))
-            self._refusal, self.has_more_to_launch = None, len(chosen) == most
+            self._maker.refusal, self.has_more_to_launch = None, len(chosen) == most
             try:
                 if chosen:
                     # While the store is down nothing is launched.
@@ -164,12 +165,12 @@ class Attempts:
                     if work not in self.pods:
                         self.progress.deactivate(work)
                         self.progress.put_back(work.attempt)
-                        if until := self._misfits.rests_until(work, now):
+                        if until := self._maker.misfits.rests_until(work, now):
                             self.progress.rest(work.attempt, until)
                             self.has_more_to_launch = True
         await self._traffic.allot(run.spec, self.pods)
-        slowed = self._misfits.state(self.progress.is_open, others_run=bool(self.pods)) or self._traffic.state
-        return launches.running_state(self.progress, run.spec, self.pods.values(), self._refusal, slowed)
+        slowed = self._maker.misfits.state(self.progress.is_open, others_run=bool(self.pods)) or self._traffic.state
+        return launches.running_state(self.progress, run.spec, self.pods.values(), self._maker.refusal, slowed)
 
     def _let_go(self, work: WorkId, pod: PodView) -> None:
         self.pods.pop(work, None)
@@ -271,35 +272,24 @@ class Attempts:
                 lane.note_answer()
 
     async def _create(self, work: WorkId, run: Resource[EvalRunSpec]) -> None:
-        cluster, now = self._context.cluster, self._context.now()
-        if self._refusal or self._misfits.rests_until(work, now):
-            return
-        settings, tools_first = self._context.settings, self.progress.had_late_runner
-        pod = build_attempt_pod(
+        lane, now = self.progress.lane_of(work), self._context.now()
+
+        def hold(deaths: list[Death]) -> None:
+            if are_widespread(deaths):
+                lane.limited_until = now + ASK_AGAIN
+
+        build = partial(
+            build_attempt_pod,
             self._plan,
             work,
             owner=run,
-            settings=settings,
+            settings=self._context.settings,
             now=now,
-            tools_first=tools_first,
-            is_unanswered=self.progress.lane_of(work).is_unanswered,
+            tools_first=self.progress.had_late_runner,
+            is_unanswered=lane.is_unanswered,
         )
-        quotas.give_limits(pod, given := set(self._demanded_limits), self._plan.fit)
-        try:
-            made = await kube.create(cluster, self._path, pod)
-        except KubeError as error:
-            if not error.is_refusal:
-                raise
-            if demanded := quotas.demanded_limits(str(error)) - given:
-                self._demanded_limits |= demanded
-                await self._create(work, run)
-            elif quotas.can_never_fit(str(error)):
-                self._misfits.add(work, str(error), now)
-            else:
-                self._refusal, self._launch_at = refused(error), now + _AFTER_REFUSAL
-            return
-        self._misfits.discard(work)
-        made = made or await kube.get(cluster, f"{self._path}/{pod['metadata']['name']}")
-        # The watch may already have brought a later state.
-        if made and work not in self.pods:
-            self.see(made)
+        if made := await self._maker.make(work, build, self.progress.limit_deaths, hold):
+            lane.limited_until = None
+            # The watch may already have brought a later state.
+            if work not in self.pods:
+                self.see(made)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,12 +10,14 @@ from proctor_api.clients.store import require, write_once
 from proctor_api.ledger import layout
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.prepared import PreparedSuite, Reply
-from proctor_api.plans.variants import PlannedVariant, needs_job
+from proctor_api.plans.variants import PlannedVariant, VariantReply, needs_job
 from proctor_api.resources.kinds import SUITE, VARIANT, Kind
 from proctor_api.resources.run import EvalRunSpec
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.validation import Spec
 from proctor_api.resources.variant import REFERENCE_AGENTS, AgentVariantSpec
+from proctor_operator.pods import architectures
+from proctor_operator.pods.common import pod_spec
 from proctor_operator.preparing.preparation import Preparations, Question, about_suite, about_variant
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource, run_id
@@ -43,25 +46,33 @@ class Freezer:
         needed = {variant.name: variant for variant in (*named, *judges)}
         for resource in (run, suite, *needed.values()):
             resource.check_as_applied()
-        reply, *prepared_variants = await _all_of(
+        reply, *variant_replies = await _all_of(
             self._reply(about_suite(suite, context.settings), run),
             *(self._variant(item, run) for item in needed.values()),
         )
-        planned = dict(zip(needed, prepared_variants, strict=True))
         prepared = await asyncio.to_thread(
             require, context.store, layout.prepared_suite(reply.suite_digest), PreparedSuite
         )
-        plan = make_plan(
-            run_id(run),
-            spec,
-            prepared,
-            [planned[name] for name in spec.variants],
-            judges=[planned[judge.name] for judge in judges],
-            pull_secrets=[secret.name for secret in suite.spec.image_pull_secrets],
-            settings=context.settings,
-            now=context.now(),
-            verifier_prices=reply.verifier_prices,
-        )
+
+        def plan_with(variants: Sequence[PlannedVariant]) -> Plan:
+            planned = dict(zip(needed, variants, strict=True))
+            return make_plan(
+                run_id(run),
+                spec,
+                prepared,
+                [planned[name] for name in spec.variants],
+                judges=[planned[judge.name] for judge in judges],
+                pull_secrets=[secret.name for secret in suite.spec.image_pull_secrets],
+                settings=context.settings,
+                now=context.now(),
+                verifier_prices=reply.verifier_prices,
+            )
+
+        known = {image: has for each in (reply, *variant_replies) for image, has in each.architectures.items()}
+        draft, nodes = plan_with([each.variant for each in variant_replies]), await context.surroundings.nodes()
+        architecture = architectures.for_run(draft, known, pod_spec(context.settings, spec.pod), nodes.items)
+        variants = await _all_of(*(self._variant_for(architecture, item, run) for item in needed.values()))
+        plan = plan_with(variants).model_copy(update={"architecture": architecture})
         if spec.budget and (unpriced := unpriced_models(plan)):
             message = (
                 f"{run}: spec.budget needs a price for every model. Set one in {', '.join(unpriced)}; 0 is allowed."
@@ -75,7 +86,9 @@ class Freezer:
         frozen = {judge.name: judge.spec for judge in plan.judges}
         found = (self._context.directory.find(VARIANT, name) for name in names)
         new = [judge for judge in found if judge and judge.spec != frozen.get(judge.name)]
-        judges: list[PlannedVariant] = await _all_of(*(self._variant(judge, run) for judge in new))
+        judges: list[PlannedVariant] = await _all_of(
+            *(self._variant_for(plan.architecture, judge, run) for judge in new)
+        )
         if problems := unfit_judges(judges):
             raise StalledError("InvalidRun", f"{run}: {' '.join(problems)}")
         return judges
@@ -103,10 +116,20 @@ class Freezer:
             )
         return found
 
-    async def _variant(self, variant: Resource[AgentVariantSpec], run: Resource[EvalRunSpec]) -> PlannedVariant | None:
+    async def _variant(self, variant: Resource[AgentVariantSpec], run: Resource[EvalRunSpec]) -> VariantReply:
         if not needs_job(variant.spec):
-            return PlannedVariant.of(variant.name, variant.spec)
-        return (await self._reply(about_variant(variant, self._context.settings), run)).variant
+            return VariantReply(variant=PlannedVariant.of(variant.name, variant.spec))
+        return await self._reply(about_variant(variant, self._context.settings), run)
+
+    async def _variant_for(
+        self, architecture: str | None, variant: Resource[AgentVariantSpec], run: Resource[EvalRunSpec]
+    ) -> PlannedVariant | None:
+        """A kit is built for the node of its Job, which began before the images had decided the architecture."""
+        planned = (await self._variant(variant, run)).variant
+        if architecture is None or architectures.of_kit(planned) in (None, architecture):
+            return planned
+        question = replace(about_variant(variant, self._context.settings), architecture=architecture)
+        return (await self._preparations.ask(question, run, architectures.steered(run.spec.pod, architecture))).variant
 
     async def _reply[R: Reply](self, question: Question[R], run: Resource[EvalRunSpec]) -> R:
         subject = question.subject

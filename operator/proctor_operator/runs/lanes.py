@@ -50,10 +50,9 @@ class Ending(NamedTuple):
 
     @property
     def is_paid_stall(self) -> bool:
-        """Whether the provider or the cluster stopped the try for a lasting reason, after it had been paid."""
-        is_lasting = self.outcome == Outcome.CONFIGURATION_ERROR and self.cause in (*REMEDIES, NO_ANSWER, LIMIT_IMPOSED)
-        # In direct mode a killed agent leaves no cost, though it has run until it met the limit.
-        return is_lasting and (self.cause == LIMIT_IMPOSED if self.spend_usd is None else self.spend_usd > 0)
+        """Whether the provider stopped the try for a lasting reason, after it had been paid."""
+        is_lasting = self.outcome == Outcome.CONFIGURATION_ERROR and self.cause in (*REMEDIES, NO_ANSWER)
+        return is_lasting and bool(self.spend_usd)
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -77,6 +76,7 @@ class Lane:
     lost_tries: int = 0
     costs: Costs = field(default_factory=Costs)
     paid_pauses: int = 0
+    limited_until: datetime | None = None  # when to look again at a limit that has ended several of its tasks
     was_answered: bool = False
     had_no_answer: bool = False
     has_unknown_spend: bool = False
@@ -113,13 +113,14 @@ class Lane:
 
     def forgive(self) -> None:
         self.fault, self.pauses, self.paid_pauses, self.lost_tries = None, 0, 0, 0
+        self.limited_until = None
 
     def add(self, ending: Ending) -> None:
         if ending.outcome.is_final:
             self._add_finished(ending)
         elif ending.cause == BUDGET_EXHAUSTED:
             self.costs.add_unfinished(ending.spend_usd or 0)
-        elif ending.cause not in (UNSCHEDULABLE, RUNNER_LATE):
+        elif ending.cause not in (UNSCHEDULABLE, RUNNER_LATE, LIMIT_IMPOSED):
             self._add_lost(ending)
 
     def _add_finished(self, ending: Ending) -> None:

@@ -44,7 +44,7 @@ def work_to_launch(progress: Progress, spec: EvalRunSpec, now: datetime, traffic
 
 
 def _room_for(lane: Lane, share: int, now: datetime) -> int:
-    if lane.retry_at and now < lane.retry_at:
+    if any(until and now < until for until in (lane.retry_at, lane.limited_until)):
         return 0
     if not lane.is_proven:
         return 1

@@ -32,13 +32,16 @@ def next_repair(progress: Progress, spec: EvalRunSpec) -> RepairRequest | None:
     return next((request for request in spec.repairs if request.name not in begun), None)
 
 
-def awaits_only_a_regrade(progress: Progress, spec: EvalRunSpec) -> bool:
-    """Whether the run is held, and the regrade that lets it go on has been asked for and can begin."""
+def awaits_only_a_repair(progress: Progress, spec: EvalRunSpec) -> bool:
+    """Whether the run is held, and the regrade or retry that lets it go on has been asked for and can begin."""
     begun = {repair.name for repair in progress.repairs}
-    is_asked = any(request.action == RepairAction.REGRADE and request.name not in begun for request in spec.repairs)
+    asked = {request.action for request in spec.repairs if request.name not in begun}
     # A repair may change which follow-up an attempt waits for.
-    has_follow_ups = any(lane.active for lane in progress.lanes.values() if lane.id.kind)
-    return is_asked and not has_follow_ups and bool(progress.holds.attempts)
+    if not asked or any(lane.active for lane in progress.lanes.values() if lane.id.kind):
+        return False
+    return (RepairAction.REGRADE in asked and bool(progress.holds.attempts)) or (
+        RepairAction.RETRY in asked and progress.is_held_by_limits
+    )
 
 
 async def begin_repair(

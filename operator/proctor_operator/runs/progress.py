@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 
 from proctor_api.ledger.failures import BUDGET_EXHAUSTED
 from proctor_api.ledger.follow_ups import History, Repair, with_late_reward
+from proctor_api.ledger.imposed_limits import LIMIT_IMPOSED
 from proctor_api.ledger.records import Outcome, Record
 from proctor_api.plans.plan import AttemptId, FollowUpKind, Plan, TryId, WorkId
 from proctor_api.resources.run_status import AttemptCounts, VariantCounts
 from proctor_operator.pods.faults import RUNNER_LATE
+from proctor_operator.pods.limit_deaths import LimitDeaths
 from proctor_operator.runs.holds import Holds
 from proctor_operator.runs.lanes import Ending, Lane, LaneId, lane_of, lanes_of
 from proctor_operator.runs.spending.accounts import Account
@@ -28,6 +30,7 @@ class Progress:
         self.lanes = lanes_of(plan)
         self.tallies = Tallies(plan)
         self.holds = Holds(plan)
+        self.limit_deaths = LimitDeaths()
         self.repairs: list[Repair] = []
         self.blocked: dict[AttemptId, Ending] = {}  # by a configuration error in their last Pod
         self.active: set[WorkId] = set()
@@ -56,6 +59,16 @@ class Progress:
         return not (self.active or self.is_complete) and all(
             lane.id.kind == FollowUpKind.REVIEW and lane.fault for lane in self.lanes.values() if lane.open
         )
+
+    @property
+    def is_held_by_limits(self) -> bool:
+        return bool(self.ended_by_limits) or any(lane.limited_until and lane.open for lane in self.lanes.values())
+
+    @property
+    def ended_by_limits(self) -> list[Standing]:
+        """The attempts that wait since an imposed limit ended their last Pod."""
+        ended = (self.standings[attempt] for attempt, last in self.blocked.items() if last.cause == LIMIT_IMPOSED)
+        return [standing for standing in ended if standing.next_work not in self.active]
 
     @property
     def replaceable_judges(self) -> list[str]:
@@ -196,12 +209,14 @@ class Progress:
         standing.add(record)
         self._count(standing, 1)
         self.tallies.add(record)
+        self.limit_deaths.add(record)
         self.had_late_runner |= record.cause == RUNNER_LATE
         return Ending.of(record)
 
     def _note(self, repair: Repair) -> list[Standing]:
         self.repairs.append(repair)
         self.holds.note(repair)
+        self.limit_deaths.excuse(repair.excused_limits)
         reopened = [item for attempt, item in self.standings.items() if repair.cancels or str(attempt) in repair.after]
         for standing in reopened:
             self._count(standing, -1)

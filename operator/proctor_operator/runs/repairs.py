@@ -5,7 +5,7 @@ from datetime import datetime
 
 from proctor_api.ledger.follow_ups import Repair
 from proctor_api.ledger.records import Outcome
-from proctor_api.plans.plan import Plan
+from proctor_api.plans.plan import Plan, TryId
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.run import RepairAction, RepairRequest
 from proctor_operator.runs.progress import Progress
@@ -18,6 +18,8 @@ def repair_for(
     """`judges` are those that have been applied or mended since the plan was frozen."""
     plan = progress.plan.model_copy(update={"judges": [*progress.plan.judges, *judges]})
     meant = [standing for standing in progress.standings.values() if _is_meant(request, standing)]
+    is_retry = request.action == RepairAction.RETRY
+    meant += [item for item in progress.ended_by_limits if is_retry and isinstance(item.next_work, TryId)]
     taken = [standing for standing in meant if not is_cancelled and _is_possible(request, standing, plan)]
     is_held = bool(progress.holds.attempts) or any(standing.is_withheld for standing in progress.standings.values())
     return Repair(
@@ -30,7 +32,8 @@ def repair_for(
         judges=list(judges),
         # Whoever asks for a regrade says that the cause is mended, or that it may stand.
         excused=list(map(str, progress.holds.attempts)) if request.action == RepairAction.REGRADE else [],
-        is_early=is_held and not (progress.is_ready_to_score or is_cancelled),
+        excused_limits=list(map(str, progress.limit_deaths.works)) if is_retry else [],
+        is_early=(is_held or progress.is_held_by_limits) and not (progress.is_ready_to_score or is_cancelled),
     )
 
 

@@ -27,7 +27,7 @@ from proctor_operator.runs.attempts import Attempts
 from proctor_operator.runs.ending import cancelled_state, final_state, restated
 from proctor_operator.runs.freezing import Freezer
 from proctor_operator.runs.loading import (
-    awaits_only_a_regrade,
+    awaits_only_a_repair,
     begin_repair,
     cancel_repairs,
     first_progress,
@@ -155,7 +155,7 @@ class RunWorker(Worker[EvalRunSpec]):
         if attempts.progress.holds.needs_key and (suite := context.directory.find(SUITE, spec.suite)):
             attempts.go_on_with(await take_up_reward_keys(context.store, attempts.progress, suite.spec, context.now()))
             await self._stopper.review(attempts, self.resource)
-        while awaits_only_a_regrade(attempts.progress, spec) and await self._begin_repair(attempts):
+        while awaits_only_a_repair(attempts.progress, spec) and await self._begin_repair(attempts):
             pass
 
     async def _begin_repair(self, attempts: Attempts) -> bool:

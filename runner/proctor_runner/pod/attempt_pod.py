@@ -46,6 +46,7 @@ class AttemptPod:
         self.holds_wall = False
         self.has_proxy = False
         self.planned_limits: Mapping[str, Limits] = {}  # by container
+        self.given_limits: Mapping[str, Limits] = {}
         self.oom_kills_sandbox: bool | None = None
         self.faults: list[Fault] = []
         self.faults_if_failed: list[Fault] = []  # of artifacts that the verifier did not get, and may not have needed

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from proctor_api.ledger.imposed_limits import CPU, MEMORY, Limits, disclosure, fault_of, imposed
+from proctor_api.ledger.imposed_limits import CPU, MEMORY, Limits, disclosure, fault_of, imposed, raised
 from proctor_api.pods.pod_layout import MAIN
 from proctor_runner.pod.attempt_pod import AttemptPod
 from proctor_runner.sandbox.container import Container
@@ -66,9 +66,11 @@ class LimitWatch:
             cgroup = await _cgroup_of(self._pod.containers[name])
             if name == MAIN:
                 self._pod.oom_kills_sandbox = cgroup.oom_kills_all
-            if limits := imposed(self._planned[name], cgroup.limits):
+            # No cgroup shows a disk limit.
+            got = {**self._pod.given_limits.get(name, {}), **cgroup.limits}
+            if limits := imposed(self._planned[name], got):
                 self._imposed[name] = limits
-            for resource, amount in limits.items():
+            for resource, amount in (limits | raised(self._planned[name], got)).items():
                 self._pod.warn(disclosure(name, resource, amount))
 
     async def look(self) -> None:

@@ -6,7 +6,7 @@ from ipaddress import ip_network
 from typing import Literal
 
 from proctor_api.errors import ProctorError
-from proctor_api.networks import METADATA_NETWORKS
+from proctor_api.networks import METADATA_NETWORKS, PRIVATE_NETWORKS
 from proctor_api.plans.plan import WallSettings
 
 TABLE = "inet proctor"
@@ -14,8 +14,6 @@ TABLE = "inet proctor"
 RUNNER_MARK = 0x50
 LOGGED_DESTINATIONS = 2048
 
-# Where clusters put their Pods, Services and nodes.
-_PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "240.0.0.0/4", "fc00::/7")
 _FAMILIES = ((4, "ip"), (6, "ip6"))
 NO_WALL_REMEDY = (
     "The runner needs NET_ADMIN and a kernel with nftables. Where that cannot be had, set wall.enabled=false in "
@@ -109,7 +107,7 @@ def ruleset(policy: Policy, settings: WallSettings, dns_port: int, name_servers:
             # No setting opens these.
             *_to(METADATA_NETWORKS, "goto refuse"),
             *_to(settings.allowed_cidrs, "goto phase"),
-            *_to([*_PRIVATE, *settings.denied_cidrs], "goto refuse"),
+            *_to([*PRIVATE_NETWORKS, *settings.denied_cidrs], "goto refuse"),
             "goto phase",
         ),
         _chain(

@@ -14,7 +14,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.ledger import layout
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
 from proctor_api.ledger.follow_ups import late_reward_keys
-from proctor_api.ledger.imposed_limits import PLANNED_VARIABLE
+from proctor_api.ledger.imposed_limits import GIVEN_VARIABLE, PLANNED_VARIABLE
 from proctor_api.ledger.reader import read_repairs
 from proctor_api.ledger.records import PodId
 from proctor_api.plans.plan import Plan, WorkId
@@ -114,7 +114,7 @@ class Workplace:
         task = containers.with_secrets(work.task_of(self.plan, self.work_id), self.task_secrets)
         wall = without_wall or NoWall()
         if self.assignment.has_wall:
-            wall = NftablesWall(self.plan.wall, containers.name_servers(task))
+            wall = NftablesWall(self.plan.wall.denying(self.assignment.cluster_ranges), containers.name_servers(task))
             wall.apply("setup", CLOSED)
         pod = await AttemptPod.connect(task, wall, containers.passed_on(self.plan.sandbox, task, self.pod_env))
         for container in pod.containers.values():
@@ -122,6 +122,7 @@ class Workplace:
             with contextlib.suppress(OSError, SandboxGoneError):
                 pod.faults += filter(None, [await architecture_fault(container)])
         pod.planned_limits = json.loads(self.pod_env.get(PLANNED_VARIABLE) or "{}")
+        pod.given_limits = json.loads(self.pod_env.get(GIVEN_VARIABLE) or "{}")
         pod.live_output = LiveOutput(Scrubber([*models.secrets, *self.store.secrets]))
         containers.fill_files(task, task_folder)
         return pod

@@ -5,7 +5,7 @@ import functools
 import re
 
 from proctor_api.evidence import metering
-from proctor_api.ledger import failures, rewards
+from proctor_api.ledger import failures, imposed_limits, rewards
 from proctor_api.ledger.records import Outcome
 from proctor_api.resources.gates import DeliveryState, Verdict
 from proctor_api.resources.kinds import SUITE, VARIANT
@@ -31,6 +31,7 @@ COMPUTED = {
     "BUDGET_EXHAUSTED": ["BudgetExhausted"],
     "EVICTED_AT_START": [faults.EVICTED_AT_START],
     "IMAGE_MISSING": [faults.IMAGE_MISSING],
+    "LIMIT_IMPOSED": [imposed_limits.LIMIT_IMPOSED],
     "PULL_RATE_LIMITED": [faults.PULL_RATE_LIMITED],
     "RUNNER_LATE": [faults.RUNNER_LATE],
     "UNSCHEDULABLE": [faults.UNSCHEDULABLE],

@@ -1,11 +1,13 @@
 """Whether the wall's rules take hold on this node, tried on a listener of our own."""
 
 import json
+import os
 import socket
 import subprocess
 
 from proctor_api.errors import ProctorError
 from proctor_api.plans.plan import WallSettings
+from proctor_cli.doctor import addresses
 from proctor_runner.wall import nftables
 from proctor_runner.wall.wall import NftablesWall
 
@@ -29,7 +31,8 @@ def examine(settings: WallSettings) -> str:
         }
     if found := [fault for fault, holds in faults.items() if holds]:
         raise ProctorError(f"The wall's rules were accepted, but {' and '.join(found)}. {nftables.NO_WALL_REMEDY}")
-    return "Its rules refused and logged a sandbox's connection, and let the runner's through."
+    of_cluster = addresses.examine(settings, os.environ)
+    return f"Its rules refused and logged a sandbox's connection, and let the runner's through. {of_cluster}"
 
 
 def _connects(port: int, mark: int = 0) -> bool:

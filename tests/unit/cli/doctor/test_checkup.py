@@ -35,6 +35,8 @@ class Api:
         self.methods.append(method)
         if path.endswith(self.forbidden):
             raise KubeError(403, "Forbidden", 'User "a" cannot create resource. Ask for that permission.')
+        if "?" in path:
+            return body or {"metadata": {}, "items": []}
         asked = (body or {}).get("spec", {}).get("resourceAttributes", {})
         is_allowed = asked.get("resource") != "secrets" and asked.get("subresource") != "exec"
         return {"status": {"availableReplicas": 1, "allowed": is_allowed}}

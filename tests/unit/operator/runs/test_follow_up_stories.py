@@ -111,7 +111,7 @@ def apply_judge(monkeypatch):
         body = {"metadata": metadata, "spec": judge.spec.to_json_data()}
         story.worker.context.directory.see(Resource(VARIANT, body))
 
-    monkeypatch.setattr(Freezer, "_variant", prepared)
+    monkeypatch.setattr(Freezer, "_variant_for", lambda self, _, *asked: prepared(self, *asked))
     return apply
 
 

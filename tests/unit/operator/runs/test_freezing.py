@@ -6,15 +6,19 @@ from datetime import timedelta
 import pytest
 
 from proctor_api.ledger import layout
+from proctor_api.plans.plan import TryId
 from proctor_api.plans.prepared import PreparedSuite, SuiteReply
+from proctor_api.plans.variants import Kit, PlannedVariant, VariantReply
 from proctor_api.resources.kinds import SUITE, VARIANT
-from proctor_operator.preparing.preparation import about_suite
+from proctor_operator.pods import architectures
+from proctor_operator.pods.attempt import build_attempt_pod
+from proctor_operator.preparing.preparation import about_suite, about_variant
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.runs.freezing import Freezer
 from proctor_operator.states import StalledError, WaitingError, timestamp
-from tests.support.builders import NOW, RUN, a_benchmark
-from tests.support.cluster import SETTINGS, MemoryCluster, a_run
+from tests.support.builders import IMAGE, NOW, RUN, a_benchmark
+from tests.support.cluster import SETTINGS, MemoryCluster, a_node, a_run
 from tests.support.store import MemoryStore
 
 PREPARED = PreparedSuite(attempts_per_task=1, benchmarks=[a_benchmark()])
@@ -99,3 +103,30 @@ async def test_a_store_that_ignores_the_condition_on_a_write_gets_no_plan():
     with pytest.raises(StalledError, match="ignores If-None-Match"):
         await Freezer(context).freeze(RUN_NOW)
     assert context.store.get(layout.plan(RUN)) is None
+
+
+async def test_on_a_mixed_cluster_the_kit_is_built_again_where_the_images_send_the_pods(monkeypatch):
+    monkeypatch.setattr(architectures, "OWN", "arm64")
+    context = world(reproducible=True, architectures={IMAGE.pinned: ["amd64"]})
+    context = replace(context, settings=SETTINGS.model_copy(update={"read_nodes": True}))
+    context.cluster.objects["nodes"] = {name: a_node(name) for name in ("amd64", "arm64")}
+    variant = resource(VARIANT, "agent", {"agent": {"name": "codex"}, "model": {"name": "openai/big"}})
+    context.directory.see(variant)
+
+    def reply(key, machine):
+        kit = Kit(digest=machine, unpacked_bytes=1, architecture=machine, revision=1, packages=[])
+        answer = VariantReply(variant=PlannedVariant.of("agent", variant.spec, kit=kit), reproducible=True)
+        context.store.put(layout.job_reply(key), answer.encode())
+
+    reply(about_variant(variant, SETTINGS).key_for(variant), "aarch64")
+    freezer = Freezer(context)
+    with pytest.raises(WaitingError, match="Preparing AgentVariant agent"):
+        await freezer.freeze(RUN_NOW)
+    (job,) = context.cluster.objects["jobs"].values()
+    kit_pod = job["spec"]["template"]["spec"]
+    reply(kit_pod["containers"][0]["command"][-1], "x86_64")
+    job["status"] = {"conditions": [{"type": "Complete", "status": "True"}]}
+    plan = await freezer.freeze(RUN_NOW)
+    pod = build_attempt_pod(plan, TryId(next(plan.attempts()), 1), owner=RUN_NOW, settings=SETTINGS, now=NOW)
+    assert kit_pod["nodeSelector"] == pod["spec"]["nodeSelector"] == {"kubernetes.io/arch": "amd64"}
+    assert plan.variants[0].kit.architecture == "x86_64"

@@ -5,9 +5,11 @@ import pytest
 from proctor_api.clients.kube import KubeError
 from proctor_api.ledger import layout
 from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings
-from proctor_api.ledger.records import Measurements
+from proctor_api.ledger.imposed_limits import fault_of
+from proctor_api.ledger.records import Measurements, Outcome
 from proctor_api.plans.prepared import Needs, Sandbox
 from proctor_api.resources.run import Fit
+from tests.support import autopilot
 from tests.support.builders import IMAGE, RUN, a_task
 from tests.support.cluster import ended, waiting
 from tests.support.story import Story
@@ -25,7 +27,7 @@ def task(name, **needs):
 
 
 def main_of(pod):
-    return next(container for container in pod["spec"]["containers"] if container["name"] == "main")
+    return next(container for container in pod["spec"]["containers"] if container["name"] in ("main", "probe"))
 
 
 def admitting(story, rule):
@@ -33,16 +35,21 @@ def admitting(story, rule):
     request = story.cluster.request
 
     async def admit(method, path, body=None):
-        if method == "POST" and path.endswith("/pods") and (reason := rule(body)):
+        if method == "POST" and "/pods" in path and (reason := rule(body)):
             raise KubeError(403, "Forbidden", f'pods "x" is forbidden: {reason}')
         return await request(method, path, body)
 
     story.cluster.request = admit
 
 
+def setting(pod, limits):
+    if main_of(pod)["name"] == "main":
+        main_of(pod)["resources"]["limits"].update(limits)
+
+
 async def ending_of(needs, limits, status, findings=DIED):
     story = Story([task("a", **needs)])
-    admitting(story, lambda pod: main_of(pod)["resources"]["limits"].update(limits))
+    admitting(story, lambda pod: setting(pod, limits))
     await story.step()
     try_id = story.set_status("a/1", phase="Failed", **status)
     if findings:
@@ -130,22 +137,93 @@ def demanding_limits(pod):
     return lacking and f"failed quota: team: must specify limits.cpu for: {','.join(lacking)}"
 
 
-async def test_a_quota_that_demands_limits_gets_the_runs_caps():
-    story = Story(["a", task("b", cpus=1)])
-    story.store.put(layout.plan(RUN), story.plan.model_copy(update={"fit": Fit(max_cpus=2)}).encode())
+@pytest.mark.parametrize(("fit", "limit"), [(Fit(max_cpus=2), "2000m"), (Fit(), "1000m")])
+async def test_a_quota_that_demands_limits_gets_the_runs_caps_or_stand_ins_also_in_jobs(fit, limit):
+    story = Story(["a", task("b", cpus=0.5)])
+    story.store.put(layout.plan(RUN), story.plan.model_copy(update={"fit": fit}).encode())
+    story.cluster.objects["resourcequotas"]["team"] = {"spec": {"hard": {"limits.cpu": "8"}}}
     admitting(story, demanding_limits)
     assert await story.step() == "Running"
-    assert sorted(main_of(pod)["resources"]["limits"]["cpu"] for pod in story.cluster.pods.values()) == [
-        "1000m",
-        "2000m",
-    ]
+    assert {main_of(pod)["resources"]["limits"]["cpu"] for pod in story.cluster.pods.values()} == {"500m", limit}
+    story.finish("a/1")
+    story.finish("b/1")
+    assert await story.step() == "Scoring"
+    (job,) = story.cluster.objects["jobs"].values()
+    assert not demanding_limits(job["spec"]["template"])
 
 
-async def test_without_caps_the_stall_names_them():
-    story = Story()
+async def test_a_job_whose_pod_is_refused_says_so_and_is_made_anew_by_the_new_rules():
+    story = Story("a")
+    await story.step()
+    story.finish("a/1")
+    assert await story.step() == "Scoring"
+    story.cluster.objects["resourcequotas"]["team"] = {"spec": {"hard": {"limits.cpu": "8"}}}
     admitting(story, demanding_limits)
+    assert await story.step(20) == "JobRefused"
+    await story.step(60)
+    (job,) = story.cluster.objects["jobs"].values()
+    assert not demanding_limits(job["spec"]["template"])
+
+
+@pytest.mark.parametrize("bursts", [True, False])
+async def test_autopilot_leaves_a_pod_room_to_work(bursts):
+    story = Story(["a", task("b", storage_mb=10240), task("c", memory_mb=200_000)])
+    admitting(story, lambda pod: autopilot.admit(pod, bursts=bursts))
+    assert await story.step() == "PodDoesNotFit"
+    assert story.tries == ["a/1", "b/1"]
+    for pod in story.cluster.pods.values():
+        limits = main_of(pod)["resources"]["limits"]
+        assert (limits["ephemeral-storage"], limits.get("memory")) == ("9984Mi", None if bursts else "2048Mi")
+
+
+async def test_autopilots_refusal_of_the_wall_names_the_remedy():
+    story = Story()
+    admitting(story, lambda pod: autopilot.admit(pod, allows_net_admin=False))
     assert await story.step() == "PodRefused"
-    assert "spec.fit.maxCpus" in story.status["conditions"][0]["message"]
+    assert "allow-net-admin" in story.status["conditions"][0]["message"]
+
+
+async def paid_in_a_day(story):
+    """Every Pod dies by a limit of 200 MiB."""
+    paid, fault = [], fault_of("main", "memory", 200 << 20)
+    for _ in range(48):
+        reason = await story.step(1800)
+        for name in story.tries:
+            story.finish(name, Outcome.CONFIGURATION_ERROR, cause=fault.cause, imposed_limit=fault.imposed_limit)
+            paid.append(name)
+        await story.step()
+    assert (reason, story.status["phase"]) == ("LimitImposed", "Stalled")
+    return paid
+
+
+def limited(tasks, **spec):
+    story, limits = Story(tasks, **spec), {"memory": "200Mi"}
+    admitting(story, lambda pod: setting(pod, limits))
+    return story, limits
+
+
+async def test_a_death_by_an_imposed_limit_is_not_paid_for_again_until_the_limit_is_higher():
+    story, limits = limited("a")
+    assert await paid_in_a_day(story) == ["a/1"]
+    story.restart()
+    assert await paid_in_a_day(story) == []
+    limits["memory"] = "1Gi"
+    await story.step(60)
+    assert story.tries == ["a/2"]
+
+
+async def test_a_limit_that_ends_three_tasks_holds_back_the_rest_until_a_person_says_so():
+    story, _ = limited("abcde", parallelism=1)
+    assert await paid_in_a_day(story) == ["a/1", "b/1", "c/1"]
+    story.edit(repairs=[{"name": "again", "action": "Retry"}])
+    await story.step()
+    assert story.tries == ["a/2"]
+    story.restart()
+    assert len(await paid_in_a_day(story)) == 3
+
+
+async def test_a_limit_that_no_pods_spec_shows_is_paid_for_only_once_more():
+    assert await paid_in_a_day(Story("a")) == ["a/1", "a/2"]
 
 
 async def test_a_registrys_rate_limit_uses_no_try_though_the_kubelet_names_it_only_for_a_moment():

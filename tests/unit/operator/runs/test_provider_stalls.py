@@ -73,17 +73,6 @@ async def test_a_limit_that_every_try_pays_to_meet_is_met_by_one_at_a_time_and_e
     assert len(story.tries) == 2
 
 
-async def test_an_imposed_limit_is_met_ever_more_rarely_though_its_cost_is_unknown():
-    story, paid = Story("a"), 0
-    for _ in range(24 * 6):
-        await story.step(600)
-        for name in story.tries:
-            story.finish(name, MISCONFIGURED, cause="LimitImposed")
-            paid += 1
-        await story.step()
-    assert 6 < paid <= 12
-
-
 def test_the_pods_deadline_leaves_room_for_the_waits():
     def deadline(variant, **fields):
         plan = a_plan(variants=[variant]).model_copy(update=fields)

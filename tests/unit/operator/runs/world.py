@@ -100,7 +100,7 @@ class World:
         if (method, name) == ("POST", "jobs"):
             assert all(map(self._has_result, PLAN.attempts())), "scoring began before every attempt had its result"
         # Copying specs, which nothing here reads, would take half of the time.
-        answer = at_once(self.cluster.request(method, path, body | {"spec": {}} if method == "POST" else body))
+        answer = at_once(self.cluster.request(method, path, body | {"spec": {}} if name == "pods" else body))
         if (method, name) == ("POST", "pods"):
             self._start_runner(self.cluster.pods[answer["metadata"]["name"]])
         return answer

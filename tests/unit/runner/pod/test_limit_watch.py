@@ -36,6 +36,7 @@ def v2(memory="max", kills=0, quota="max", throttled=0):
         ({}, {"memory": SMALL}, "Finished", "200 MiB of memory", False),
         ({}, {"memory": SMALL, "kills": 1}, "Finished", "200 MiB of memory", True),
         ({"memory": 2 * SMALL}, {"memory": SMALL, "kills": 1}, "Finished", "200 MiB of memory", True),
+        ({"memory": SMALL / 2}, {"memory": SMALL, "kills": 1}, "Finished", "200 MiB of memory", False),
         ({"cpu": 0.5}, {"quota": 50000, "throttled": 900}, "TimedOut", "", False),
         ({}, {"quota": 50000, "throttled": 900}, "Finished", "0.5 CPUs", False),
         ({}, {"quota": 50000}, "TimedOut", "0.5 CPUs", False),

@@ -30,7 +30,7 @@ def test_nothing_opens_a_metadata_address(policy, address):
     assert verdict(address, policy, allowed_cidrs=["0.0.0.0/0", "::/0"]) == "refuse"
 
 
-@pytest.mark.parametrize("address", ["10.96.0.1", "172.20.0.1", "192.168.1.1", "100.64.0.1", "fd12::1"])
+@pytest.mark.parametrize("address", ["10.96.0.1", "172.20.0.1", "192.168.1.1", "100.64.0.1", "fd12::1", "34.118.224.1"])
 def test_only_the_chart_opens_a_private_address_and_only_as_far_as_the_phase_does(address):
     assert verdict(address, PUBLIC) == verdict(address, EVERYTHING) == "refuse"
     assert verdict(address, PUBLIC, allowed_cidrs=[address]) == "reach"
