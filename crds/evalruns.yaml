@@ -107,8 +107,9 @@ spec:
                       - Review
                       - Rescore
                       type: string
-                      description: Retry runs the attempts that were lost to the infrastructure. Regrade grades again those
-                        that ended in a verifier error. Review repeats the reviews that are pending. Rescore only scores again.
+                      description: Retry runs the attempts that were lost to the infrastructure or to a limit of the cluster's.
+                        Regrade grades again those that ended in a verifier error. Review repeats the reviews that are pending.
+                        Rescore only scores again.
                     all:
                       default: false
                       description: 'With Regrade or Review: also repeat the gradings or reviews that did finish. The new result

@@ -103,6 +103,17 @@ def test_each_namespace_grants_exactly_what_the_doctor_asks_for_and_nothing_span
         assert ("ServiceAccount", namespace, "proctor-runner") in objects
 
 
+def test_the_operator_may_list_nodes_only_where_the_release_may_span_the_cluster(render):
+    objects = render({"readNodes": True})
+    (role,) = (item for key, item in objects.items() if key[0] == "ClusterRole")
+    assert [(rule["resources"], rule["verbs"]) for rule in role["rules"]] == [
+        (["nodes"], ["list"]),
+        (["servicecidrs"], ["list"]),
+    ]
+    cases = ({}, {"crds": {"install": True}}, {"crds": {"install": True}, "readNodes": False})
+    assert [settings_of(render(values)).read_nodes for values in cases] == [False, True, False]
+
+
 def may_reach(policy, address, port):
     def covers(block):
         inside = [ip_address(address) in ip_network(cidr) for cidr in (block["cidr"], *block.get("except", ()))]

@@ -133,8 +133,9 @@ class RepairAction(StrEnum):
 class RepairRequest(Spec):
     name: Name = Field(description="Each name is carried out once, however often it is applied.")
     action: RepairAction = Field(
-        description="Retry runs the attempts that were lost to the infrastructure. Regrade grades again those that "
-        "ended in a verifier error. Review repeats the reviews that are pending. Rescore only scores again."
+        description="Retry runs the attempts that were lost to the infrastructure or to a limit of the cluster's. "
+        "Regrade grades again those that ended in a verifier error. Review repeats the reviews that are pending. "
+        "Rescore only scores again."
     )
     all: bool = Field(
         default=False,

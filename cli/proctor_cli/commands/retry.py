@@ -13,7 +13,8 @@ def retry(
 ) -> None:
     """Run again the attempts that were lost to the infrastructure.
 
-    A graded agent is never run again, and the earlier results stay on record.
+    A graded agent is never run again, and the earlier results stay on record. A run that is stalled by
+    LimitImposed goes on at once, and pays again for the attempts that the limit ended.
 
     It adds to the run's spec.repairs, and first restores the EvalRun if that was deleted. Asking again while a repair
     waits pays for nothing twice. With --wait it says how many attempts were taken up, and how many had to be left.

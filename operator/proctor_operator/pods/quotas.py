@@ -28,6 +28,10 @@ def can_never_fit(refusal: str) -> bool:
     return bool(_OUT_OF_RANGE.search(refusal))
 
 
+def demanded_limits(refusal: str) -> set[str]:
+    return set(re.findall(r"limits\.(cpu|memory)", refusal.partition("must specify")[2]))
+
+
 def most_disk(refusal: str) -> float | None:
     """What Autopilot allows a Pod in all. It depends on the Pod's compute class, and only a refusal tells it."""
     found = _AUTOPILOT_DISK.search(refusal)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 from proctor_api.clients.kube import Json
 from proctor_api.ledger.imposed_limits import CPU, DISK, MEMORY
+from proctor_operator.pods import quotas
 from proctor_operator.pods.sizing import as_numbers
 
 
@@ -31,9 +33,9 @@ type Rules = Mapping[str, Rule]
 NO_RULES: Rules = dict.fromkeys((CPU, MEMORY, DISK), Rule())
 
 
-def rules_of(limit_ranges: Iterable[Json], quotas: Iterable[Json]) -> Rules:
+def rules_of(limit_ranges: Iterable[Json], resource_quotas: Iterable[Json]) -> Rules:
     items = [item for limit_range in limit_ranges for item in limit_range["spec"].get("limits") or ()]
-    counted = {name for quota in quotas for name in quota["spec"].get("hard") or ()}
+    counted = {name for quota in resource_quotas for name in quota["spec"].get("hard") or ()}
 
     def given(field: str, resource: str, *types: str) -> list[float]:
         amounts = (as_numbers(item.get(field) or {}) for item in items if item["type"] in types)
@@ -58,5 +60,19 @@ def with_pinned(rules: Rules, pinned: Iterable[str]) -> Rules:
     return {**rules, **{resource: replace(rules[resource], is_pinned=True) for resource in pinned}}
 
 
-def with_most_disk(rules: Rules, most: float | None) -> Rules:
-    return {**rules, DISK: replace(rules[DISK], most_in_pod=most)} if most else rules
+@dataclass(frozen=True)
+class Lessons:
+    """What only the refusal of a run's own Pod tells."""
+
+    demanded: frozenset[str] = frozenset()  # a quota may have scopes that leave the run's Pods out
+    most_disk: float | None = None
+
+    def after(self, refusal: str) -> Self:
+        most = min(filter(None, (self.most_disk, quotas.most_disk(refusal))), default=None)
+        return replace(self, demanded=self.demanded | quotas.demanded_limits(refusal), most_disk=most)
+
+    def applied_to(self, rules: Rules) -> Rules:
+        known = {
+            name: replace(rule, is_demanded=rule.is_demanded and name in self.demanded) for name, rule in rules.items()
+        }
+        return known | {DISK: replace(known[DISK], most_in_pod=self.most_disk)} if self.most_disk else known

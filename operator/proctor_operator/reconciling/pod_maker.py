@@ -9,7 +9,7 @@ from proctor_api.ledger.imposed_limits import LIMIT_IMPOSED
 from proctor_api.plans.plan import WorkId
 from proctor_operator.pods import quotas, refusals
 from proctor_operator.pods.limit_deaths import Death, LimitDeaths
-from proctor_operator.pods.rules import with_most_disk
+from proctor_operator.pods.rules import Lessons
 from proctor_operator.pods.view import imposed_on
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.states import Health, State
@@ -24,17 +24,17 @@ class PodMaker:
         self.misfits = refusals.Misfits()
         self._context = context
         self._path = kube.path_of("pods", context.settings.namespace)
-        self._most_disk: float | None = None
+        self._lessons = Lessons()
 
     async def make(
         self, work: WorkId, build: Callable[..., Json], deaths: LimitDeaths, on_held: Callable[[list[Death]], None]
     ) -> Json | None:
         """`build` takes `rules` and `cluster_ranges`. `on_held` is given the deaths that the Pod would repeat."""
         cluster, surroundings, now = self._context.cluster, self._context.surroundings, self._context.now()
-        rules, nodes, most_disk = await surroundings.rules(), await surroundings.nodes(), self._most_disk
+        rules, nodes, lessons = await surroundings.rules(), await surroundings.nodes(), self._lessons
         if self.refusal or self.misfits.rests_until(work, now):
             return None
-        pod = build(rules=with_most_disk(rules, most_disk), cluster_ranges=nodes.public_ranges)
+        pod = build(rules=lessons.applied_to(rules), cluster_ranges=nodes.public_ranges)
         try:
             if deaths.against(work) and (held := deaths.against(work, imposed_on(await surroundings.rehearse(pod)))):
                 message = f"{held[-1].work.attempt}: {held[-1].message}"
@@ -45,8 +45,8 @@ class PodMaker:
         except KubeError as error:
             if not error.is_refusal:
                 raise
-            if (most := quotas.most_disk(str(error))) and (most_disk is None or most < most_disk):
-                self._most_disk = most
+            if lessons.after(str(error)) != lessons:
+                self._lessons = self._lessons.after(str(error))
                 return await self.make(work, build, deaths, on_held)
             if quotas.can_never_fit(str(error)):
                 self.misfits.add(work, refusals.never_fits(work, str(error)), now)

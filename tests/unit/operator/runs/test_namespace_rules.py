@@ -152,6 +152,15 @@ async def test_a_quota_that_demands_limits_gets_the_runs_caps_or_stand_ins_also_
     assert not demanding_limits(job["spec"]["template"])
 
 
+async def test_a_quota_whose_scope_leaves_the_pods_out_gives_them_no_limit():
+    story = Story("a")
+    story.cluster.objects["resourcequotas"]["team"] = {
+        "spec": {"hard": {"limits.cpu": "8"}, "scopes": ["NotTerminating"]}
+    }
+    await story.step()
+    assert [main_of(pod)["resources"]["limits"] for pod in story.cluster.pods.values()] == [{}]
+
+
 async def test_a_job_whose_pod_is_refused_says_so_and_is_made_anew_by_the_new_rules():
     story = Story("a")
     await story.step()
