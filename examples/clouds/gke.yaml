@@ -18,10 +18,6 @@ builds:
   # my-project.svc.id.goog/subject/ns/evals/sa/proctor-runner. Pinning alone needs only the reader's role.
   repository: europe-west1-docker.pkg.dev/my-project/evals/tasks
 
-wall:
-  # GKE's default range for Services is a public one. The operator closes it by itself only where it can read it.
-  deniedCidrs: [34.118.224.0/20]
-
 podDefaults:
   # Most public benchmarks have only amd64 images.
   # In the pool's system configuration, set singleProcessOomKill: true and podPidsLimit under kubeletConfig.
