@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup demo test lint unit e2e acceptance chaos lint-then-unit bench generate lock
+.PHONY: setup demo try untry test lint unit e2e acceptance chaos lint-then-unit bench generate lock
 MAKEFLAGS += --no-print-directory
 # The tests start Python hundreds of times, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -9,7 +9,11 @@ setup:
 	@python3 scripts/setup.py
 
 demo: setup
-	$(BIN)/python examples/demo/run.py
+	$(BIN)/python -m examples.demo.run
+
+# The same demo, in the cluster of your current context. ARGS=--help lists the options.
+try untry: setup
+	@$(BIN)/python -m examples.demo.run $@ $(ARGS)
 
 # On a fresh machine the cluster takes minutes to come up, so the quick checks run meanwhile.
 test: setup

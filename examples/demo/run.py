@@ -1,25 +1,31 @@
-"""`make demo`: brings up the local cluster, runs the sample suite, and saves the results in build/demo."""
+"""Runs the sample suite, prints the table, and saves the results and the report in build/demo.
+
+`make demo` starts a cluster on this machine for that. `make try` uses one that you have, and `make untry` cleans it.
+"""
 
 import argparse
-import json
+import os
+import shutil
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 import yaml
+from examples.demo.scripted_models import NOTE
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from examples.demo.delivery import local_cluster, model_hosting, own_cluster
+from examples.demo.delivery.venue import DEMO, ROOT, Venue
+from proctor_api.clients.store import Store
 from proctor_api.errors import ProctorError
 from proctor_api.resources.reuse import FRESH
 from proctor_api.results.document import Results
-from proctor_cli.local import LocalCluster
+from proctor_cli.cluster.connection import Connection
+from proctor_cli.runs.evalruns import EvalRun, follow, require_run
 from proctor_runner.tasks import push_tasks
 from proctor_scorer.tables.ranking import print_results
 
-DEMO = Path(__file__).resolve().parent
-ROOT = DEMO.parent.parent
 RESULTS = ROOT / "build/demo/results.json"
 REPORT = ROOT / "build/demo/report/index.html"
 # A stall that lasts this long will not mend by itself.
@@ -28,63 +34,91 @@ STALL_SECONDS = 120
 console = Console(markup=False, highlight=False)
 
 
-def watch(cluster: LocalCluster) -> dict[str, Any]:
-    """Show the run's progress, and return its status once it is complete."""
+def start(venue: Venue) -> None:
+    console.print("Pushing the tasks, and starting the scripted models")
+    for benchmark in sorted((DEMO / "tasks").iterdir()):
+        push_tasks(venue.connection.store, benchmark, f"sources/demo/{benchmark.name}")
+    model_hosting.start(venue)
+
+    console.print("Applying the suite, the variants and the run")
+    run = yaml.safe_load((DEMO / "evalrun.yaml").read_text())
+    run["spec"] |= FRESH  # or a second demo would have no attempt to show
+    script = {"agent.sh": (DEMO / "agent.sh").read_text()}
+    agent = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "demo-agent"}, "data": script}
+    venue.kubectl("delete", "evalrun/demo", "--ignore-not-found")
+    venue.kubectl("apply", "-f", "-", "-f", DEMO / "variants.yaml", "-f", DEMO / "suite.yaml", stdin=yaml.dump(agent))
+    venue.kubectl("apply", "-f", "-", stdin=yaml.dump(run))
+
+
+def watch(connection: Connection) -> EvalRun:
+    """Show the run's progress, and return it once it is complete."""
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
         bar, shown, moving_at = progress.add_task("Pending", total=None), "", time.monotonic()
+        states = follow(connection, require_run(connection, "demo"))
         while True:
-            status: dict[str, Any] = json.loads(cluster.kubectl("get", "evalrun/demo", "-o", "json"))["status"]
+            status = (run := next(states)).data.get("status", {})
             phase = status.get("phase", "Pending")
             finished, _, planned = status.get("progress", "0/").partition("/")
             progress.update(bar, description=phase, completed=int(finished), total=int(planned) if planned else None)
             if not console.is_terminal and shown != (shown := f"{phase} {status.get('progress', '')}"):
                 console.print(shown)
             if phase == "Complete":
-                return status
+                return run
             if phase != "Stalled":
                 moving_at = time.monotonic()
-            if phase == "Failed" or time.monotonic() - moving_at > STALL_SECONDS:
-                raise ProctorError(f"The run cannot go on. {status['conditions'][0]['message']}")
-            time.sleep(2)
+            if run.has_ended or time.monotonic() - moving_at > STALL_SECONDS:
+                remedy = f"`.venv/bin/proctor doctor -n {connection.namespace}` checks the cluster"
+                raise ProctorError(f"The run cannot go on. {status['conditions'][0]['message']}\n{remedy}.")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--attempts", type=int, help="attempts at each task, in place of the suite's three")
-    suite = yaml.safe_load((DEMO / "suite.yaml").read_text())
-    suite["spec"]["attemptsPerTask"] = parser.parse_args().attempts or suite["spec"]["attemptsPerTask"]
-    # The scripted provider is in the checkout, and is not installed.
-    sys.path.append(str(ROOT))
-    from examples.demo.scripted_codex import NOTE, scripted_variant
-
-    cluster = LocalCluster(report=console.print)
-    cluster.start()
-    cluster.build_image(DEMO / "image", "demo", tag="1")
-    store = cluster.bucket.open()
-    for benchmark in sorted((DEMO / "tasks").iterdir()):
-        push_tasks(store, benchmark, f"sources/demo/{benchmark.name}")
-
-    with scripted_variant(cluster) as variant:
-        run = yaml.safe_load((DEMO / "evalrun.yaml").read_text())
-        run["spec"]["variants"].append(variant)
-        run["spec"] |= FRESH  # or a second demo would have no attempt to show
-        console.print("Applying the suite, the variants and the run")
-        cluster.kubectl("delete", "evalrun/demo", "--ignore-not-found")
-        cluster.kubectl("apply", "-f", DEMO / "variants.yaml", "-f", "-", stdin=yaml.safe_dump_all([suite, run]))
-        status = watch(cluster)
-
+def save(store: Store, evidence: str) -> None:
+    shutil.rmtree(REPORT.parent, ignore_errors=True)
     RESULTS.parent.mkdir(parents=True, exist_ok=True)
-    folder = status["evidence"].removeprefix(store.url(""))
+    folder = evidence.removeprefix(store.url(""))
     store.download(f"{folder}/results.json", RESULTS)
     for key, _ in store.sizes(f"{folder}/report/"):
         page = RESULTS.parent / key.removeprefix(f"{folder}/")
         page.parent.mkdir(parents=True, exist_ok=True)
         store.download(key, page)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    places = parser.add_subparsers(dest="command")
+    trying = places.add_parser("try", prog="make try ARGS=", help="in a cluster of yours, with Docker or Podman")
+    removing = places.add_parser("untry", prog="make untry ARGS=", help="take it out of that cluster again")
+    for command in (trying, removing):
+        command.add_argument("--context", metavar="NAME", help="the kubeconfig's context, if not the current one")
+        command.add_argument("--yes", action="store_true", help="change the cluster without asking")
+    trying.add_argument("--values", type=Path, metavar="FILE", help="more values for the chart")
+    trying.add_argument(
+        "--registry-image", default=own_cluster.REGISTRY_IMAGE, metavar="IMAGE", help="in place of %(default)s"
+    )
+    given = parser.parse_args()
+    if given.command == "try" and given.values and not given.values.is_file():
+        trying.error(f"--values: {given.values} is no file")
+    return given
+
+
+def main() -> None:
+    given = parse_arguments()
+    for name in [name for name in os.environ if name.startswith("PROCTOR_STORE_")]:
+        del os.environ[name]  # the demo's store is its release's
+    if given.command == "untry":
+        own_cluster.remove(given.context, given.yes)
+        return
+    if given.command == "try":
+        venue, hints = own_cluster.prepare(given.context, given.yes, given.values, given.registry_image)
+    else:
+        venue, hints = local_cluster.prepare()
+
+    start(venue)
+    evidence = str(watch(venue.connection).status.evidence)
+    save(venue.connection.store, evidence)
     print_results(Results.decode(RESULTS.read_bytes(), str(RESULTS)), console)
     console.print(f"\n{NOTE}\nSaved {RESULTS.relative_to(ROOT)} and {REPORT.relative_to(ROOT)}.")
-    console.print(f"The evidence is in {status['evidence']}.")
-    console.print(f"To look around: source {cluster.env_file}; kubectl get evalrun\nTo stop: .venv/bin/proctor down")
+    console.print(f"The evidence is in {evidence}.\n{hints}", soft_wrap=True)
 
 
 if __name__ == "__main__":
@@ -92,3 +126,5 @@ if __name__ == "__main__":
         main()
     except ProctorError as error:
         sys.exit(str(error))
+    except (KeyboardInterrupt, EOFError):
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Brings the demo to a cluster: the local one, or one that the user has."""
