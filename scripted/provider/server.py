@@ -59,6 +59,10 @@ class ScriptedProvider:
         """The inference requests that were answered in full."""
         return [entry for entry in self.ledger if entry.complete]
 
+    def script_for(self, body):
+        """A subclass may choose the replies by what is asked. Faults and limits stay those of `script`."""
+        return self.script
+
     def release(self):
         """Lets stalled and hanging replies go on."""
         self._loop.call_soon_threadsafe(self._released.set)
@@ -167,9 +171,10 @@ class ScriptedProvider:
             question = protocol.question(body)
         except (KeyError, TypeError):
             return self._refuse(protocol, "bad_request", request, entry)
-        reply = next_reply(self.script, question, text, uuid.uuid4().hex[:24], model)
+        script = self.script_for(body)
+        reply = next_reply(script, question, text, uuid.uuid4().hex[:24], model)
         entry.served_model, entry.usage = reply.model, reply.usage
-        await asyncio.sleep(self.script.reply_seconds)
+        await asyncio.sleep(script.reply_seconds)
         if fault == "hang":
             await self._released.wait()
 

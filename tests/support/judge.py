@@ -17,8 +17,5 @@ class ScriptedJudge(ScriptedProvider):
         super().__init__(**options)
         self._reply_to = answer
 
-    async def _infer(self, protocol, request):
-        # The body is read only once, so no other request can come between this script and its use.
-        body = await request.json()
-        self.script = replace(self.script, side_text=self._reply_to(body["messages"][-1]["content"]))
-        return await super()._infer(protocol, request)
+    def script_for(self, body):
+        return replace(self.script, side_text=self._reply_to(body["messages"][-1]["content"]))
