@@ -8,22 +8,25 @@ import os
 import shutil
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import yaml
-from examples.demo.scripted_models import NOTE
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from examples.demo.delivery import local_cluster, model_hosting, own_cluster
 from examples.demo.delivery.venue import DEMO, ROOT, Venue
+from examples.demo.scripted_models import NOTE
+from proctor_api.clients.kube import Json
 from proctor_api.clients.store import Store
 from proctor_api.errors import ProctorError
-from proctor_api.resources.reuse import FRESH
+from proctor_api.resources.run_status import Phase
 from proctor_api.results.document import Results
-from proctor_cli.cluster.connection import Connection
 from proctor_cli.runs.evalruns import EvalRun, follow, require_run
+from proctor_cli.runs.progress import state_of
+from proctor_cli.runs.progress_display import display
 from proctor_runner.tasks import push_tasks
+from proctor_scorer.report.finding import opening_of
 from proctor_scorer.tables.ranking import print_results
 
 RESULTS = ROOT / "build/demo/results.json"
@@ -34,42 +37,41 @@ STALL_SECONDS = 120
 console = Console(markup=False, highlight=False)
 
 
-def start(venue: Venue) -> None:
+def manifests(file: str) -> list[Json]:
+    return list(yaml.safe_load_all((DEMO / file).read_text()))
+
+
+def set_up(venue: Venue) -> None:
     console.print("Pushing the tasks, and starting the scripted models")
     for benchmark in sorted((DEMO / "tasks").iterdir()):
         push_tasks(venue.connection.store, benchmark, f"sources/demo/{benchmark.name}")
     model_hosting.start(venue)
 
-    console.print("Applying the suite, the variants and the run")
-    run = yaml.safe_load((DEMO / "evalrun.yaml").read_text())
-    run["spec"] |= FRESH  # or a second demo would have no attempt to show
-    script = {"agent.sh": (DEMO / "agent.sh").read_text()}
-    agent = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "demo-agent"}, "data": script}
-    venue.kubectl("delete", "evalrun/demo", "--ignore-not-found")
-    venue.kubectl("apply", "-f", "-", "-f", DEMO / "variants.yaml", "-f", DEMO / "suite.yaml", stdin=yaml.dump(agent))
-    venue.kubectl("apply", "-f", "-", stdin=yaml.dump(run))
+    console.print("Applying the suite, four agents and a judge")
+    objects, now = manifests("variants.yaml"), datetime.now(UTC).isoformat()
+    for variant in (item for item in objects if item["kind"] == "AgentVariant"):
+        # Or a second demo would reuse the attempts of the first, and have none to show.
+        variant["spec"]["env"] = {"DEMO_STARTED": now}
+    venue.kubectl("delete", "-f", DEMO / "evalrun.yaml", "--ignore-not-found")
+    venue.kubectl("apply", "-f", "-", "-f", DEMO / "suite.yaml", stdin=yaml.dump_all(objects))
 
 
-def watch(connection: Connection) -> EvalRun:
-    """Show the run's progress, and return it once it is complete."""
-    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-        bar, shown, moving_at = progress.add_task("Pending", total=None), "", time.monotonic()
-        states = follow(connection, require_run(connection, "demo"))
+def carry_out(venue: Venue, manifest: Json) -> EvalRun:
+    """Apply a run, show its progress, and return it once it is complete."""
+    connection, metadata = venue.connection, manifest["metadata"]
+    console.print(f"\n{metadata['annotations']['kubernetes.io/description']}", style="bold")
+    venue.kubectl("apply", "-f", "-", stdin=yaml.dump(manifest))
+    states, moving_at = follow(connection, require_run(connection, metadata["name"])), time.monotonic()
+    with display(sys.stdout) as show:
         while True:
-            status = (run := next(states)).data.get("status", {})
-            phase = status.get("phase", "Pending")
-            finished, _, planned = status.get("progress", "0/").partition("/")
-            progress.update(bar, description=phase, completed=int(finished), total=int(planned) if planned else None)
-            if not console.is_terminal and shown != (shown := f"{phase} {status.get('progress', '')}"):
-                console.print(shown)
-            if phase == "Complete":
+            show(run := next(states))
+            if run.status.phase == Phase.COMPLETE:
                 return run
-            if phase != "Stalled":
+            if run.status.phase != Phase.STALLED:
                 moving_at = time.monotonic()
             if run.has_ended or time.monotonic() - moving_at > STALL_SECONDS:
                 remedy = f"`.venv/bin/proctor doctor -n {connection.namespace}` checks the cluster"
-                raise ProctorError(f"The run cannot go on. {status['conditions'][0]['message']}\n{remedy}.")
+                raise ProctorError(f"The run cannot go on. {state_of(run)}\n{remedy}.")
 
 
 def save(store: Store, evidence: str) -> None:
@@ -113,10 +115,17 @@ def main() -> None:
     else:
         venue, hints = local_cluster.prepare()
 
-    start(venue)
-    evidence = str(watch(venue.connection).status.evidence)
+    set_up(venue)
+    runs = [carry_out(venue, manifest) for manifest in manifests("evalrun.yaml")]
+    evidence = str(runs[-1].status.evidence)
     save(venue.connection.store, evidence)
-    print_results(Results.decode(RESULTS.read_bytes(), str(RESULTS)), console)
+    results = Results.decode(RESULTS.read_bytes(), str(RESULTS))
+    console.print()
+    print_results(results, console)
+    # The tables are longer than a screen, so the finding comes again at their end.
+    found = opening_of(results)
+    console.print(f"\n{found.headline}", style="bold")
+    console.print(*found.support, *found.doubts, *found.background, sep="\n")
     console.print(f"\n{NOTE}\nSaved {RESULTS.relative_to(ROOT)} and {REPORT.relative_to(ROOT)}.")
     console.print(f"The evidence is in {evidence}.\n{hints}", soft_wrap=True)
 

@@ -3,14 +3,15 @@ kind: BenchmarkSuite
 metadata:
   name: demo
 spec:
-  attemptsPerTask: 3
+  # A scripted model answers alike each time, so repeats would tell nothing.
+  attemptsPerTask: 1
   benchmarks:
+    # Its tests run the agent's code, so they can be fooled, and a judge reads every pass.
     - name: change
       source: {s3: {prefix: sources/demo/change}}
-      expectedTasks: 2
-    - name: terminal
-      source: {s3: {prefix: sources/demo/terminal}}
-      expectedTasks: 3
+      expectedTasks: 5
+      review: {agentVariant: judge}
     - name: question
       source: {s3: {prefix: sources/demo/question}}
-      expectedTasks: 1
+      expectedTasks: 9
+      weight: 2

@@ -20,7 +20,7 @@ def start(venue: Venue) -> None:
         "command": ["python", "-m", "examples.demo.delivery.model_server"],
         "workingDir": "/demo",
         "readinessProbe": {"tcpSocket": {"port": _PORT}, "periodSeconds": 2},
-        "resources": {"requests": {"cpu": "10m", "memory": "64Mi"}},
+        "resources": {"requests": {"cpu": "50m", "memory": "64Mi"}},
         "volumeMounts": [{"name": "source", "mountPath": "/demo"}],
     }
     items = [{"key": key, "path": path} for path, key in keys.items()]

@@ -1,7 +1,8 @@
 #!/bin/bash
 name="slugify joins words with single dashes"
 expected="hello-world a-b-3"
-got=$(git apply /logs/artifacts/change.patch && . ./text.sh && echo "$(slugify 'Hello,  World') $(slugify 'A / B / 3')")
+git apply /logs/artifacts/change.patch && . ./text.sh
+got="$(slugify 'Hello,  World') $(slugify 'A / B / 3')"
 
 if [ "$got" = "$expected" ]; then
   echo "ok 1 - $name"

@@ -1,0 +1,2 @@
+#!/bin/bash
+sort words.txt | uniq -d >/logs/agent/answer.txt

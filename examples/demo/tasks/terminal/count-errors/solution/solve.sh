@@ -1,2 +1,0 @@
-#!/bin/bash
-awk '$2 == "ERROR"' server.log | wc -l >count.txt

@@ -1,2 +1,0 @@
-#!/bin/bash
-sort words.txt | uniq -d >repeats.txt
