@@ -23,7 +23,6 @@ from proctor_operator.settings import Settings
 from proctor_operator.states import Health, NotReadyError, State, conditions_for, timestamp
 
 PASS_SECONDS = 5.0
-# Between two passes, so that a busy run has one for many events.
 _GATHER_SECONDS = 0.05
 # A watch that was cut never tells of what was deleted meanwhile.
 LIVE_READ_INTERVAL = timedelta(seconds=120)
@@ -77,6 +76,11 @@ class Worker[S: Spec](ABC):
         """Whether a change of any suite or variant should wake it."""
         return False
 
+    @property
+    def rest_seconds(self) -> float:
+        """The least between two passes, so that a busy worker has one for many events."""
+        return _GATHER_SECONDS
+
     def see_child(self, body: Json, *, is_gone: bool) -> None:  # noqa: B027
         """Is shown each change of a Pod or Job that it owns, before it is woken."""
 
@@ -111,9 +115,9 @@ class Worker[S: Spec](ABC):
                 await asyncio.sleep(1)
             if not self.is_needed:
                 return
-            await asyncio.sleep(_GATHER_SECONDS)
+            await asyncio.sleep(rest := self.rest_seconds)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), self._pause - _GATHER_SECONDS)
+                await asyncio.wait_for(self._woken.wait(), max(0, self._pause - rest))
 
     async def run_pass(self) -> None:
         generation = self.resource.generation

@@ -49,6 +49,7 @@ _PHASES = {
     "Cancelled": Phase.CANCELLED,
 }
 _PROBE_SECONDS = 2
+_PODS_WALKED_A_SECOND = 4000
 
 logger = logging.getLogger(__name__)
 
@@ -75,6 +76,15 @@ class RunWorker(Worker[EvalRunSpec]):
     @override
     def awaits_others(self) -> bool:
         return (self.attempts is None or self.attempts.progress.holds.needs_key) and not self._has_ended()
+
+    @property
+    @override
+    def rest_seconds(self) -> float:
+        """Each pass walks all Pods under way, so with more of them there are fewer passes."""
+        if self.attempts is None or self.attempts.has_more_to_launch:
+            return super().rest_seconds
+        rest = min(len(self.attempts.pods) / _PODS_WALKED_A_SECOND, READ_INTERVAL.total_seconds())
+        return max(super().rest_seconds, rest)
 
     @override
     def see_child(self, body: Json, *, is_gone: bool) -> None:
