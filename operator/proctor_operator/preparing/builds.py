@@ -13,6 +13,7 @@ from proctor_api.plans.builds import BuildOrder
 from proctor_operator.pods.build import BUILD_ROLE, KEPT_SECONDS, build_image_job, job_name
 from proctor_operator.pods.common import ROLE_LABEL
 from proctor_operator.pods.view import PodView
+from proctor_operator.reconciling.jobs import refusal_of
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.states import Health, NotReadyError, StalledError, State, WaitingError
@@ -105,11 +106,16 @@ class Builds:
             return
         if failures:
             raise NotReadyError(State(Health.STALLED, "BuildFailed", _failure_message(subject, failures, len(wanted))))
-        hold_ups = [pod.hold_up for name in progress.running[:1] for pod in await self._pods(jobs[name]) if pod.hold_up]
+        hold_ups = [hold_up for name in progress.running[:1] if (hold_up := await self._hold_up(jobs[name]))]
         done = len(wanted) - progress.unfinished
         raise WaitingError(
             "Building", " ".join([f"{subject}: {done} of {len(wanted)} missing images are built.", *hold_ups[:1]])
         )
+
+    async def _hold_up(self, job: Json) -> str:
+        if pods := await self._pods(job):
+            return next((pod.hold_up for pod in pods if pod.hold_up), "")
+        return await refusal_of(self._context, job)
 
     async def _list(self, wanted: Mapping[str, BuildOrder]) -> dict[str, Json]:
         query = urlencode({"labelSelector": f"{ROLE_LABEL}={BUILD_ROLE}"})

@@ -1,5 +1,6 @@
 import pytest
 
+from proctor_api.clients.kube import KubeError
 from proctor_api.ledger import layout
 from proctor_api.plans.prepared import SuiteReply
 from proctor_api.resources.kinds import SUITE
@@ -104,6 +105,14 @@ async def test_builds_take_turns_through_a_restart_and_then_the_suite_is_prepare
     story.end(orders[2])
     assert (await story.ask()).reason == "Preparing"
     assert ((await story.prepare(suite_digest="done")).suite_digest, story.builds_started) == ("done", 3)
+
+
+async def test_a_build_whose_pod_is_refused_says_why(order):
+    story = Story()
+    await story.prepare(builds=[order()])
+    story.cluster.refusals["POST", "pods"] = KubeError(403, "Forbidden", "exceeded quota: team")
+    story.cluster.advance(20)
+    assert "exceeded quota: team" in (await story.ask()).message
 
 
 @pytest.mark.parametrize(
