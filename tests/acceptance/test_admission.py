@@ -4,7 +4,7 @@ import uuid
 
 from tests.e2e.support.commands import Shell
 from tests.e2e.support.lab import OBEDIENT, until
-from tests.e2e.support.tasks import BASE_DOCKERFILE, build_image, write_task
+from tests.e2e.support.tasks import BASE_DOCKERFILE, PASS_IF_DONE, build_image, write_task
 from tests.support import autopilot
 
 RULES = {
@@ -18,6 +18,7 @@ FOREIGN = BASE_DOCKERFILE + (
     r"RUN cp /bin/sh /tmp/sh && printf '\026' | dd of=/tmp/sh bs=1 seek=18 conv=notrunc"
     " && cp /tmp/sh /tmp/bash && mv /tmp/sh /tmp/bash /bin/\n"
 )
+SEPARATE = {"top": 'artifacts = ["/app"]', "verifier": 'environment_mode = "separate"'}
 ENDING = {"foreign", "hungry", "modest"}
 
 
@@ -65,13 +66,31 @@ def test_a_default_limit_gives_no_zero_and_a_pod_that_never_fits_holds_up_no_oth
         lab.kubectl("delete", "limitrange/rule", "resourcequota/rule")
 
 
+def test_a_test_that_a_default_limit_kills_gives_no_zero(cluster, lab, tmp_path):
+    image, test = build_image(cluster, tmp_path / "image", "plain"), f"{HUNGRY}; {PASS_IF_DONE}"
+    files = {"tests/Dockerfile": f"FROM {image}\nCOPY . /tests\n"}
+    write_task(tmp_path / "tasks" / "shared", image, instruction="true", test=test)
+    write_task(tmp_path / "tasks" / "separate", image, instruction="true", test=test, files=files, **SEPARATE)
+    lab.apply(rule("LimitRange", RULES["LimitRange"]))
+    try:
+        restart_operator(lab)
+        run = lab.start("hungry-tests", tmp_path / "tasks", {"obedient": OBEDIENT})
+        until(lambda: len(run.records()) == 2, lambda: run.status, 400)
+        killed = {record["task"]: (record["imposedLimit"] or {}).get("container") for record in run.records()}
+        assert killed == {"shared": "main", "separate": "verifier"}
+        run.wait_for_reason("LimitImposed")
+        Shell(lab)("retry", run.name)
+        until(lambda: len(run.records()) == 4, lambda: run.status, 400)
+    finally:
+        lab.kubectl("delete", "limitrange/rule")
+
+
 def test_every_pod_and_job_meets_a_quota_that_demands_limits_and_a_range_with_minimums_and_ratios(
     cluster, lab, tmp_path
 ):
     image = build_image(cluster, tmp_path / "image", "plain")
-    separate = {"top": 'artifacts = ["/app"]', "verifier": 'environment_mode = "separate"'}
     files = {"tests/Dockerfile": f"FROM {image}\nCOPY . /tests\n"}
-    write_task(tmp_path / "tasks" / "graded-apart", image, instruction="touch /app/done", files=files, **separate)
+    write_task(tmp_path / "tasks" / "graded-apart", image, instruction="touch /app/done", files=files, **SEPARATE)
     built = write_task(tmp_path / "tasks" / "built", image, instruction="touch /app/done")
     (built / "task.toml").write_text("[environment]\nmemory_mb = 128\n")
     (built / "environment").mkdir()

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import partial
@@ -60,6 +60,7 @@ class AttemptPod:
         self.artifact_allowance = Allowance(ARTIFACT_BYTES, ARTIFACT_FILES)
         self.cut_short = False
         self.on_cut_short: Callable[[], object] = lambda: None
+        self.before_stop: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
         self.on_policy: Callable[[Policy], None] = lambda _: None
         for container in containers.values():
             container.supervisor.on_death = partial(self._lost, container.name)

@@ -95,6 +95,7 @@ class PodEnvironment(Environment):
 
     @override
     async def stop(self, delete: bool) -> None:
+        await self.pod.before_stop()
         if self.pod.stage == Stage.VERIFIER and not self._has_verifier_output:
             # Harbor fetches nothing from a verifier that timed out, whose output is then needed most.
             with contextlib.suppress(OSError, SandboxGoneError, transfers.OversizedError):

@@ -193,6 +193,8 @@ class PodTrial:
         """The result, also of a trial that was cut short."""
         self._image_has_tests = bool(await sandbox_setup.list_folder(self._pod.main, sandbox_setup.TESTS))
         await self._limits.begin()
+        # A test that a limit kills leaves a 0, and only a running sandbox can tell of that.
+        self._pod.before_stop = self._limits.look
         running = asyncio.create_task(self._trial.run())
         # Lets the trial make its result before anything can cancel it.
         await asyncio.sleep(0)
@@ -206,7 +208,6 @@ class PodTrial:
         except Exception as error:
             # The try must still end in findings, with whatever reward and spend it has.
             self._pod.warn(f"Harbor could not finish the trial: {type(error).__name__}: {error}")
-        await self._limits.look()
         config = self._trial.task.config
         return steps.as_one_step(self._trial.result, config.steps or [], config.multi_step_reward_strategy)
 
