@@ -46,7 +46,8 @@ crds:
   userRoles: true
 
 # Lets the operator list nodes and Service ranges, through a ClusterRole. It then closes the cluster's public addresses
-# to sandboxes, and sends Pods to nodes whose architecture fits their images. If null, it follows crds.install.
+# to sandboxes, and sends Pods to nodes whose architecture fits their images. If null, it is on where both
+# crds.install and crds.userRoles are.
 readNodes: null
 
 # For attempt Pods and all Jobs, as an EvalRun's spec.pod: nodeSelector, tolerations, affinity, priorityClassName,

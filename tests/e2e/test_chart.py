@@ -112,6 +112,7 @@ def test_the_operator_may_list_nodes_only_where_the_release_may_span_the_cluster
     ]
     cases = ({}, {"crds": {"install": True}}, {"crds": {"install": True}, "readNodes": False})
     assert [settings_of(render(values)).read_nodes for values in cases] == [False, True, False]
+    assert "ClusterRole" not in {kind for kind, _, _ in render({"crds": {"install": True, "userRoles": False}})}
 
 
 def may_reach(policy, address, port):

@@ -70,9 +70,9 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
-{{/* Whoever may install CRDs may install a ClusterRole. */}}
+{{/* Unless it is set, only a release that has other ClusterRoles gets this one: its owner may create them. */}}
 {{- define "proctor.readNodes" -}}
-{{ kindIs "bool" .Values.readNodes | ternary .Values.readNodes .Values.crds.install }}
+{{ kindIs "bool" .Values.readNodes | ternary .Values.readNodes (and .Values.crds.install .Values.crds.userRoles) }}
 {{- end }}
 
 {{/* The resources of one of the chart's own containers, with a CPU limit if a quota demands one and nothing gives it. */}}
