@@ -69,14 +69,19 @@ def is_stranded(pod: PodView, now: datetime) -> bool:
     return not pod.is_gone and pod.deleted_at is not None and now > pod.deleted_at + NODE_SILENCE
 
 
-def faults_of(pod: PodView, findings: Findings | None, *, is_claimed: bool = True, rate_limit: str = "") -> list[Fault]:
-    """For a Pod that is over. The most telling fault comes first. `rate_limit` is one that it showed earlier."""
+def faults_of(
+    pod: PodView, findings: Findings | None, *, is_claimed: bool = True, rate_limit: str = "", stated_disk: float = 0
+) -> list[Fault]:
+    """For a Pod that is over. The most telling fault comes first.
+
+    `rate_limit` is one that it showed earlier. `stated_disk` is in bytes, and may be more than the Pod reserved.
+    """
     if findings and runner_can_decide(findings):
         # The try had ended, and only its upload was left.
         return []
     if by_cluster := _killed_by_imposed_limit(pod):
         return [by_cluster]
-    if pod.reason == "Evicted" and (own := _over_disk_limit(pod) or _filled_node(pod)):
+    if pod.reason == "Evicted" and (own := _over_disk_limit(pod) or _filled_node(pod, stated_disk)):
         # This eviction ends the runner as well, but it is not the infrastructure's doing.
         return [own if is_claimed else _evicted_at_start(pod)]
     # A sandbox that died before anything else happened is no less broken for the Pod's later deletion.
@@ -133,10 +138,11 @@ def _over_disk_limit(pod: PodView) -> Fault | None:
     return _broken("OutOfDisk", pod.message, is_verifier=f"Container {pod_layout.VERIFIER} " in pod.message)
 
 
-def _filled_node(pod: PodView) -> Fault | None:
+def _filled_node(pod: PodView, stated_disk: float) -> Fault | None:
     for container, number, unit, resource in _USAGE.findall(pod.message):
         most, cause = _RUNAWAY[resource]
-        is_runaway = int(number) * 1024 ** _UNITS.index(unit) > most
+        allowed = max(most, stated_disk) if resource == imposed_limits.DISK else most
+        is_runaway = int(number) * 1024 ** _UNITS.index(unit) > allowed
         if is_runaway and container != pod_layout.RUNNER and (container, resource) not in pod.limits:
             message = f"{container} filled its node. If the task needs that much, state it in task.toml. {pod.message}"
             return _broken(cause, message, is_verifier=container == pod_layout.VERIFIER)

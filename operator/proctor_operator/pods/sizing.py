@@ -6,7 +6,8 @@ from kubernetes.utils.quantity import parse_quantity
 
 from proctor_api.clients.kube import Json
 from proctor_api.ledger.imposed_limits import DISK
-from proctor_api.plans.prepared import Needs
+from proctor_api.plans.prepared import Needs, PreparedTask
+from proctor_api.pods.pod_layout import sandboxes_of
 from proctor_api.resources.run import Fit
 
 # For a task that states no need. It gets no limit either, as under Docker.
@@ -78,6 +79,11 @@ def verifier_resources(needs: Needs, main: Needs, fit: Fit) -> Json:
     beyond = {name: amount - spare.get(name, 0) for name, amount in own.items() if amount > spare.get(name, 0)}
     minimal = dict.fromkeys(MINIMAL_REQUESTS, "0")
     return resources(needs, fit) | {"requests": minimal | _spelled(beyond)}
+
+
+def stated_disk(task: PreparedTask) -> float:
+    """In bytes, the most that the task allows any of its sandboxes."""
+    return max(box.needs.storage_mb or 0 for box in sandboxes_of(task).values()) * (1 << 20)
 
 
 def without_disk_limit(given: Json) -> Json:

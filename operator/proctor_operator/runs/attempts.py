@@ -16,7 +16,7 @@ from proctor_api.ledger.failures import CANCELLED, Fault, FaultKind, Findings, r
 from proctor_api.ledger.records import Record
 from proctor_api.plans.plan import AttemptId, Plan, WorkId, parse_work
 from proctor_api.resources.run import EvalRunSpec
-from proctor_operator.pods import faults
+from proctor_operator.pods import faults, sizing
 from proctor_operator.pods.attempt import GRACE_SECONDS, build_attempt_pod
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION, WORK_ROLES
 from proctor_operator.pods.limit_deaths import Death, are_widespread
@@ -242,7 +242,9 @@ class Attempts:
         findings = read(store, layout.findings(run, work), Findings)
         findings = findings or read(store, layout.spend_so_far(run, work), Findings)
         is_claimed = findings is not None or pod.reason != "Evicted" or store.exists(layout.claim(run, work))
-        pod_faults = faults.faults_of(pod, findings, is_claimed=is_claimed, rate_limit=self._rate_limits.get(work, ""))
+        rate_limit = self._rate_limits.get(work, "")
+        disk = sizing.stated_disk(self._plan.task_of(work.attempt))
+        pod_faults = faults.faults_of(pod, findings, is_claimed=is_claimed, rate_limit=rate_limit, stated_disk=disk)
         if (self.is_cancelled or self.is_stopping) and any(fault.kind == FaultKind.DISRUPTED for fault in pod_faults):
             pod_faults = [_CANCELLED]
         record = record_of(

@@ -100,6 +100,13 @@ async def test_the_disk_limit_of_a_sidecar_that_the_cluster_added_is_not_the_tas
     assert (story.record(try_id).outcome, story.record(try_id).cause) == IMPOSED
 
 
+@pytest.mark.parametrize(("used", "outcome"), [("40Gi", "InfrastructureError"), ("101Gi", "AgentError")])
+async def test_a_full_node_is_not_the_agents_doing_while_it_keeps_to_the_tasks_disk(used, outcome):
+    message = f"Container main was using {used}, request is 25Gi, has larger consumption of ephemeral-storage. "
+    record = await ending_of({"storage_mb": 100 * 1024}, {}, {"reason": "Evicted", "message": message})
+    assert record.outcome == outcome
+
+
 async def test_an_eviction_before_the_claim_is_not_the_agents():
     record = await ending_of({"storage_mb": 1024}, {}, OVER_DISK, findings=None)
     assert (record.outcome, record.cause) == ("ConfigurationError", "EvictedAtStart")
