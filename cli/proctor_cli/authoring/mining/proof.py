@@ -25,12 +25,12 @@ def read_proof(table: str, runners: list[str]) -> Proof:
     """A line of proof.tsv has a run, such as before-1, and `ended` with a code and seconds, or a status and a test."""
     passed: dict[str, set[str]] = defaultdict(set)
     endings: dict[str, list[int]] = {}
-    reported = set()
+    reported: dict[str, set[str]] = defaultdict(set)
     for run, status, rest in (line.split("\t", 2) for line in table.split("\n") if line.count("\t") >= 2):
         if status == "ended":
             endings[run] = [int(number) for number in rest.split()]
             continue
-        reported.add(run)
+        reported[run].add(rest)
         if status == "passed" and not ("pytest" in runners and _NOT_OF_BEHAVIOUR.fullmatch(rest)):
             passed[run].add(rest)
     before, after = ([passed[run] for run in endings if run.startswith(stage)] for stage in ("before", "after"))
@@ -41,6 +41,9 @@ def read_proof(table: str, runners: list[str]) -> Proof:
         seen = "no test passes" if "after-1" in reported else f"the test command exits with {code} and no report"
         return Proof(f"with the solution, {seen}")
     always = set.intersection(*after)
+    # No later attempt could pass a test under today's name. If no name took its place, that run was only cut short.
+    if reported["another-day"] - reported["after-1"]:
+        always &= reported["another-day"]
     fail_to_pass, pass_to_pass = always - set.union(*before), always.intersection(*before)
     flaky = (set.union(*after) - always) | (always - fail_to_pass - pass_to_pass)
     if not fail_to_pass:

@@ -26,6 +26,8 @@ with passed before-1 >"$state/passed-before"
 with passed after-1 >"$state/passed-after"
 [ -n "$(lacking "$state/passed-before" "$state/passed-after")" ] || reward 0 "The solution makes no test pass."
 repeat after
+# Where it is another day, to find the tests that are named after the date.
+(if [ "$(date -u +%H)" -lt 12 ]; then TZ=Etc/GMT+12; else TZ=Etc/GMT-12; fi && export TZ && trial another-day)
 apply "$state/undo"
 # Tests that hang without the solution are not waited for again.
 [ "$before" = 137 ] || repeat before

@@ -123,6 +123,14 @@ def test_the_verifier_brings_the_settings_and_fixtures_that_the_tests_need(clust
     assert Trial(task, tmp_path).edit(cheat).reward() == 0
 
 
+def test_a_test_that_is_named_after_the_date_is_not_graded(cluster, tmp_path):
+    shop = tmp_path / "shop"
+    dated = "import pytest, time\n@pytest.mark.parametrize('day', [time.strftime('%b %d')])\ndef test_day(day): pass"
+    record(shop, {"shop.py": "", "test_day.py": dated}, "Begin")
+    record(shop, {"shop.py": "OPEN = 1", "test_a.py": "import shop\ndef test_a(): shop.OPEN"}, "Open the shop", 2)
+    assert "1 to make pass, 0 to keep passing, 1 flaky left out" in run(shop)
+
+
 def test_mining_again_adds_only_what_is_new_or_was_lost(cluster, shop):
     cluster.lost = ["vouchers"]
     assert "its proof ended as Evicted" in run(shop)
