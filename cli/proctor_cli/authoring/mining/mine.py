@@ -161,7 +161,7 @@ class Mining:
                 self._drop(draft.candidate, checked.problems[0].rstrip("."))
         if not drafts:
             return
-        say(f"Proving {counted(len(drafts), 'commit')}.")
+        say(f"Proving {counted(len(drafts), 'commit')}. Below, oracle's score is the share that make some test pass.")
         spec = {"parallelism": self.options.parallelism, "fit": {"requestMultiplier": _PROOF_RESERVES}}
         with run_errands(place, "proof.tsv", spec) as (errands, _):
             for name, draft in drafts.items():
