@@ -1,6 +1,7 @@
 """`proctor doctor` on a sound release, and on broken ones."""
 
 import json
+import re
 
 import pytest
 from typer.testing import CliRunner
@@ -10,6 +11,12 @@ from proctor_cli.main import app
 from tests.e2e.support.lab import NAMESPACE, until
 
 BROKEN = f"{NAMESPACE}-doctor"
+SMALL_DEFAULT = """
+apiVersion: v1
+kind: LimitRange
+metadata: {name: small}
+spec: {limits: [{type: Container, default: {memory: 200Mi}}]}
+"""
 
 
 @pytest.fixture
@@ -30,7 +37,10 @@ def findings(done):
 
 def test_a_sound_release_passes_and_no_pod_is_left(cluster, doctor):
     done = doctor(NAMESPACE)
-    assert [line.split()[:2] for line in done.stdout.splitlines()] == [["Passed", name] for name in NAMES], done.stdout
+    # These two depend on the machine.
+    said = re.sub(r"^Warning +(architecture|memory) ", r"Passed \1 ", done.stdout, flags=re.MULTILINE)
+    assert [line.split()[:2] for line in said.splitlines()] == [["Passed", name] for name in NAMES], said
+    assert re.search(r"architecture .*(amd64|arm64)", said)
     assert done.exit_code == 0
     listing = ("get", "pods", "-n", NAMESPACE, "-l", "evals.proctor.dev/role=doctor", "-o", "name")
     until(lambda: not cluster.kubectl(*listing), "the trial Pod to go")
@@ -52,7 +62,11 @@ def test_each_fault_is_named_with_its_remedy(cluster, doctor):
         kubectl("delete", "rolebinding", "proctor-scorer")
         kubectl("create", "rolebinding", "too-much", "--clusterrole=edit", f"--serviceaccount={BROKEN}:proctor")
         kubectl("label", "namespace", BROKEN, "pod-security.kubernetes.io/enforce=baseline")
+        cluster.kubectl("-n", BROKEN, "apply", "-f", "-", stdin=SMALL_DEFAULT)
+        kubectl("create", "quota", "small", "--hard=requests.memory=1Gi")
         found = findings(doctor(BROKEN, "-o", "json"))
+        assert found["limits"].startswith("Warning: A task that states no limits gets 200 MiB of memory")
+        assert "can never start" in found["limits"]
         assert found["operator"].startswith("Failed: The operator is not running")
         assert "proctor-scorer may not patch evalruns/status. Run `helm upgrade`" in found["rbac"]
         assert "proctor may get secrets, list secrets, create pods/exec." in found["rbac"]

@@ -11,6 +11,7 @@ from typing import Any, Protocol, Self
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.parsers import ResponseParserError
 
 from proctor_api.base import Document
 from proctor_api.clients import google_storage
@@ -199,7 +200,7 @@ class Store:
     def _explained(self, verb: str, key: str) -> Iterator[None]:
         try:
             yield
-        except (BotoCoreError, Boto3Error, ClientError) as error:
+        except (BotoCoreError, Boto3Error, ClientError, ResponseParserError) as error:
             # botocore's own words for a failed connection hold an object's address, which differs each time.
             cause = (_code(error) if isinstance(error, ClientError) else "") or type(error).__name__
             where = f"{self.url(key)} at {self.settings.endpoint or 'AWS'}"

@@ -36,8 +36,12 @@ def is_no_higher(amount: float, other: float) -> bool:
     return amount * _ROUNDING <= other
 
 
+def spelled(resource: str, amount: float) -> str:
+    return f"{amount:g} CPUs" if resource == CPU else f"{amount / (1 << 20):.0f} MiB of {resource}"
+
+
 def disclosure(container: str, resource: str, amount: float) -> str:
-    limit = f"{amount:g} CPUs" if resource == CPU else f"{amount / (1 << 20):.0f} MiB of {resource}"
+    limit = spelled(resource, amount)
     return f"The cluster limited the container {container} to {limit}, which the task did not ask for."
 
 

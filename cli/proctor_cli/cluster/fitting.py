@@ -24,12 +24,12 @@ def _surroundings(connection: Connection, settings: Settings, *, read_nodes: boo
     return Surroundings(here, _Awaited(connection.api), Learnt(), datetime.now(UTC))
 
 
-def fitted(connection: Connection, settings: Settings, body: Json) -> Json:
+def fitted(connection: Connection, settings: Settings, body: Json, *sandboxes: str) -> Json:
     """A Pod or a Job that has only Proctor's image, as the operator would create it."""
     try:
-        return asyncio.run(_surroundings(connection, settings, read_nodes=settings.read_nodes).fitted(body))
+        return asyncio.run(_surroundings(connection, settings, read_nodes=settings.read_nodes).fitted(body, sandboxes))
     except StalledError:
-        return asyncio.run(_surroundings(connection, settings, read_nodes=False).fitted(body))
+        return asyncio.run(_surroundings(connection, settings, read_nodes=False).fitted(body, sandboxes))
 
 
 def closed_ranges(connection: Connection, settings: Settings) -> list[str] | None:

@@ -25,7 +25,7 @@ def doctor(
     for check in checkup.examine(connection, timeout):
         checks.append(check)
         if output == Format.TABLE:
-            terminal.say(f"{check.result:<8} {check.name:<10} {terminal.one_line(check.message)}")
+            terminal.say(f"{check.result:<8} {check.name:<12} {terminal.one_line(check.message)}")
     is_ready = all(check.is_fine for check in checks)
     if output != Format.TABLE:
         found = [check.to_json_data() for check in checks]

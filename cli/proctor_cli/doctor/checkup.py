@@ -2,18 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 
 from pydantic import ValidationError
 
-from proctor_api.clients.kube import KubeError, path_of
+from proctor_api.clients.kube import Json, KubeError, path_of
 from proctor_api.errors import ProctorError, describe_invalid
+from proctor_api.pods.pod_layout import MAIN
 from proctor_cli.cluster import fitting
 from proctor_cli.cluster.connection import Connection
-from proctor_cli.doctor import definitions, rights, trial_pod
+from proctor_cli.doctor import definitions, limits, rights, sandbox, trial_pod
 from proctor_cli.doctor.diagnosis import CannotCheckError, Check, Result, check
+from proctor_operator.pods.nodes import allowed_for
 from proctor_operator.settings import Settings
 
-NAMES = ("crds", "operator", "rbac", "admission", "pod", "store", "registry", "wall")
+NAMES = (
+    "crds",
+    "operator",
+    "rbac",
+    "admission",
+    "limits",
+    "pod",
+    "architecture",
+    "memory",
+    "credentials",
+    "store",
+    "registry",
+    "wall",
+)
 
 
 def examine(connection: Connection, seconds: int) -> Iterator[Check]:
@@ -22,8 +38,10 @@ def examine(connection: Connection, seconds: int) -> Iterator[Check]:
     for item in _as_far_as_possible(connection, seconds):
         made.append(item)
         yield item
-    for name in NAMES[len(made) :]:
-        yield Check(name=name, result=Result.UNKNOWN, message=f"See {made[-1].name} first.")
+    has_ended = made[-1].name == NAMES[-1]
+    message = "The release's image is older than this check." if has_ended else f"See {made[-1].name} first."
+    for name in (name for name in NAMES if name not in {item.name for item in made}):
+        yield Check(name=name, result=Result.UNKNOWN, message=message)
 
 
 def _as_far_as_possible(connection: Connection, seconds: int) -> Iterator[Check]:
@@ -71,26 +89,38 @@ def _operator(connection: Connection) -> str:
 def _by_trial_pod(connection: Connection, settings: Settings, seconds: int) -> Iterator[Check]:
     with ExitStack() as cleanup:
         try:
-            pod = trial_pod.build(settings, seconds, fitting.closed_ranges(connection, settings))
-            pod = fitting.fitted(connection, settings, pod)
+            planned = trial_pod.build(settings, seconds, fitting.closed_ranges(connection, settings))
+            # Before the trial Pod takes its share of a quota.
+            of_limits = _by_api("limits", lambda: limits.examine(planned, partial(_rehearsed, connection, settings)))
+            pod = fitting.fitted(connection, settings, planned, MAIN)
             path = cleanup.enter_context(trial_pod.created(connection, pod))
         except ProctorError as error:
             yield Check.of_error("admission", error)
             return
         rights_asked = "a runner with NET_ADMIN" if settings.wall.enabled else "an attempt's containers"
         yield Check(name="admission", result=Result.PASSED, message=f"The namespace admits {rights_asked}.")
+        yield of_limits
         try:
             report = trial_pod.wait_for_report(connection, path, seconds)
         except ProctorError as error:
             yield Check.of_error("pod", error)
             return
     yield Check(name="pod", result=Result.PASSED, message=f"A node pulled and ran {settings.image}.")
+    yield check("architecture", lambda: sandbox.examine_architecture(report.findings, _nodes_for(connection, planned)))
+    yield check("memory", lambda: sandbox.examine_memory(report.findings))
     for item in report.checks:
-        if item.name == "wall" and item.result == Result.PASSED and report.breaching_capabilities:
-            message = (
-                f"A sandbox is given {' and '.join(report.breaching_capabilities)}, and so could pass the wall. "
-                "Exempt this namespace from the webhook or the runtime setting that adds capabilities."
-            )
-            yield Check(name="wall", result=Result.FAILED, message=message)
-        else:
-            yield item
+        danger = report.findings.dangers.get(item.name) if item.result == Result.PASSED else None
+        yield Check(name=item.name, result=Result.FAILED, message=danger) if danger else item
+
+
+def _rehearsed(connection: Connection, settings: Settings, pod: Json) -> Json:
+    fitted = fitting.fitted(connection, settings, pod, MAIN)
+    return connection.api.request("POST", connection.path("Pod"), fitted, {"dryRun": "All"})
+
+
+def _nodes_for(connection: Connection, pod: Json) -> list[Json]:
+    """Empty for a user who may not list them."""
+    try:
+        return allowed_for(pod["spec"], list(connection.api.items(path_of("nodes"))))
+    except KubeError:
+        return []

@@ -11,11 +11,16 @@ from proctor_api.errors import ProctorError
 class Result(StrEnum):
     PASSED = "Passed"
     OFF = "Off"  # by the chart's values
+    WARNING = "Warning"  # runs work, but not all of them as they would under Docker
     FAILED = "Failed"
     UNKNOWN = "Unknown"  # the check could not be made
 
 
 class CannotCheckError(ProctorError):
+    pass
+
+
+class CaveatError(ProctorError):
     pass
 
 
@@ -26,12 +31,12 @@ class Check(Model):
 
     @classmethod
     def of_error(cls, name: str, error: ProctorError) -> Self:
-        result = Result.UNKNOWN if isinstance(error, CannotCheckError) else Result.FAILED
+        result = {CannotCheckError: Result.UNKNOWN, CaveatError: Result.WARNING}.get(type(error), Result.FAILED)
         return cls(name=name, result=result, message=str(error))
 
     @property
     def is_fine(self) -> bool:
-        return self.result in (Result.PASSED, Result.OFF)
+        return self.result in (Result.PASSED, Result.OFF, Result.WARNING)
 
 
 def check(name: str, examine: Callable[[], str]) -> Check:

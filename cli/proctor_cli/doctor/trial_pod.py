@@ -1,5 +1,6 @@
 """A Pod with the rights, credentials and placement of an attempt's, which makes the checks that need those."""
 
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -12,19 +13,23 @@ from pydantic import TypeAdapter, ValidationError
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.plans import builds
+from proctor_api.plans.prepared import Needs
 from proctor_api.plans.sandboxes import USUAL_CAPABILITIES
 from proctor_api.pods import pod_layout
-from proctor_api.resources.run import PodSettings
+from proctor_api.resources.run import Fit, PodSettings
 from proctor_cli.cluster.connection import Connection
-from proctor_cli.doctor import addresses
+from proctor_cli.doctor import addresses, sandbox
 from proctor_cli.doctor.diagnosis import CannotCheckError, Check
-from proctor_operator.pods import common
+from proctor_operator.pods import common, sizing
+from proctor_operator.pods.attempt import SYSCTLS
 from proctor_operator.settings import Settings
 
 ROLE = "doctor"
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
-# With either, a sandbox could change the wall or pass for the runner. By the kernel's numbers.
-_BREACHING = {"NET_ADMIN": 12, "NET_RAW": 13}
+_FOREIGN_IMAGE = (
+    "Proctor's image is not for this node's architecture: build it with `docker build --platform`, or choose other "
+    "nodes with kubernetes.io/arch in podDefaults.nodeSelector"
+)
 
 
 def build(settings: Settings, seconds: int, closed_ranges: list[str] | None = None) -> Json:
@@ -36,21 +41,25 @@ def build(settings: Settings, seconds: int, closed_ranges: list[str] | None = No
         mounts.add_secret(settings.builds.secret_name, builds.REPOSITORY_SECRET_FOLDER)
     if settings.wall.enabled:
         runner["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
-    sandbox = {
+    main = {
         "name": pod_layout.MAIN,
         "image": settings.image,
-        "command": ["sh", "-c", f"grep CapBnd /proc/self/status >{pod_layout.TERMINATION_LOG}"],
+        "command": ["sh", "-c", common.literal(sandbox.PROBE)],
+        "resources": sizing.resources(Needs(), Fit()),
         "securityContext": {"runAsUser": 0, "capabilities": {"drop": ["ALL"], "add": list(USUAL_CAPABILITIES)}},
     }
-    containers = [container | {"resources": settings.runner_resources} for container in (runner, sandbox)]
+    containers = [runner | {"resources": settings.runner_resources}, main]
+    spec = common.pod_spec(settings, steering)
+    spec["securityContext"]["sysctls"] = [{"name": name, "value": value} for name, value in SYSCTLS.items()]
+    annotations = steering.annotations | common.no_identity_for(pod_layout.MAIN)
     # The role brings it under the NetworkPolicy. With no owner's label, the operator does not see it.
     labels = steering.labels | {common.ROLE_LABEL: ROLE}
     name = f"proctor-doctor-{uuid.uuid4().hex[:8]}"
     return {
         "apiVersion": "v1",
         "kind": "Pod",
-        "metadata": {"name": name, "labels": labels, "annotations": steering.annotations},
-        "spec": common.pod_spec(settings, steering)
+        "metadata": {"name": name, "labels": labels, "annotations": annotations},
+        "spec": spec
         | {
             "activeDeadlineSeconds": seconds,
             "terminationGracePeriodSeconds": 1,
@@ -95,24 +104,30 @@ def _refusal(error: KubeError, namespace: str) -> ProctorError:
 @dataclass(frozen=True)
 class Report:
     checks: list[Check]
-    breaching_capabilities: list[str]  # those of the sandbox
+    findings: sandbox.Findings
 
     @classmethod
-    def of(cls, endings: dict[str, Json]) -> Self:
-        runner, sandbox = (endings[name].get("message", "") for name in (pod_layout.RUNNER, pod_layout.MAIN))
+    def of(cls, pod: Json, endings: dict[str, Json]) -> Self:
+        runner, main = (endings[name].get("message", "") for name in (pod_layout.RUNNER, pod_layout.MAIN))
         if "No module named" in runner and "proctor_cli.doctor" in runner:
             raise CannotCheckError("The release's image is older than `proctor doctor`. Upgrade the release.")
         try:
-            checks, held = TypeAdapter(list[Check]).validate_json(runner), int(sandbox.removeprefix("CapBnd:"), 16)
+            return cls(TypeAdapter(list[Check]).validate_json(runner), sandbox.Findings.of(pod, main))
         except (ValidationError, ValueError):
             told = "; ".join(
                 f"{name}: {ending.get('reason')} {ending.get('message', '').strip()[-400:]}"
                 for name, ending in endings.items()
                 if ending.get("exitCode")
             )
-            remedy = "Check that the chart's image is Proctor's, and podDefaults.runtimeClassName"
-            raise ProctorError(f"The trial Pod ended without a report ({told}). {remedy}.") from None
-        return cls(checks, [name for name, bit in _BREACHING.items() if held >> bit & 1])
+            raise ProctorError(f"The trial Pod ended without a report ({told}). {_remedy_for(told)}.") from None
+
+
+def _remedy_for(ending: str) -> str:
+    if "exec format error" in ending:
+        return _FOREIGN_IMAGE
+    if "OOMKilled" in ending:
+        return "Raise the memory that the namespace's LimitRange or policy allows, or runner.resources in the chart"
+    return "Check that the chart's image is Proctor's, and podDefaults.runtimeClassName"
 
 
 def wait_for_report(connection: Connection, path: str, seconds: int) -> Report:
@@ -135,13 +150,13 @@ def report_of(pod: Json) -> Report | None:
     states = {item["name"]: item.get("state", {}) for item in pod["status"].get("containerStatuses", ())}
     for waiting in (state.get("waiting", {}) for state in states.values()):
         if waiting.get("reason") in _PULL_FAILURES:
-            raise ProctorError(
-                f"A node cannot pull Proctor's image: {shorten(waiting.get('message', ''), 400)}. "
-                "Push it, or correct image and imagePullSecrets in the chart."
-            )
+            said, remedy = waiting.get("message", ""), "Push it, or correct image and imagePullSecrets in the chart"
+            if re.search(r"no match for platform|no matching manifest for", said):
+                remedy = _FOREIGN_IMAGE
+            raise ProctorError(f"A node cannot pull Proctor's image: {shorten(said, 400)}. {remedy}.")
     # A sidecar that a mesh added never ends.
     endings = {name: states.get(name, {}).get("terminated") for name in (pod_layout.RUNNER, pod_layout.MAIN)}
-    return Report.of(endings) if all(endings.values()) else None
+    return Report.of(pod, endings) if all(endings.values()) else None
 
 
 def _hold_up(status: Json) -> str:

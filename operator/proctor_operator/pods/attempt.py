@@ -40,7 +40,7 @@ _READ_ONLY = {"readOnly": True}
 _SEEDING_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "MKNOD")
 # As under Docker, any user can listen on port 80, and ping through a socket that the wall sees like any other.
 # The kernel refuses groups that a rootless node has not mapped.
-_SYSCTLS = {"net.ipv4.ip_unprivileged_port_start": "0", "net.ipv4.ping_group_range": "0 65535"}
+SYSCTLS = {"net.ipv4.ip_unprivileged_port_start": "0", "net.ipv4.ping_group_range": "0 65535"}
 
 
 def pod_name(plan: Plan, try_id: WorkId) -> str:
@@ -100,13 +100,11 @@ def build_attempt_pod(
         common.TRY_ANNOTATION: str(try_id),
         PLANNED_ANNOTATION: json.dumps(sizing.limits_in({"containers": [*starters, runner, *sandboxes]})),
         "kubectl.kubernetes.io/default-container": pod_layout.RUNNER,
-        # Identity webhooks put a token into every container that they are not told to skip.
-        "eks.amazonaws.com/skip-containers": ",".join(untrusted),
-        "azure.workload.identity/skip-containers": ";".join(untrusted),
+        **common.no_identity_for(*untrusted),
     }
     of_agent = variant.spec.agent.image_pull_secrets if variant else []
     spec = common.pod_spec(settings, plan.pod, [*plan.image_pull_secrets, *(secret.name for secret in of_agent)])
-    spec["securityContext"]["sysctls"] = [{"name": name, "value": value} for name, value in _SYSCTLS.items()]
+    spec["securityContext"]["sysctls"] = [{"name": name, "value": value} for name, value in SYSCTLS.items()]
     spec |= gpus.placement(spec, task, plan.sandbox.gpus) | {
         "activeDeadlineSeconds": _deadline_seconds(plan, try_id, task) + owner.spec.start_deadline_seconds,
         "terminationGracePeriodSeconds": GRACE_SECONDS,

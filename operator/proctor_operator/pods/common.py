@@ -51,6 +51,14 @@ def pod_metadata(owner: Resource[Any], role: str, steering: PodSettings, setting
     return {"labels": steering.labels | ours, "annotations": dict(steering.annotations)}
 
 
+def no_identity_for(*containers: str) -> dict[str, str]:
+    """Annotations. Identity webhooks put a token into every container that they are not told to skip."""
+    return {
+        "eks.amazonaws.com/skip-containers": ",".join(containers),
+        "azure.workload.identity/skip-containers": ";".join(containers),
+    }
+
+
 def owned_by(owner: Resource[Any]) -> list[Json]:
     return [owner.reference | {"controller": True}]
 

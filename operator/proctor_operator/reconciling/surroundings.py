@@ -1,7 +1,7 @@
 """What the operator knows of its namespace's rules and the cluster's nodes. It asks now and then, not for each Pod."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -62,11 +62,11 @@ class Surroundings:
     async def nodes(self) -> Nodes:
         return await self._learnt.nodes.get(self._read_nodes, self._now)
 
-    async def fitted(self, body: Json) -> Json:
+    async def fitted(self, body: Json, sandboxes: Collection[str] = ()) -> Json:
         """A Pod or a Job that has only Proctor's image, as the namespace admits it and a node can run it."""
         if template := body["spec"].get("template"):
             return body | {"spec": body["spec"] | {"template": await self.fitted(template)}}
-        spec = fitting.fitted(body["spec"], await self.rules())
+        spec = fitting.fitted(body["spec"], await self.rules(), sandboxes)
         return body | {
             "spec": architectures.placed(spec, architectures.for_own_image(spec, (await self.nodes()).items))
         }

@@ -8,7 +8,10 @@ from proctor_api.clients.store import Store, StoreError
 from proctor_api.errors import ProctorError
 
 _RIVALS = 8
-_REMEDY = "A try could then be counted twice. Use a server that honours If-None-Match on writes, or a later version"
+_REMEDY = (
+    "A try could then be counted twice. Use a server that honours If-None-Match on writes, or a later version. "
+    "For Google Cloud Storage, give store.endpoint a name in googleapis.com"
+)
 
 
 def examine(store: Store) -> str:

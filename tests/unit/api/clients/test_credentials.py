@@ -13,7 +13,9 @@ from unittest import mock
 import boto3
 import pytest
 
-from proctor_api.clients.store import Store, StoreSettings
+from proctor_api.clients.store import Store, StoreError, StoreSettings
+from proctor_cli.doctor.diagnosis import check
+from proctor_cli.doctor.in_pod import credentials
 
 LIFETIME = timedelta(seconds=3)
 ROLE = {"AWS_ROLE_ARN": "arn:aws:iam::123456789012:role/proctor", "AWS_WEB_IDENTITY_TOKEN_FILE": "{token}"}
@@ -96,3 +98,37 @@ def test_the_store_renews_its_credentials_and_nothing_else_in_the_process_finds_
         assert store.get("record") == b"data"
         assert dict(os.environ) == kept
         assert boto3.session.Session().get_credentials() is None
+
+
+def test_an_answer_of_sts_that_is_no_xml_is_an_error_of_the_store(cloud, tmp_path):
+    """A runner asks again after those, and would die of any other."""
+    address = f"http://127.0.0.1:{cloud.server_port}"
+    cloud.token.write_text("trusted")
+    (tmp_path / "other").write_text("other")
+    variables = WAYS["a custom STS endpoint"].items()
+    given = {name: value.format(server=address, token=tmp_path / "other") for name, value in variables}
+    with mock.patch.dict(os.environ, given | {"HOME": str(tmp_path), "AWS_EC2_METADATA_DISABLED": "true"}, clear=True):
+        store = Store(StoreSettings("evals", address, "eu-west-1"))
+        with pytest.raises(StoreError, match="Cannot read"):
+            store.get("plan")
+
+
+def test_the_doctor_tells_whether_credentials_come_and_last(cloud, tmp_path):
+    def examined(variables):
+        address = f"http://127.0.0.1:{cloud.server_port}"
+        given = {name: value.format(server=address, token=tmp_path / "given") for name, value in variables.items()}
+        with mock.patch.dict(
+            os.environ, given | {"HOME": str(tmp_path), "AWS_EC2_METADATA_DISABLED": "true"}, clear=True
+        ):
+            found = check("credentials", lambda: credentials.examine(StoreSettings("evals", address, "eu-west-1")))
+        return f"{found.result}: {found.message}"
+
+    cloud.token.write_text("trusted")
+    cloud.lifetime = timedelta(hours=1)
+    for token, finding in (("trusted", "Passed: .* renews them"), ("other", r"(?s)Failed: .*store\.webIdentity")):
+        (tmp_path / "given").write_text(token)
+        for way in ("a custom STS endpoint", "Pod Identity"):
+            assert re.match(finding, examined(WAYS[way]))
+    assert examined({}).startswith("Failed: A Pod has no credentials")
+    temporary = dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"), "placeholder")
+    assert "cannot be renewed" in examined(temporary)

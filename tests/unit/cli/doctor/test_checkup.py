@@ -1,6 +1,7 @@
 """The failures that the test cluster cannot be made to have."""
 
 import copy
+import re
 import threading
 
 import pytest
@@ -15,28 +16,37 @@ from proctor_cli.cluster.connection import Connection
 from proctor_cli.doctor import checkup, definitions, rights, trial_pod
 from proctor_cli.doctor.diagnosis import CannotCheckError, Check
 from proctor_cli.doctor.in_pod import store, wall
-from tests.support.cluster import SETTINGS
+from tests.support.cluster import SETTINGS, waiting
 
-NO_CAPABILITY = "CapBnd:\t00000000a80405fb\n"
+NO_CAPABILITY = "CapBnd:\t00000000a80405fb\nArchitecture: amd64\nOomGroup:\n"
 
 
 class Api:
     """A sound cluster, whose trial Pod has this status."""
 
-    def __init__(self, status=None, forbidden=()):
+    def __init__(self, status=None, forbidden=(), admit=lambda spec: None, nodes=()):
         self.status, self.forbidden, self.methods = status, forbidden, []
+        self.admit, self.nodes = admit, nodes
         versions = {kind.name: crds.definition_of(kind)["spec"]["versions"][0] for kind in KINDS}
         self.schemas = {f"v1.{name}": version["schema"]["openAPIV3Schema"] for name, version in versions.items()}
 
     def get(self, path):
-        return {"components": {"schemas": self.schemas}} if "openapi" in path else {"status": self.status}
+        return {"components": {"schemas": self.schemas}} if "openapi" in path else self.pod | {"status": self.status}
 
-    def request(self, method, path, body=None):
+    def items(self, path):
+        node = {"metadata": {"name": "node"}, "spec": {}}
+        return [node | {"status": {"nodeInfo": {"architecture": name}}} for name in self.nodes]
+
+    def request(self, method, path, body=None, query=None):
         self.methods.append(method)
         if path.endswith(self.forbidden):
             raise KubeError(403, "Forbidden", 'User "a" cannot create resource. Ask for that permission.')
         if "?" in path:
             return body or {"metadata": {}, "items": []}
+        if path.endswith("/pods"):
+            self.pod = copy.deepcopy(body)
+            self.admit(self.pod["spec"])
+            return self.pod
         asked = (body or {}).get("spec", {}).get("resourceAttributes", {})
         is_allowed = asked.get("resource") != "secrets" and asked.get("subresource") != "exec"
         return {"status": {"availableReplicas": 1, "allowed": is_allowed}}
@@ -53,9 +63,8 @@ def ended(runner, sandbox=NO_CAPABILITY, exit_code=0):
     return {"containerStatuses": [{"name": name, "state": {"terminated": end}} for name, end in endings.items()]}
 
 
-ALL_PASSED = "[{}]".format(
-    ",".join(Check(name=name, result="Passed", message="").model_dump_json() for name in ("store", "registry", "wall"))
-)
+IN_POD = ("credentials", "store", "registry", "wall")
+ALL_PASSED = "[{}]".format(",".join(Check(name=name, result="Passed", message="").model_dump_json() for name in IN_POD))
 
 
 def test_crds_may_have_more_than_this_version_knows_but_not_less():
@@ -102,12 +111,72 @@ def test_the_trial_pods_end_is_read_and_the_pod_is_deleted(status, name, finding
     assert api.methods[-1] == "DELETE"
 
 
+@pytest.mark.parametrize(
+    ("status", "nodes", "name", "finding"),
+    [
+        (ended(ALL_PASSED), (), "memory", "Passed"),
+        (ended(ALL_PASSED, NO_CAPABILITY + "OomGroup: 1"), (), "memory", "Warning: .* set singleProcessOOMKill"),
+        (ended(ALL_PASSED), ("amd64", "arm64"), "architecture", "Passed: .* there are arm64 nodes too"),
+        (ended(ALL_PASSED, NO_CAPABILITY + "Architecture: arm64"), (), "architecture", "Warning: .* add such nodes"),
+        (ended("exec format error", exit_code=255), (), "pod", "Failed: .*docker build --platform"),
+        (
+            {"containerStatuses": [waiting("runner", "ErrImagePull", "no match for platform in manifest")]},
+            (),
+            "pod",
+            "Failed: .*docker build --platform",
+        ),
+    ],
+)
+def test_the_nodes_are_judged(status, nodes, name, finding):
+    assert re.match(finding, checked(Api(status, nodes=nodes))[name])
+
+
+def lowering(spec):
+    if limits := spec["containers"][1]["resources"]["limits"]:
+        limits["memory"] = "512Mi"
+
+
+def with_a_default(spec):
+    spec["containers"][1]["resources"]["limits"].setdefault("memory", "200Mi")
+
+
+def with_quota(used, limited):
+    def admit(spec):
+        if spec["containers"][1]["resources"]["limits"]:
+            amounts = f"requested: requests.cpu=1050m, used: requests.cpu={used}, limited: requests.cpu={limited}"
+            raise KubeError(403, "Forbidden", f"exceeded quota: small, {amounts}")
+
+    return admit
+
+
+def with_a_token(spec):
+    spec["volumes"].append({"name": "cloud", "projected": {"sources": [{"serviceAccountToken": {}}]}})
+    spec["containers"][1]["volumeMounts"] = [{"name": "cloud", "mountPath": "/var/run/cloud"}]
+    spec["containers"][1]["env"] = [{"name": "CLOUD_TOKEN_FILE"}, {"name": "CLOUD_REGION"}]
+
+
+@pytest.mark.parametrize(
+    ("admit", "name", "finding"),
+    [
+        (lambda spec: None, "limits", "Passed"),
+        (with_a_default, "limits", "Warning: A task that states no limits gets 200 MiB of memory.* LimitRange"),
+        (lowering, "limits", "Warning: .* gets only 512 MiB of memory. Exempt"),
+        (with_quota(used=0, limited=1), "limits", "Warning: .* can never start: .* Raise"),
+        (with_quota(used=3, limited=4), "limits", "Warning: .* has to wait: .* Raise"),
+        (with_a_token, "credentials", "Failed: A sandbox is given CLOUD_TOKEN_FILE, /var/run/cloud, .* Exempt"),
+    ],
+)
+def test_what_admission_does_is_told(admit, name, finding):
+    assert re.match(finding, checked(Api(ended(ALL_PASSED), admit=admit))[name])
+
+
 def test_the_trial_pod_has_the_defaults_and_gives_its_sandbox_no_credentials():
     defaults = SETTINGS.pod_defaults.model_copy(update={"node_selector": {"pool": "evals"}, "labels": {"queue": "q"}})
     pod = trial_pod.build(SETTINGS.model_copy(update={"pod_defaults": defaults}), 60)
     assert pod["spec"]["nodeSelector"] == {"pool": "evals"}
     assert pod["metadata"]["labels"] == {"queue": "q", "evals.proctor.dev/role": "doctor"}
     assert ["volumeMounts" in container for container in pod["spec"]["containers"]] == [True, False]
+    assert pod["metadata"]["annotations"]["eks.amazonaws.com/skip-containers"] == "main"
 
 
 def test_the_operator_may_write_no_spec():
