@@ -1,14 +1,17 @@
 """A user's machine and a MinIO server, for the tests of installation."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+import uuid
 from contextlib import contextmanager
 
 from proctor_cli.local import programs, source
 from scripts.setup import uv_settings
 from tests.e2e.support.lab import until
+from tests.e2e.support.tasks import build_image
 
 MINIO_PORT = 9000
 MINIO_ADMIN = ("admin", "placeholder-password")
@@ -61,6 +64,25 @@ def remove_proctor(cluster):
     names = cluster.kubectl("get", "namespaces,persistentvolumes,crds,clusterroles", "-o", "name").split()
     if ours := list(filter(is_ours, names)):
         cluster.kubectl("delete", *ours, "--timeout=300s")
+
+
+def offer_a_volume(cluster):
+    """The cluster has no storage class."""
+    folder = cluster.instance.run / f"volume-{uuid.uuid4().hex}"
+    folder.mkdir()
+    any_node = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]}
+    spec = {"capacity": {"storage": "20Gi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": str(folder)}}
+    spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [any_node]}}
+    volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "store"}, "spec": spec}
+    cluster.kubectl("apply", "-f", "-", stdin=json.dumps(volume))
+
+
+def image_of(cluster, program, name, tmp_path):
+    """In place of the program's published image."""
+    (tmp_path / name).mkdir()
+    shutil.copy(program, tmp_path / name / name)
+    dockerfile = f"ARG BASE_IMAGE\nFROM ${{BASE_IMAGE}}\nCOPY {name} /usr/bin/\n"
+    return cluster.pullable(build_image(cluster, tmp_path / name, name, dockerfile))
 
 
 class Minio:

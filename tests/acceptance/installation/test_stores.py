@@ -5,18 +5,20 @@ import hashlib
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
-import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from proctor_api.clients.kube_blocking import ApiServer
 from proctor_api.clients.store import Store, StoreError, StoreSettings
+from proctor_cli.cluster import kubeconfig
+from proctor_cli.cluster.connection import Connection
+from proctor_cli.cluster.target import Target
 from proctor_cli.local import programs
-from tests.acceptance.installation.support import MINIO_ADMIN, minio, run, with_kubectl
+from tests.acceptance.installation.support import MINIO_ADMIN, image_of, minio, offer_a_volume, run, with_kubectl
 from tests.e2e.support.lab import OBEDIENT, Lab, until
 from tests.e2e.support.listeners import web_server
 from tests.e2e.support.tasks import build_image, write_task
@@ -73,55 +75,38 @@ def test_web_identity_opens_the_store_to_our_containers_and_to_no_sandbox(bare_c
         assert re.search(r"^Failed +store .*store\.webIdentity", said, re.MULTILINE), said
 
 
-def offer_a_volume(cluster):
-    """The cluster has no storage class."""
-    folder = cluster.instance.run / f"volume-{uuid.uuid4().hex}"
-    folder.mkdir()
-    any_node = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]}
-    spec = {"capacity": {"storage": "20Gi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": str(folder)}}
-    spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [any_node]}}
-    volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "store"}, "spec": spec}
-    cluster.kubectl("apply", "-f", "-", stdin=json.dumps(volume))
-
-
-@contextmanager
-def forwarded_store(cluster):
+def store_inside(cluster):
+    """As the commands reach it."""
     cluster.kubectl("rollout", "status", "deployment/proctor-store", "-n", "home", "--timeout=300s")
-    keys = json.loads(cluster.kubectl("get", "secret", "proctor-store-keys", "-n", "team-a", "-o", "json"))["data"]
-    credentials = tuple(base64.b64decode(keys[name]).decode() for name in sorted(keys))
-    command = ["kubectl", "port-forward", "-n", "home", "service/proctor-store", ":8333"]
-    with subprocess.Popen(command, env=cluster.env, stdout=subprocess.PIPE, text=True) as forwarder:
-        try:
-            address = re.search(r"127\.0\.0\.1:\d+", forwarder.stdout.readline())[0]
-            yield Store(StoreSettings("proctor", f"http://{address}", "us-east-1"), credentials)
-        finally:
-            forwarder.kill()
+    access = kubeconfig.load(Target("team-a", kubeconfig=str(cluster.kubeconfig)))
+    access.configuration.proxy = None
+    return Connection(ApiServer(access.configuration), access.namespace).store
 
 
-def test_the_bundled_store_serves_two_namespaces_and_outlives_its_release(bare_cluster, tmp_path):
-    cluster, context = bare_cluster, tmp_path / "seaweedfs"
-    context.mkdir()
-    shutil.copy(programs.CONDA / "bin/weed", context)
-    image = build_image(cluster, context, "seaweedfs", "ARG BASE_IMAGE\nFROM ${BASE_IMAGE}\nCOPY weed /usr/bin/\n")
+def test_the_bundled_store_serves_two_namespaces_and_outlives_its_release(bare_cluster, tmp_path, monkeypatch):
+    cluster = bare_cluster
+    for name in [name for name in os.environ if name.startswith("PROCTOR_STORE_")]:
+        monkeypatch.delenv(name)
+    image = image_of(cluster, programs.CONDA / "bin/weed", "weed", tmp_path)
     offer_a_volume(cluster)
     for namespace in ("home", "team-a", "team-b"):
         cluster.kubectl("create", "namespace", namespace)
     cluster.kubectl("label", "namespace", "home", "pod-security.kubernetes.io/enforce=restricted")
     values = {
-        "store": {"endpoint": "", "secretName": "", "bundled": {"enabled": True, "image": cluster.pullable(image)}},
+        "store": {"endpoint": "", "secretName": "", "bundled": {"enabled": True, "image": image}},
         "watchNamespaces": ["team-a", "team-b"],
         "networkPolicy": {"enabled": True},
         "crds": {"install": True},
     }
     cluster.install("home", values)
-    with forwarded_store(cluster) as store:
-        assert doctor(cluster, "team-a") == {"Passed"}
-        cluster.install("home", values)  # an upgrade must keep the keys
-        runs = [a_run_is_scored(cluster, namespace, store, tmp_path) for namespace in ("team-a", "team-b")]
-        results = {f"{each.folder}/results.json": each.text("results.json").encode() for each in runs}
-        stranger = Store(store.settings, ("someone", "else"))
-        with pytest.raises(StoreError, match="InvalidAccessKeyId"):
-            stranger.get(next(iter(results)))
+    store = store_inside(cluster)
+    assert doctor(cluster, "team-a") == {"Passed"}
+    cluster.install("home", values)  # an upgrade must keep the keys
+    runs = [a_run_is_scored(cluster, namespace, store, tmp_path) for namespace in ("team-a", "team-b")]
+    results = {f"{each.folder}/results.json": each.text("results.json").encode() for each in runs}
+    stranger = Store(store.settings, ("someone", "else"), store._s3.meta.config.proxies["http"])
+    with pytest.raises(StoreError, match="InvalidAccessKeyId"):
+        stranger.get(next(iter(results)))
 
     cluster.helm("uninstall", "proctor", "-n", "home", "--wait")
     listing = ("get", "pods,pvc,services,roles", "-n", "home", "-o", "name")
@@ -129,5 +114,5 @@ def test_the_bundled_store_serves_two_namespaces_and_outlives_its_release(bare_c
         lambda: cluster.kubectl(*listing).split() == ["persistentvolumeclaim/proctor-store"], "only the claim to stay"
     )
     cluster.install("home", values)
-    with forwarded_store(cluster) as store:
-        assert {key: store.get(key) for key in results} == results
+    store = store_inside(cluster)
+    assert {key: store.get(key) for key in results} == results
