@@ -103,7 +103,11 @@ def test_the_demo_runs_and_goes_again(bare_cluster, newcomer, tmp_path):
     assert (newcomer.checkout / "build/demo/report/index.html").exists()
 
     # The commands find the store inside the cluster, to read and to write.
-    for command in ("results demo", "report demo -o again", "tasks push examples/reference-task/tasks --prefix sources/mine"):
+    for command in (
+        "results demo",
+        "report demo -o again",
+        "tasks push examples/reference-task/tasks --prefix sources/mine",
+    ):
         assert newcomer.run(".venv/bin/proctor", "-n", "proctor-demo", *command.split())[0]
     assert newcomer.run(".venv/bin/proctor", "doctor", "-n", "proctor-demo")[0]
 
