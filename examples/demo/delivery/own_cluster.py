@@ -80,7 +80,7 @@ def remove(context: str | None, yes: bool) -> None:
     if ours and (users := _other_users(venue)):
         # Deleting a CRD deletes its objects in every namespace.
         say(f"The CRDs and the roles for them stay, since Proctor is also used in: {', '.join(users)}")
-        ours = [name for name in ours if GROUP not in name]
+        ours = [name for name in ours if NAME in name]  # what serves this release alone is named after it
     doomed = [f"namespace/{NAME}"] * _has_namespace(venue) + ours
     if doomed:
         _confirm(venue, f"This deletes {', '.join(doomed)}. Every run and result in {NAME} goes with it.", yes)

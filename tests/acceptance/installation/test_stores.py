@@ -24,13 +24,14 @@ from tests.e2e.support.listeners import web_server
 from tests.e2e.support.tasks import build_image, write_task
 
 PROCTOR = Path(sys.executable).with_name("proctor")
+BY_THE_MACHINE = ("architecture", "memory")
 AUDIENCE = "the-store"
 LOOK_FOR_CREDENTIALS = "env | grep -q AWS_ || [ -e /var/run/proctor ] || [ -e /var/run/secrets ] || touch /app/done"
 
 
 def doctor(cluster, namespace):
     found = run(PROCTOR, "doctor", "-n", namespace, "-o", "json", env=with_kubectl({"PATH": os.defpath}, cluster))
-    return {check["result"] for check in json.loads(found)["checks"]}
+    return {check["result"] for check in json.loads(found)["checks"] if check["name"] not in BY_THE_MACHINE}
 
 
 def a_run_is_scored(cluster, namespace, store, tmp_path):
