@@ -105,6 +105,9 @@ sandbox:
     # {H100: [NVIDIA-H100-80GB-HBM3, NVIDIA-H100-PCIe]}
     typeLabel: nvidia.com/gpu.product
     types: {}
+  # Two safe sysctls let any user ping and listen on a low port, as under Docker. Turn them off only where a policy
+  # forbids all sysctls, since a task that needs either then fails. It also holds for runs that have begun.
+  sysctls: true
   # Pass the settings below on to sandboxes. A private proxy or index must be in wall.allowedCidrs as well.
   useProxy: false
   useCaConfigMap: false

@@ -40,6 +40,7 @@ class GpuSettings(Model):
 class SandboxSettings(Model):
     allowed_capabilities: list[ExtraCapability] = Field(default_factory=list)
     gpus: GpuSettings = Field(default_factory=GpuSettings)
+    sysctls: bool = True
     use_proxy: bool = False
     use_ca_config_map: bool = False
     use_packages: bool = False

@@ -21,7 +21,7 @@ from proctor_cli.cluster.connection import Connection
 from proctor_cli.doctor import addresses, sandbox
 from proctor_cli.doctor.diagnosis import CannotCheckError, Check
 from proctor_operator.pods import common, sizing
-from proctor_operator.pods.attempt import SYSCTLS
+from proctor_operator.pods.attempt import sysctls
 from proctor_operator.settings import Settings
 
 ROLE = "doctor"
@@ -50,7 +50,7 @@ def build(settings: Settings, seconds: int, closed_ranges: list[str] | None = No
     }
     containers = [runner | {"resources": settings.runner_resources}, main]
     spec = common.pod_spec(settings, steering)
-    spec["securityContext"]["sysctls"] = [{"name": name, "value": value} for name, value in SYSCTLS.items()]
+    spec["securityContext"]["sysctls"] = sysctls(settings)
     annotations = steering.annotations | common.no_identity_for(pod_layout.MAIN)
     # The role brings it under the NetworkPolicy. With no owner's label, the operator does not see it.
     labels = steering.labels | {common.ROLE_LABEL: ROLE}

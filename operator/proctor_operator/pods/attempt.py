@@ -40,12 +40,17 @@ _READ_ONLY = {"readOnly": True}
 _SEEDING_CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "MKNOD")
 # As under Docker, any user can listen on port 80, and ping through a socket that the wall sees like any other.
 # The kernel refuses groups that a rootless node has not mapped.
-SYSCTLS = {"net.ipv4.ip_unprivileged_port_start": "0", "net.ipv4.ping_group_range": "0 65535"}
+_SYSCTLS = {"net.ipv4.ip_unprivileged_port_start": "0", "net.ipv4.ping_group_range": "0 65535"}
 
 
 def pod_name(plan: Plan, try_id: WorkId) -> str:
     kind = "" if isinstance(try_id, TryId) else f"{try_id.kind}-"
     return common.child_name(f"{plan.run.name[:20]}-{kind}{try_id.attempt.task}", plan.run.uid, try_id)
+
+
+def sysctls(settings: Settings) -> list[Json]:
+    """By the chart and not the plan, so that a run whose Pods a policy refuses can go on."""
+    return [{"name": name, "value": value} for name, value in _SYSCTLS.items()] if settings.sandbox.sysctls else []
 
 
 def build_attempt_pod(
@@ -104,7 +109,7 @@ def build_attempt_pod(
     }
     of_agent = variant.spec.agent.image_pull_secrets if variant else []
     spec = common.pod_spec(settings, plan.pod, [*plan.image_pull_secrets, *(secret.name for secret in of_agent)])
-    spec["securityContext"]["sysctls"] = [{"name": name, "value": value} for name, value in SYSCTLS.items()]
+    spec["securityContext"]["sysctls"] = sysctls(settings)
     spec |= gpus.placement(spec, task, plan.sandbox.gpus) | {
         "activeDeadlineSeconds": _deadline_seconds(plan, try_id, task) + owner.spec.start_deadline_seconds,
         "terminationGracePeriodSeconds": GRACE_SECONDS,

@@ -15,6 +15,10 @@ _REMEDIES = {
     "capability 'NET_ADMIN'": (
         "Run `gcloud container clusters update` with --workload-policies=allow-net-admin: the wall needs it."
     ),
+    **dict.fromkeys(
+        ("sysctl", "Sysctl"),
+        "Have the policy allow them. Or set sandbox.sysctls=false in the chart, if no task needs ping or a low port.",
+    ),
 }
 
 

@@ -8,10 +8,11 @@ from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings
 from proctor_api.ledger.imposed_limits import fault_of
 from proctor_api.ledger.records import Measurements, Outcome
 from proctor_api.plans.prepared import Needs, Sandbox
+from proctor_api.plans.sandboxes import SandboxSettings
 from proctor_api.resources.run import Fit
 from tests.support import autopilot
 from tests.support.builders import IMAGE, RUN, a_task
-from tests.support.cluster import ended, waiting
+from tests.support.cluster import SETTINGS, ended, waiting
 from tests.support.story import Story
 
 DIED = Findings(faults=[Fault(kind=FaultKind.SANDBOX_BROKEN, cause=SANDBOX_DIED, message="")], cut_short=True)
@@ -197,6 +198,18 @@ async def test_autopilots_refusal_of_the_wall_names_the_remedy():
     admitting(story, lambda pod: autopilot.admit(pod, allows_net_admin=False))
     assert await story.step() == "PodRefused"
     assert "allow-net-admin" in story.status["conditions"][0]["message"]
+
+
+async def test_a_run_goes_on_under_a_policy_that_forbids_sysctls_once_the_chart_leaves_them_out(monkeypatch):
+    story, refusal = Story("a"), 'The sysctl is not allowed for pod: x, forbidden: ["*"]'
+    admitting(story, lambda pod: pod["spec"]["securityContext"].get("sysctls") and refusal)
+    assert await story.step() == "PodRefused"
+    assert "sandbox.sysctls=false" in story.status["conditions"][0]["message"]
+    without = SETTINGS.model_copy(update={"sandbox": SandboxSettings(sysctls=False)})
+    monkeypatch.setattr("tests.support.story.SETTINGS", without)
+    story.restart()
+    await story.step()
+    assert story.tries == ["a/1"]
 
 
 async def paid_in_a_day(story):
