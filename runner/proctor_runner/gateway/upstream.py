@@ -1,14 +1,11 @@
 """Where a model's requests go, with which headers, and over what connection."""
 
-import ipaddress
 import re
 import socket
 import ssl
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Self
 
 import aiohttp
 from multidict import CIMultiDict
@@ -17,6 +14,7 @@ from yarl import URL
 from proctor_api.errors import ProctorError
 from proctor_api.resources.model import ModelProtocol, ModelSpec, SecretKeyRef
 from proctor_runner.gateway.endpoints import Dialect, Endpoint
+from proctor_runner.outbound import WayOut
 
 CONNECT_SECONDS = 30
 _NATIVE = {
@@ -36,32 +34,7 @@ DROPPED_FROM_REPLIES = re.compile(rf"{_TRANSPORT}|set-cookie|location|alt-svc|da
 _QUERY = re.compile(r"alt=(sse|json)|(beta|client_version|limit|after_id|before_id|pageSize|pageToken)=.*")
 
 
-@dataclass(frozen=True)
-class Network:
-    """The way out of the cluster."""
-
-    https_proxy: str | None = field(default=None, repr=False)
-    http_proxy: str | None = field(default=None, repr=False)
-    no_proxy: str = ""
-    ca_file: str | None = None
-
-    @classmethod
-    def from_env(cls, env: Mapping[str, str]) -> Self:
-        def given(name: str) -> str | None:
-            return env.get(name) or env.get(name.lower()) or None
-
-        return cls(given("HTTPS_PROXY"), given("HTTP_PROXY"), given("NO_PROXY") or "", given("SSL_CERT_FILE"))
-
-    def proxy_for(self, url: URL) -> URL | None:
-        proxy = self.https_proxy if url.scheme == "https" else self.http_proxy
-        exempt = ["localhost", "127.0.0.0/8", "::1", *self.no_proxy.lower().replace(",", " ").split()]
-        if not proxy or any(_covers(entry, url) for entry in exempt):
-            return None
-        try:
-            return URL(proxy if "://" in proxy else f"http://{proxy}")
-        except ValueError:
-            raise ProctorError(f"{url.scheme.upper()}_PROXY is not a URL. Give it as http://host:port.") from None
-
+class Network(WayOut):
     def session(self) -> aiohttp.ClientSession:
         try:
             trust = ssl.create_default_context(cafile=self.ca_file) if self.ca_file else True
@@ -92,15 +65,6 @@ def _socket(address: aiohttp.AddrInfoType) -> socket.socket:
     if hasattr(socket, "TCP_KEEPIDLE"):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 60)
     return connection
-
-
-def _covers(entry: str, url: URL) -> bool:
-    host = url.host or ""
-    try:
-        return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
-    except ValueError:
-        domain = entry.removesuffix(f":{url.port}").lstrip("*.")
-        return entry == "*" or f".{host}".endswith(f".{domain}")
 
 
 class Upstream:

@@ -1,17 +1,15 @@
 """What a provider's error means. Its code decides first, then its status, and words only within that status."""
 
-import contextlib
 import json
 import re
 import socket
-import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 
 import aiohttp
 
 from proctor_api.evidence.metering import Failure
 from proctor_api.reading.loose_json import Json, object_at, objects, parse_quickly
+from proctor_runner.outbound import seconds_asked_for
 
 _CODES_OF = {
     Failure.WRONG_KEY: "API_KEY_INVALID API_KEY_EXPIRED authentication authentication_error invalid_api_key",
@@ -127,9 +125,7 @@ def retry_after(headers: Mapping[str, str], error: Json) -> float | None:
     for text, unit in given:
         if re.fullmatch(r"\d{1,12}(\.\d+)?", text):
             return float(text) * unit
-    with contextlib.suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    return None
+    return seconds_asked_for(headers.get("retry-after", ""))
 
 
 def _names_in(error: Json) -> list[str]:
