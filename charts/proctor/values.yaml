@@ -3,7 +3,8 @@ image:
   repository: ""
   tag: ""
   digest: ""
-# Names of Secrets, for this image.
+# Names of Secrets, for this image and the tasks'. ECR, Artifact Registry and ACR need none if the runner's service
+# account has a cloud identity that may read there.
 imagePullSecrets: []
 
 # The namespaces to serve, if not just the release's own. They must exist, each with the Secrets and the ConfigMap that
@@ -59,16 +60,20 @@ imageRewrites: []
 registry:
   # host:port of registries that speak plain HTTP.
   insecure: []
+  # Where Pods reach a registry that nodes know by another name, as on kind: {"localhost:5001": "kind-registry:5000"}
+  addresses: {}
 
 # For tasks that have a Dockerfile and no image.
 builds:
   # Where their images go, each under its own tag: registry.example.com/proctor/tasks. If empty, such tasks are refused.
   repository: ""
-  # A docker-registry Secret that may push and pull there.
+  # A docker-registry Secret that may push and pull there. Without one, the pull Secrets and the cloud identity are tried.
   secretName: ""
   parallelism: 3
-  # Gives the builder SYS_ADMIN, for nodes that do not let it make a user namespace.
+  # Gives the builder SYS_ADMIN, for nodes that do not let it make a user namespace, such as Bottlerocket's.
   sysAdmin: false
+  # With wall.enabled: closes the cloud's metadata addresses, and so its identities, to a Dockerfile's steps.
+  wall: true
   # As an EvalRun's spec.pod: nodeSelector, tolerations, runtimeClassName and so on.
   pod: {}
   resources:

@@ -19,6 +19,7 @@ class BuildSettings(Model):
     secret_name: str = ""
     parallelism: int = Field(default=3, ge=1)
     sys_admin: bool = False
+    wall: bool = True
     resources: dict[str, Any] = Field(default_factory=dict)
     pod: PodSettings = Field(default_factory=PodSettings)
 

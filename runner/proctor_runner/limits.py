@@ -9,8 +9,8 @@ TASK_BYTES = 1 * GIB
 TASK_FILES = 50_000
 SERVICES = 16
 BUILD_BASES = 32
+IMAGE_DOCUMENT_BYTES = 8 << 20  # an index, a manifest or a configuration
 # A run's plan lists every task, and each attempt reads the plan.
 BENCHMARK_TASKS = 5_000
 
 FETCH_SECONDS = 1800
-IMAGE_SECONDS = 120

@@ -1,4 +1,4 @@
-"""Running git and skopeo."""
+"""Running git, skopeo and the like."""
 
 import os
 import signal
@@ -13,11 +13,13 @@ class ProgramError(Exception):
     """A program failed. The text is what it said."""
 
 
-def run(arguments: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None) -> bytes:
+def run(
+    arguments: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None, given: bytes | None = None
+) -> bytes:
     try:
         process = subprocess.Popen(
             arguments,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.DEVNULL if given is None else subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=env,
@@ -27,7 +29,7 @@ def run(arguments: Sequence[str], *, timeout: float, env: Mapping[str, str] | No
         raise ProctorError(f"{arguments[0]} is not on the PATH. Install it.") from None
     with process:
         try:
-            output, complaint = process.communicate(timeout=timeout)
+            output, complaint = process.communicate(given, timeout=timeout)
         except subprocess.TimeoutExpired:
             raise ProgramError(f"no answer in {timeout:g} s") from None
         finally:

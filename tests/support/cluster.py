@@ -12,7 +12,7 @@ from proctor_operator.settings import Settings
 from proctor_operator.states import timestamp
 from tests.support.builders import NOW, RUN
 
-_COLLECTIONS = ("pods", "jobs", "events", "limitranges", "resourcequotas", "nodes", "servicecidrs")
+_COLLECTIONS = ("pods", "jobs", "events", "serviceaccounts", "limitranges", "resourcequotas", "nodes", "servicecidrs")
 SETTINGS = Settings(
     namespace=RUN.namespace,
     image="proctor.test/proctor:1",

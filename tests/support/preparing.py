@@ -1,7 +1,7 @@
-"""Fixtures that check tasks and prepare suites with no registry."""
+"""Fixtures that check tasks and prepare suites against a registry in memory."""
 
 import base64
-import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,10 +9,11 @@ from proctor_api.clients.store import require
 from proctor_api.ledger import layout
 from proctor_api.plans.builds import Build, BuildOrder
 from proctor_api.plans.prepared import PreparedSuite, SuiteRequest
-from proctor_runner import programs
+from proctor_runner.images import patience, protocol, web
 from proctor_runner.jobs.suite import prepare_suite
 from proctor_runner.tasks import check_tasks
 from proctor_runner.tasks.discovery import Found
+from tests.support.registry import Registry
 from tests.support.sources import CONFIG, git_backend, serving, write_task
 from tests.support.store import MemoryStore
 
@@ -23,30 +24,19 @@ def no_proxy(monkeypatch):
         monkeypatch.setenv(name, "127.0.0.1")
 
 
-class Skopeo:
-    """Answers in skopeo's place. The end-to-end tests use the real one, with a real registry."""
-
-    def __init__(self):
-        self.configs = {"tasks.test/base": {"WorkingDir": "/app", "User": "dev", "Env": ["A=b=c"], "Cmd": ["sh"]}}
-        self.calls = []
-
-    def __call__(self, arguments):
-        self.calls.append(arguments)
-        reference = arguments[-1].removeprefix("docker://")
-        repository = reference.partition("@")[0] if "@" in reference else reference.rpartition(":")[0]
-        if repository not in self.configs:
-            raise programs.ProgramError('level=fatal msg="manifest unknown"')
-        image = {"os": "linux", "config": self.configs[repository]}
-        return json.dumps(image if "--config" in arguments else {"of": reference}).encode()
-
-
 @pytest.fixture(autouse=True)
-def skopeo(monkeypatch):
-    fake, run = Skopeo(), programs.run
-    monkeypatch.setattr(
-        programs, "run", lambda words, **rest: fake(words) if words[0] == "skopeo" else run(words, **rest)
-    )
-    return fake
+def registry(monkeypatch):
+    """Answers for every host but loopback, so nothing leaves the machine. `pauses` notes waits, which take no time."""
+    stand_in, send = Registry(), web.Routed.handle_request
+    stand_in.pauses = []
+
+    def handle(transport, request):
+        return send(transport, request) if request.url.host == "127.0.0.1" else stand_in.handle(request)
+
+    monkeypatch.setattr(web.Routed, "handle_request", handle)
+    for module in (patience, protocol):
+        monkeypatch.setattr(module, "time", SimpleNamespace(sleep=stand_in.pauses.append))
+    return stand_in
 
 
 @pytest.fixture
@@ -67,7 +57,7 @@ def prepare(store, tmp_path):
     def run(*benchmarks, request=None, **spec):
         spec["benchmarks"] = [{"name": f"b{index}"} | fields for index, fields in enumerate(benchmarks)]
         asked = SuiteRequest.model_validate({"spec": spec} | (request or {}))
-        reply = prepare_suite(asked, store, secrets=tmp_path / "secrets", pull_secrets=tmp_path / "pull-secrets")
+        reply = prepare_suite(asked, store, secrets=tmp_path / "secrets", pull_folder=tmp_path / "pull-secrets")
         return reply, reply.suite_digest and require(store, layout.prepared_suite(reply.suite_digest), PreparedSuite)
 
     return run

@@ -56,9 +56,9 @@ def serving(answer, listener=None):
             for name, value in ({"Content-Length": len(body)} | headers).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if self.command == "HEAD" else body)
 
-        do_GET = do_POST = reply  # noqa: N815
+        do_GET = do_HEAD = do_PATCH = do_POST = do_PUT = reply  # noqa: N815
 
         def log_message(self, *arguments):
             pass

@@ -26,6 +26,7 @@ _ROOTS = dict.fromkeys(
     "leases": "/apis/coordination.k8s.io/v1",
     "servicecidrs": "/apis/networking.k8s.io/v1",
     "localsubjectaccessreviews": "/apis/authorization.k8s.io/v1",
+    "serviceaccounts": "/api/v1",
 }
 
 

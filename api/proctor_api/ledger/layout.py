@@ -14,6 +14,11 @@ def task_outline(digest: str) -> str:
     return f"tasks/{digest}.json"
 
 
+def image_document(digest: str) -> str:
+    """An image's index, manifest or configuration, byte for byte as its registry sent it."""
+    return f"images/{digest.removeprefix('sha256:')}.json"
+
+
 def prepared_suite(digest: str) -> str:
     return f"suites/{digest}.json"
 

@@ -8,10 +8,12 @@ from proctor_api.base import Model
 FETCH, BUILD, PUSH = "fetch", "build", "push"
 # Shared by those three, and written by the task's own code. It never holds a credential.
 WORK_FOLDER = "/var/lib/proctor-build"
-# Where the chart's builds.secretName is mounted.
-REPOSITORY_SECRET_FOLDER = "/var/run/proctor/build-repository"
 # For fetching all that a build needs, and again for pushing its image.
 TRANSFER_SECONDS = 1800
+# How long each of those two waits for registries that limit requests. Docker Hub's quota is for six hours.
+WAITING_SECONDS = 7 * 3600
+# A step's exit code when no Dockerfile could be built on its node.
+NODE_IS_UNFIT = 78
 
 
 class Build(Model):
@@ -33,3 +35,6 @@ class BuildOrder(Model):
     pinned_bases: dict[str, str] = Field(default_factory=dict)  # repository@digest, after rewrites
     image: str  # repository:tag
     insecure_registries: list[str] = Field(default_factory=list)
+    # The operator adds these.
+    repository_secret: str = ""
+    is_walled: bool = False

@@ -204,6 +204,14 @@ class SuiteRequest(Document):
     insecure_registries: list[str] = Field(default_factory=list)
     build_repository: str = ""
     build_secret: str = ""  # mounted as the suite's pull secrets are
+    own_image: str = ""  # Proctor's, whose architectures are wanted too
+
+
+class Wait(Model):
+    """A registry limits the rate of requests. What the Job has learnt is in the bucket, for the next one."""
+
+    seconds: float
+    message: str
 
 
 class Reply(Document):
@@ -213,6 +221,7 @@ class Reply(Document):
     # True when nothing was looked up that can change (a branch, a tag, `latest`, a ConfigMap, today's prices).
     reproducible: bool = False
     begun_at: datetime | None = None  # before anything was looked up
+    wait: Wait | None = None  # with this there is no answer yet
     # Of each pinned image, as nodes spell them. They are no part of a suite, whose digest must stay the same.
     architectures: dict[str, list[str]] = Field(default_factory=dict)
 

@@ -105,6 +105,7 @@ capabilities: {drop: [ALL]}
 {{- end }}
 {{- with .Values.packages.npmRegistry }}{{ $_ := set $env "NPM_CONFIG_REGISTRY" . }}{{ end }}
 {{- with .Values.packages.pypiIndex }}{{ $_ := set $env "PIP_INDEX_URL" . }}{{ end }}
+{{- with .Values.registry.addresses }}{{ $_ := set $env "PROCTOR_REGISTRY_ADDRESSES" (toJson .) }}{{ end }}
 {{- if .Values.caConfigMap }}
 {{- range list "SSL_CERT_FILE" "AWS_CA_BUNDLE" "GIT_SSL_CAINFO" "NODE_EXTRA_CA_CERTS" "PIP_CERT" }}
 {{- $_ := set $env . "/var/run/proctor/ca/ca.crt" }}

@@ -34,6 +34,10 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch, create, delete]
+  # For the names of the runner's pull Secrets.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

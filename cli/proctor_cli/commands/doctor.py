@@ -10,12 +10,13 @@ from proctor_cli.ui.output import Format, FormatOption, print_data
 def doctor(
     output: FormatOption = Format.TABLE,
     timeout: Annotated[
-        int, typer.Option(min=1, max=86400, metavar="SECONDS", help="How long the trial Pod may take.")
+        int, typer.Option(min=1, max=86400, metavar="SECONDS", help="How long each trial Pod may take.")
     ] = 300,
 ) -> None:
     """Check that a namespace can do a run, before anything is spent.
 
-    It starts one small Pod and deletes it again. Exits with 1 if a check failed or could not be made.
+    It starts a small Pod, and one that tries a build, and deletes them again.
+    Exits with 1 if a check failed or could not be made.
     """
     from proctor_cli.cluster.connection import connect
     from proctor_cli.doctor import checkup

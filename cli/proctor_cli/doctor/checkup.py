@@ -11,7 +11,7 @@ from proctor_api.errors import ProctorError, describe_invalid
 from proctor_api.pods.pod_layout import MAIN
 from proctor_cli.cluster import fitting
 from proctor_cli.cluster.connection import Connection
-from proctor_cli.doctor import definitions, limits, rights, sandbox, trial_pod
+from proctor_cli.doctor import definitions, limits, rights, sandbox, trial_build, trial_pod
 from proctor_cli.doctor.diagnosis import CannotCheckError, Check, Result, check
 from proctor_operator.pods.nodes import allowed_for
 from proctor_operator.settings import Settings
@@ -29,6 +29,7 @@ NAMES = (
     "store",
     "registry",
     "wall",
+    "build",
 )
 
 
@@ -45,7 +46,7 @@ def examine(connection: Connection, seconds: int) -> Iterator[Check]:
 
 
 def _as_far_as_possible(connection: Connection, seconds: int) -> Iterator[Check]:
-    connection.api.request("GET", "/version")  # a cluster that does not answer is an error, not eight findings
+    connection.api.request("GET", "/version")  # a cluster that does not answer is an error, not a list of findings
     yield _by_api("crds", lambda: definitions.examine(connection.api))
     yield _by_api("operator", lambda: _operator(connection))
     try:
@@ -89,7 +90,8 @@ def _operator(connection: Connection) -> str:
 def _by_trial_pod(connection: Connection, settings: Settings, seconds: int) -> Iterator[Check]:
     with ExitStack() as cleanup:
         try:
-            planned = trial_pod.build(settings, seconds, fitting.closed_ranges(connection, settings))
+            pull_secrets = trial_build.pull_secrets_of(connection, settings)
+            planned = trial_pod.build(settings, seconds, fitting.closed_ranges(connection, settings), pull_secrets)
             # Before the trial Pod takes its share of a quota.
             of_limits = _by_api("limits", lambda: limits.examine(planned, partial(_rehearsed, connection, settings)))
             pod = fitting.fitted(connection, settings, planned, MAIN)
@@ -111,6 +113,7 @@ def _by_trial_pod(connection: Connection, settings: Settings, seconds: int) -> I
     for item in report.checks:
         danger = report.findings.dangers.get(item.name) if item.result == Result.PASSED else None
         yield Check(name=item.name, result=Result.FAILED, message=danger) if danger else item
+    yield trial_build.examine(connection, settings, seconds)
 
 
 def _rehearsed(connection: Connection, settings: Settings, pod: Json) -> Json:

@@ -33,6 +33,7 @@ OPERATOR_NEEDS = [
     *_rights("get list watch create delete", "jobs", "batch"),
     Right("list", "limitranges"),
     Right("list", "resourcequotas"),
+    Right("get", "serviceaccounts"),
     Right("create", "events"),
     Right("create", "leases", "coordination.k8s.io"),
     *_rights("get update", "leases", "coordination.k8s.io", "proctor-operator"),

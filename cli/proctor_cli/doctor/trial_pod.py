@@ -3,7 +3,7 @@
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.errors import ProctorError, shorten
-from proctor_api.plans import builds
+from proctor_api.mount_paths import PULL_SECRETS_FOLDER
 from proctor_api.plans.prepared import Needs
 from proctor_api.plans.sandboxes import USUAL_CAPABILITIES
 from proctor_api.pods import pod_layout
@@ -32,13 +32,14 @@ _FOREIGN_IMAGE = (
 )
 
 
-def build(settings: Settings, seconds: int, closed_ranges: list[str] | None = None) -> Json:
+def build(
+    settings: Settings, seconds: int, closed_ranges: list[str] | None = None, pull_secrets: Sequence[str] = ()
+) -> Json:
     steering, mounts = settings.with_pod_defaults(PodSettings()), common.Mounts()
     command = ["proctor_cli.doctor.in_pod", settings.model_dump_json()]
     runner = common.own_container(pod_layout.RUNNER, settings.image, command, settings, mounts)
     runner["env"] += addresses.variables(closed_ranges)
-    if settings.builds.secret_name:
-        mounts.add_secret(settings.builds.secret_name, builds.REPOSITORY_SECRET_FOLDER)
+    mounts.add_secrets(pull_secrets, PULL_SECRETS_FOLDER)
     if settings.wall.enabled:
         runner["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
     main = {
@@ -70,12 +71,12 @@ def build(settings: Settings, seconds: int, closed_ranges: list[str] | None = No
 
 
 @contextmanager
-def created(connection: Connection, pod: Json) -> Iterator[str]:
+def created(connection: Connection, pod: Json, like: str = "an attempt's") -> Iterator[str]:
     """The Pod's path. It is deleted afterwards, also on Ctrl-C."""
     try:
         connection.api.request("POST", connection.path("Pod"), pod)
     except KubeError as error:
-        raise _refusal(error, connection.namespace) from None
+        raise _refusal(error, connection.namespace, like) from None
     path = connection.path("Pod", pod["metadata"]["name"])
     try:
         yield path
@@ -87,7 +88,7 @@ def created(connection: Connection, pod: Json) -> Iterator[str]:
                 raise
 
 
-def _refusal(error: KubeError, namespace: str) -> ProctorError:
+def _refusal(error: KubeError, namespace: str, like: str) -> ProctorError:
     said = str(error).partition(". Ask for that permission")[0].rstrip(".")
     if error.may_pass or "cannot create resource" in said:
         return CannotCheckError(str(error))
@@ -98,7 +99,7 @@ def _refusal(error: KubeError, namespace: str) -> ProctorError:
         remedy = "Run `helm upgrade`, which restores the account"
     else:
         remedy = "Correct podDefaults in the chart, or the namespace's quota or policy"
-    return ProctorError(f"The API server refuses a Pod like an attempt's: {said}. {remedy}.")
+    return ProctorError(f"The API server refuses a Pod like {like}: {said}. {remedy}.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Builds the Job that makes one image. The task's code runs in the one container that has no credentials."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,8 +19,9 @@ from proctor_operator.settings import Settings
 BUILD_ROLE = "build"
 # Until a finished Job is gone, its log can be read, and a failed build is not tried again.
 KEPT_SECONDS = 1800
+ANNOTATIONS = {"kubectl.kubernetes.io/default-container": builds.BUILD} | common.no_identity_for(builds.BUILD)
+_STEPS = "proctor_runner.jobs.builds"
 _WORK = {"name": "image", "mountPath": builds.WORK_FOLDER}
-_REPOSITORY_SECRET = {"name": "repository", "mountPath": builds.REPOSITORY_SECRET_FOLDER}
 # To map every user into a user namespace, and to clear up what the fetching container wrote.
 _CAPABILITIES = ("DAC_OVERRIDE", "SETFCAP", "SETGID", "SETUID")
 # With no user namespace, each capability that a RUN step gets must be the container's too.
@@ -32,42 +33,17 @@ _SYS_ADMIN_CAPABILITIES = (
 def job_name(order: BuildOrder, settings: Settings) -> str:
     """Suites and runs that need the same image share its Job. Mending what made it fail gives a new one."""
     remedies = (order.build.timeout_seconds, settings.builds, settings.env, settings.ca_config_map, settings.image)
-    return common.child_name(BUILD_ROLE, order.image, *remedies)
+    logins = (settings.image_pull_secrets, settings.store_identity)
+    return common.child_name(BUILD_ROLE, order.image, *remedies, *logins, settings.wall.enabled)
 
 
 def build_image_job(
-    order: BuildOrder, pull_secrets: Iterable[str], *, owner: Resource[Any], settings: Settings
+    order: BuildOrder, pull_secrets: Sequence[str], *, owner: Resource[Any], settings: Settings
 ) -> Json:
-    mounts = Mounts()
-    mounts.add_secrets(pull_secrets, PULL_SECRETS_FOLDER)
-    command = ["proctor_runner.jobs.builds", builds.FETCH, order.model_dump_json()]
-    fetch = common.own_container(builds.FETCH, settings.image, command, settings, mounts)
-    fetch["resources"] = settings.job_resources
-    build = _without_store(builds.BUILD, order, settings, mounts.volumes)
-    build |= {"resources": settings.builds.resources, "securityContext": _builder_rights(settings.builds.sys_admin)}
-    if settings.builds.sys_admin:
-        # Outside a user namespace buildah writes to these too.
-        for index, folder in enumerate(("/run/lock", "/run/containers", "/var/lib/containers")):
-            Mounts(mounts.volumes, build["volumeMounts"]).add(f"state-{index}", folder, {"emptyDir": {}})
-    push = _without_store(builds.PUSH, order, settings, mounts.volumes)
-    volumes = [*mounts.volumes, {"name": _WORK["name"], "emptyDir": {}}]
-    for container in (fetch, build, push):
-        container["volumeMounts"].append(_WORK | {"readOnly": container is push})
-    if secret := settings.builds.secret_name:
-        volumes.append({"name": _REPOSITORY_SECRET["name"], "secret": {"secretName": secret, "optional": True}})
-        for container in (fetch, push):
-            container["volumeMounts"].append(_REPOSITORY_SECRET)
-
     metadata = common.pod_metadata(owner, BUILD_ROLE, settings.builds.pod, settings)
     metadata["labels"][f"{GROUP}/task"] = common.label_value(order.task)
-    metadata["annotations"] |= {
-        "kubectl.kubernetes.io/default-container": builds.BUILD,
-        # Identity webhooks put a token into every container that they are not told to skip.
-        "eks.amazonaws.com/skip-containers": builds.BUILD,
-        "azure.workload.identity/skip-containers": builds.BUILD,
-    }
-    # As an init container, the builder and all that it started have ended before the push begins.
-    containers = {"initContainers": [fetch, build], "containers": [push], "volumes": volumes}
+    metadata["annotations"] |= ANNOTATIONS
+    transfers = 2 * (builds.TRANSFER_SECONDS + builds.WAITING_SECONDS)
     return {
         "apiVersion": "batch/v1",
         "kind": "Job",
@@ -79,28 +55,66 @@ def build_image_job(
         "spec": {
             "backoffLimit": 0,
             "podFailurePolicy": {"rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}]},
-            "activeDeadlineSeconds": min(math.ceil(order.build.timeout_seconds), 2**30) + 2 * builds.TRANSFER_SECONDS,
+            "activeDeadlineSeconds": min(math.ceil(order.build.timeout_seconds), 2**30) + transfers,
             "ttlSecondsAfterFinished": KEPT_SECONDS,
-            "template": {"metadata": metadata, "spec": common.pod_spec(settings, settings.builds.pod) | containers},
+            "template": {"metadata": metadata, "spec": build_pod_spec(order, pull_secrets, settings)},
         },
     }
 
 
-def _without_store(step: str, order: BuildOrder, settings: Settings, volumes: list[Json]) -> Json:
-    """Its volumes are added to `volumes`. Each container has its own /tmp, since credentials are copied there."""
+def is_walled(settings: Settings) -> bool:
+    return settings.wall.enabled and settings.builds.wall
+
+
+def build_pod_spec(order: BuildOrder, pull_secrets: Sequence[str], settings: Settings, module: str = _STEPS) -> Json:
+    """`module` is run for the first step and the last."""
+    secret = settings.builds.secret_name
+    order = order.model_copy(update={"repository_secret": secret, "is_walled": is_walled(settings)})
+    volumes = [{"name": _WORK["name"], "emptyDir": {}}]
+    fetch = _transferring(builds.FETCH, module, order, [*pull_secrets, secret], settings, volumes)
+    build = _builder(order, settings, volumes)
+    without_store_keys = settings.model_copy(update={"store_secret": ""})
+    push = _transferring(builds.PUSH, module, order, [secret] if secret else pull_secrets, without_store_keys, volumes)
+    for container in (fetch, build, push):
+        container["volumeMounts"].append(_WORK | {"readOnly": container is push})
+    # As an init container, the builder and all that it started have ended before the push begins.
+    containers = {"initContainers": [fetch, build], "containers": [push], "volumes": volumes}
+    return common.pod_spec(settings, settings.builds.pod) | containers
+
+
+def _transferring(
+    step: str, module: str, order: BuildOrder, secrets: Sequence[str], settings: Settings, volumes: list[Json]
+) -> Json:
+    """Its volumes are added to `volumes`. It shares none of them, since credentials are copied to its /tmp."""
+    mounts = Mounts()
+    mounts.add_secrets(filter(None, secrets), PULL_SECRETS_FOLDER)
+    container = common.own_container(step, settings.image, [module, step, order.model_dump_json()], settings, mounts)
+    for item in (*mounts.volumes, *mounts.mounts):
+        item["name"] = f"{step}-{item['name']}"
+    volumes += mounts.volumes
+    if order.is_walled:
+        container["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
+    return container | {"resources": settings.job_resources}
+
+
+def _builder(order: BuildOrder, settings: Settings, volumes: list[Json]) -> Json:
     mounts = Mounts(volumes)
-    mounts.add(f"{step}-tmp", "/tmp", {"emptyDir": {}})
+    mounts.add("build-tmp", "/tmp", {"emptyDir": {}})
     if settings.ca_config_map:
         mounts.add_config_map(settings.ca_config_map, str(PurePosixPath(pod_layout.CA_BUNDLE).parent))
+    if settings.builds.sys_admin:
+        # Outside a user namespace buildah writes to these too.
+        for index, folder in enumerate(("/run/lock", "/run/containers", "/var/lib/containers")):
+            mounts.add(f"state-{index}", folder, {"emptyDir": {}})
     env = {"HOME": "/tmp", "TMPDIR": "/tmp"} | settings.env
     return {
-        "name": step,
+        "name": builds.BUILD,
         "image": settings.image,
-        "command": ["python", "-m", "proctor_runner.jobs.builds", step, common.literal(order.model_dump_json())],
+        "command": ["python", "-m", _STEPS, builds.BUILD, common.literal(order.model_dump_json())],
         "env": [{"name": name, "value": common.literal(value)} for name, value in env.items()],
         "volumeMounts": mounts.mounts,
-        "resources": settings.job_resources,
-        "securityContext": common.locked_down(),
+        "resources": settings.builds.resources,
+        "securityContext": _builder_rights(settings.builds.sys_admin),
         "terminationMessagePolicy": "FallbackToLogsOnError",
     }
 

@@ -22,6 +22,10 @@ type Outcome = Literal["running", "built", "failed"]
 
 _FAILURES_SHOWN = 2
 _ENDING_LIMIT = 1650
+_TRIED_AGAIN = (
+    "No further build starts until the chart's values change, or that Job is deleted or expires after "
+    f"{KEPT_SECONDS // 60} minutes."
+)
 # Suites and runs share one limit, so they take turns to count the Jobs and add to them.
 _counting = asyncio.Lock()
 
@@ -78,6 +82,7 @@ class Builds:
         # Finished Jobs expire, perhaps long before the last build has ended.
         self._ended: dict[str, Outcome] = {}
         self._failures: dict[str, str] = {}
+        self._on_unfit_nodes: set[str] = set()
         self._used_up: set[str] = set()
 
     async def finish(
@@ -90,13 +95,15 @@ class Builds:
             jobs = await self._list(wanted)
             outcomes = self._ended | {name: outcome_of(job) for name, job in jobs.items()}
             progress = decide(list(wanted), outcomes, settings.builds.parallelism)
+            await self._explain_new(progress.failed, wanted, jobs)
+            # The other builds would each fetch their bases, and then fail in the same way.
+            if unfit := [name for name in progress.failed if name in self._on_unfit_nodes]:
+                message = f"{subject}: {self._failures[unfit[0]]} {_TRIED_AGAIN}"
+                self._ended, self._failures, self._on_unfit_nodes = {}, {}, set()
+                raise StalledError("BuildFailed", message)
             for name in progress.to_start:
                 await self._create(build_image_job(wanted[name], pull_secrets, owner=owner, settings=settings))
         self._ended = {name: outcomes[name] for name in wanted if outcomes.get(name) in ("built", "failed")}
-        for name in progress.failed:
-            if name not in self._failures:
-                order, cause = wanted[name], explain(jobs[name], await self._pods(jobs[name]))
-                self._failures[name] = f'task "{order.task}": {order.build.dockerfile}, in Job {name}: {cause}'
         failures = [self._failures[name] for name in progress.failed]
         if not progress.unfinished:
             self._ended, self._failures = {}, {}
@@ -116,6 +123,17 @@ class Builds:
         if pods := await self._pods(job):
             return next((pod.hold_up for pod in pods if pod.hold_up), "")
         return await refusal_of(self._context, job)
+
+    async def _explain_new(
+        self, failed: Sequence[str], wanted: Mapping[str, BuildOrder], jobs: dict[str, Json]
+    ) -> None:
+        for name in failed:
+            if name not in self._failures:
+                order, pods = wanted[name], await self._pods(jobs[name])
+                cause = explain(jobs[name], pods)
+                self._failures[name] = f'task "{order.task}": {order.build.dockerfile}, in Job {name}: {cause}'
+                if any(ending.exit_code == builds.NODE_IS_UNFIT for pod in pods for ending in pod.ended):
+                    self._on_unfit_nodes.add(name)
 
     async def _list(self, wanted: Mapping[str, BuildOrder]) -> dict[str, Json]:
         query = urlencode({"labelSelector": f"{ROLE_LABEL}={BUILD_ROLE}"})

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from proctor_api.base import Document, digest_of
@@ -18,14 +18,16 @@ from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_api.resources.variant import AgentVariantSpec
 from proctor_operator.pods.common import Mounts, child_name
 from proctor_operator.pods.job import build_job
+from proctor_operator.preparing import pull_secrets
 from proctor_operator.preparing.builds import Builds
 from proctor_operator.reconciling.jobs import JobDriver
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.settings import Settings
-from proctor_operator.states import StalledError
+from proctor_operator.states import StalledError, WaitingError, timestamp
 
 _PROBLEMS_SHOWN = 8
+_SHORTEST_WAIT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,11 @@ def about_suite(suite: Resource[BenchmarkSuiteSpec], settings: Settings) -> Ques
         insecure_registries=settings.insecure_registries,
         build_repository=settings.builds.repository,
         build_secret=settings.builds.secret_name,
+        own_image=settings.image,
     )
-    pull_secrets = [secret.name for secret in spec.image_pull_secrets]
+    pulling = [secret.name for secret in spec.image_pull_secrets]
     secrets, config_maps = spec.secret_names(), spec.config_map_names()
-    return Question(suite, "suite", "prepare", request, SuiteReply, secrets, pull_secrets, config_maps)
+    return Question(suite, "suite", "prepare", request, SuiteReply, secrets, pulling, config_maps)
 
 
 def about_variant(variant: Resource[AgentVariantSpec], settings: Settings) -> Question[VariantReply]:
@@ -68,8 +71,8 @@ def about_variant(variant: Resource[AgentVariantSpec], settings: Settings) -> Qu
         image_rewrites=settings.image_rewrites,
         insecure_registries=settings.insecure_registries,
     )
-    pull_secrets = [secret.name for secret in spec.agent.image_pull_secrets]
-    return Question(variant, "variant", "kit", request, VariantReply, [], pull_secrets, spec.config_map_names())
+    pulling = [secret.name for secret in spec.agent.image_pull_secrets]
+    return Question(variant, "variant", "kit", request, VariantReply, [], pulling, spec.config_map_names())
 
 
 class Preparations:
@@ -79,6 +82,7 @@ class Preparations:
         self._context = context
         self._drivers: dict[str, JobDriver] = {}
         self._replies: dict[str, Any] = {}
+        self._waits: dict[str, tuple[datetime, str]] = {}
         self._builds = Builds(context)  # an asker has only one suite
 
     async def subjects_reply[R: Reply](self, question: Question[R], asked_at: datetime) -> R | None:
@@ -89,7 +93,7 @@ class Preparations:
                 read, self._context.store, layout.job_reply(key), question.reply
             )
         reply: R | None = self._replies[key]
-        if reply is None or reply.problems:
+        if reply is None or reply.problems or reply.wait:
             return None
         return reply if reply.reproducible or (reply.begun_at and reply.begun_at >= asked_at) else None
 
@@ -97,8 +101,13 @@ class Preparations:
         """Raises NotReadyError until there is a reply with no problems."""
         key = question.key_for(asker)
         while key not in self._replies:
+            self._wait_for_registry(question, key)
             answer = await self._run_job(question, asker, steering, key)
-            if _orders_in(answer):
+            if answer.wait:
+                until = self._context.now() + timedelta(seconds=max(answer.wait.seconds, _SHORTEST_WAIT_SECONDS))
+                self._waits[key] = (until, answer.wait.message)
+                del self._drivers[str(question.subject)]
+            elif _orders_in(answer):
                 # They are built now, so the next Job can pin them. Earlier failures no longer hold for it.
                 del self._drivers[str(question.subject)]
             else:
@@ -106,13 +115,18 @@ class Preparations:
         reply: R = self._replies[key]
         return reply
 
+    def _wait_for_registry(self, question: Question[Any], key: str) -> None:
+        until, message = self._waits.get(key, (None, ""))
+        if until and self._context.now() < until:
+            raise WaitingError("RegistryRateLimited", f"{question.subject}: {message} Going on at {timestamp(until)}.")
+
     async def _run_job[R: Reply](
         self, question: Question[R], asker: Resource[Any], steering: PodSettings, key: str
     ) -> R:
         driver = await self._driver(question, asker, key)
         return await driver.finish(
             lambda: self._build(question, asker, steering, driver.name, key),
-            lambda: self._collect(question, asker, key),
+            lambda: self._collect(question, asker, steering, key),
         )
 
     async def _driver(self, question: Question[Any], asker: Resource[Any], key: str) -> JobDriver:
@@ -130,8 +144,9 @@ class Preparations:
         await asyncio.to_thread(self._context.store.put, layout.job_request(key), question.request.encode())
         mounts = Mounts()
         mounts.add_secrets(question.secrets, SECRETS_FOLDER)
-        build_secret = question.request.build_secret if isinstance(question.request, SuiteRequest) else ""
-        mounts.add_secrets(filter(None, [*question.pull_secrets, build_secret]), PULL_SECRETS_FOLDER)
+        mounts.add_secrets(
+            await pull_secrets.of_nodes(self._context, steering, question.pull_secrets), PULL_SECRETS_FOLDER
+        )
         for config_map in question.config_maps:
             mounts.add_config_map(config_map, f"{CONFIG_MAPS_FOLDER}/{config_map}")
         command = ["proctor_runner", question.command, key]
@@ -139,7 +154,9 @@ class Preparations:
             name, question.role, command, owner=asker, settings=self._context.settings, steering=steering, mounts=mounts
         )
 
-    async def _collect[R: Reply](self, question: Question[R], asker: Resource[Any], key: str) -> R:
+    async def _collect[R: Reply](
+        self, question: Question[R], asker: Resource[Any], steering: PodSettings, key: str
+    ) -> R:
         store = self._context.store
         reply = await asyncio.to_thread(require, store, layout.job_reply(key), question.reply)
         if reply.problems:
@@ -148,7 +165,8 @@ class Preparations:
                 message = f"{len(reply.problems)} problems, all in {store.url(layout.job_reply(key))}. {message}"
             raise StalledError(f"Invalid{question.command.title()}", message)
         if orders := _orders_in(reply):
-            await self._builds.finish(orders, question.pull_secrets, subject=str(question.subject), owner=asker)
+            pulling = await pull_secrets.of_nodes(self._context, steering, question.pull_secrets)
+            await self._builds.finish(orders, pulling, subject=str(question.subject), owner=asker)
         return reply
 
 

@@ -8,7 +8,8 @@ from proctor_api.plans.builds import Build, BuildOrder
 from proctor_api.plans.prepared import PreparedTask
 from proctor_runner.images import needed, references
 from proctor_runner.images.references import Reference
-from proctor_runner.images.registries import RegistryError, Resolved
+from proctor_runner.images.refusals import RegistryError
+from proctor_runner.images.registries import Resolved
 
 
 def tag_of(build: Build, pinned_bases: Mapping[str, str]) -> str:
@@ -37,7 +38,8 @@ def repository_problem(repository: str, error: RefusedError) -> str:
     cause = error.complaint if isinstance(error, RegistryError) else str(error).rstrip(".")
     return (
         f"the chart's builds.repository: {repository} cannot be used: {cause}. Check that it exists, that "
-        "builds.secretName may push and pull there, and the chart's caConfigMap or registry.insecure."
+        "builds.secretName or the Pod's cloud identity may push and pull there, and the chart's caConfigMap or "
+        "registry.insecure."
     )
 
 

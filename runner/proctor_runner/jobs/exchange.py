@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 from proctor_api.base import Document
 from proctor_api.clients.store import Store, StoreSettings, require
 from proctor_api.ledger import layout
-from proctor_api.plans.prepared import Reply
+from proctor_api.plans.prepared import Reply, Wait
 from proctor_api.pods import logs
+from proctor_runner.images.patience import LONGEST_PAUSE_SECONDS
+from proctor_runner.images.refusals import RateLimitedError
 
 
 def answer[Q: Document](job_key: str, question: type[Q], prepare: Callable[[Q, Store], Reply]) -> None:
@@ -15,4 +17,13 @@ def answer[Q: Document](job_key: str, question: type[Q], prepare: Callable[[Q, S
     store = Store(StoreSettings.from_env())
     request = require(store, layout.job_request(job_key), question)
     begun_at = datetime.now(UTC)
-    store.put(layout.job_reply(job_key), prepare(request, store).model_copy(update={"begun_at": begun_at}).encode())
+    reply = reply_or_wait(lambda: prepare(request, store))
+    store.put(layout.job_reply(job_key), reply.model_copy(update={"begun_at": begun_at}).encode())
+
+
+def reply_or_wait(prepare: Callable[[], Reply]) -> Reply:
+    try:
+        return prepare()
+    except RateLimitedError as error:
+        seconds = LONGEST_PAUSE_SECONDS if error.seconds is None else error.seconds
+        return Reply(wait=Wait(seconds=seconds, message=f"{error.progress} {error}".strip()))

@@ -1,7 +1,7 @@
 """The prepare Job's work: from a suite's spec to a stored PreparedSuite, the builds that it awaits, or its problems."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,9 +23,10 @@ from proctor_api.resources.suite import Benchmark
 from proctor_api.wording import printable
 from proctor_runner import bundles
 from proctor_runner.evidence import graded_files
-from proctor_runner.images import built, needed, references
+from proctor_runner.images import built, needed, pull_secrets, references
 from proctor_runner.images.references import Reference
-from proctor_runner.images.registries import MissingImageError, Registries, Resolved, read_pull_secret
+from proctor_runner.images.refusals import MissingImageError, RateLimitedError
+from proctor_runner.images.registries import Registries, Resolved
 from proctor_runner.jobs import verifier_models
 from proctor_runner.jobs.review_rubric import read_rubric
 from proctor_runner.tasks import Checked, ReadBenchmark, pin, read_benchmark, verifier_problems
@@ -36,15 +37,16 @@ def prepare_suite(
     store: Store,
     *,
     secrets: Path = SECRETS_FOLDER,
-    pull_secrets: Path = PULL_SECRETS_FOLDER,
+    pull_folder: Path = PULL_SECRETS_FOLDER,
     config_maps: Path = CONFIG_MAPS_FOLDER,
 ) -> SuiteReply:
     problems = references.rewrite_problems(request.spec.image_rewrites, "spec.imageRewrites")
     problems += references.rewrite_problems(request.image_rewrites, "the chart's imageRewrites")
-    credentials: dict[str, str] = {}
+    logins: list[pull_secrets.Entry] = []
     for index, secret in enumerate(request.spec.image_pull_secrets):
         with noted(problems, f"spec.imagePullSecrets[{index}].name: "):
-            credentials = read_pull_secret(pull_secrets / secret.name / ".dockerconfigjson") | credentials
+            logins += pull_secrets.read(pull_folder / secret.name)
+    logins += pull_secrets.read_all(pull_folder)
     # With either of those wrong, what a registry said would only mislead.
     can_ask_registries = not problems
 
@@ -60,8 +62,15 @@ def prepare_suite(
 
     verifier_prices = verifier_models.check_judges(request.spec, secrets, problems)
     targets = _targets(read.values(), request) if can_ask_registries else {}
-    images = _resolve(targets, credentials, request.insecure_registries)
-    orders = _look_for_built(read.values(), request, pull_secrets, images, problems)
+    try:
+        with Registries(logins, request.insecure_registries, store) as registries:
+            images = _resolve(targets, registries)
+        orders = _look_for_built(read.values(), request, pull_folder, store, images, problems)
+    except RateLimitedError:
+        # Nobody should wait hours to be told of a fault that is known now.
+        if not problems and not any(checked.problems for item in read.values() for checked in item.tasks):
+            raise
+        images, orders = {}, []
     prepared = [_prepared(field, item, rubrics.get(field), images, problems) for field, item in read.items()]
     if problems:
         return SuiteReply(problems=[printable(problem) for problem in problems])
@@ -78,6 +87,7 @@ def prepare_suite(
         suite_digest=suite.digest,
         tasks=suite.task_count,
         verifier_prices=verifier_prices,
+        architectures=_architectures(images.values(), request, logins, store),
         # A judge has today's prices, and its key may have stopped working. A ConfigMap may be edited.
         reproducible=reproducible and not verifier_prices and not rubrics,
     )
@@ -127,11 +137,9 @@ def _targets(read: Iterable[ReadBenchmark], request: SuiteRequest) -> dict[str, 
 
 
 def _resolve(
-    targets: dict[str, Reference | RefusedError], credentials: dict[str, str], insecure: list[str]
+    targets: dict[str, Reference | RefusedError], registries: Registries
 ) -> dict[str, Resolved | RefusedError]:
-    with tempfile.TemporaryDirectory(prefix="proctor-") as work:
-        registries = Registries(Path(work), credentials, insecure)
-        answers = registries.resolve_all(target for target in targets.values() if isinstance(target, Reference))
+    answers = registries.resolve_all(target for target in targets.values() if isinstance(target, Reference))
 
     def answer(name: str, target: Reference | RefusedError) -> Resolved | RefusedError:
         if isinstance(target, RefusedError):
@@ -144,10 +152,21 @@ def _resolve(
     return {name: answer(name, target) for name, target in targets.items()}
 
 
+def _architectures(
+    images: Iterable[object], request: SuiteRequest, logins: list[pull_secrets.Entry], store: Store
+) -> dict[str, list[str]]:
+    found = {image.pinned: image for image in images if isinstance(image, Resolved)}
+    # Nodes may have Proctor's image from a place that a Pod cannot ask.
+    with suppress(RefusedError, RateLimitedError), Registries(logins, request.insecure_registries, store, 0) as asked:
+        found[request.own_image] = asked.resolve(references.parse(request.own_image))
+    return {name: list(image.architectures) for name, image in found.items() if image.architectures}
+
+
 def _look_for_built(
     read: Iterable[ReadBenchmark],
     request: SuiteRequest,
-    pull_secrets: Path,
+    pull_folder: Path,
+    store: Store,
     images: dict[str, Resolved | RefusedError],
     problems: list[str],
 ) -> list[BuildOrder]:
@@ -156,18 +175,17 @@ def _look_for_built(
     if not builds or not request.build_repository:
         images |= {name: built.nowhere_to_push(build) for name, build in builds.items()}
         return []
-    repository, credentials = None, None
+    repository, logins = None, None
     with noted(problems, "the chart's builds.repository: "):
         repository = built.repository_named(request.build_repository)
     with noted(problems, "the chart's builds.secretName: "):
-        secret = request.build_secret
-        credentials = read_pull_secret(pull_secrets / secret / ".dockerconfigjson") if secret else {}
-    if repository is None or credentials is None:
+        logins = pull_secrets.read_all(pull_folder, filter(None, [request.build_secret]))
+    if repository is None or logins is None:
         return []
     orders = built.orders_for(_tasks(read), images, repository, request.insecure_registries)
     tags = {name: references.parse(order.image) for name, order in orders.items()}
-    with tempfile.TemporaryDirectory(prefix="proctor-") as work:
-        answers = Registries(Path(work), credentials, request.insecure_registries).resolve_all(tags.values())
+    with Registries(logins, request.insecure_registries, store) as registries:
+        answers = registries.resolve_all(tags.values())
     images |= {name: found for name, tag in tags.items() if isinstance(found := answers[tag], Resolved)}
     if errors := [error for error in answers.values() if not isinstance(error, Resolved | MissingImageError)]:
         problems.append(built.repository_problem(request.build_repository, errors[0]))

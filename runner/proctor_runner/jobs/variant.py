@@ -15,8 +15,8 @@ from proctor_runner.agents.adapters import adapter_of
 from proctor_runner.agents.config import check_agent
 from proctor_runner.gateway.price_list import freeze_prices
 from proctor_runner.harbor.agents import BaseInstalledAgent
-from proctor_runner.images import references
-from proctor_runner.images.registries import Registries, read_pull_secret
+from proctor_runner.images import pull_secrets, references
+from proctor_runner.images.registries import Registries, Resolved
 from proctor_runner.kits import shelf
 from proctor_runner.kits.installers import Installers
 from proctor_runner.kits.recipes import RECIPES
@@ -30,7 +30,7 @@ def prepare_variant(
     store: Store,
     *,
     config_maps: Path = CONFIG_MAPS_FOLDER,
-    pull_secrets: Path = PULL_SECRETS_FOLDER,
+    pull_folder: Path = PULL_SECRETS_FOLDER,
 ) -> VariantReply:
     spec, problems = request.spec, list[str]()
     files = _read_files(spec, config_maps, problems)
@@ -43,7 +43,7 @@ def prepare_variant(
     version = spec.agent.version
     with tempfile.TemporaryDirectory(prefix="proctor-") as work:
         with noted(problems, "spec.agent.image: "):
-            image = _pinned_image(request, pull_secrets, Path(work))
+            image = _resolved_image(request, pull_folder, store)
         # Last, since it alone takes long.
         if spec.agent.name in RECIPES and not problems:
             with noted(problems, "spec.agent.version: "):
@@ -58,13 +58,14 @@ def prepare_variant(
         version=version,
         harbor_version=harbor_version,
         kit=kit,
-        image=image,
+        image=image.pinned if image else None,
         files=files,
         prices=prices,
     )
     # Each of the five has a model, and a model has today's prices.
     looked_up = spec.model or spec.files or (spec.agent.image and "@" not in spec.agent.image)
-    return VariantReply(variant=variant, reproducible=not looked_up)
+    architectures = {image.pinned: list(image.architectures)} if image and image.architectures else {}
+    return VariantReply(variant=variant, architectures=architectures, reproducible=not looked_up)
 
 
 def _read_files(spec: AgentVariantSpec, config_maps: Path, problems: list[str]) -> list[FrozenFile]:
@@ -118,18 +119,17 @@ def _prices(spec: AgentVariantSpec) -> PriceTable | None:
     return prices
 
 
-def _pinned_image(request: VariantRequest, pull_secrets: Path, work: Path) -> str | None:
+def _resolved_image(request: VariantRequest, pull_folder: Path, store: Store) -> Resolved | None:
     agent = request.spec.agent
     if agent.image is None:
         return None
     reference = references.rewrite(agent.image, request.image_rewrites)
-    credentials: dict[str, str] = {}
-    for secret in agent.image_pull_secrets:
-        credentials = read_pull_secret(pull_secrets / secret.name / ".dockerconfigjson") | credentials
-    found = Registries(work, credentials, request.insecure_registries).resolve_all([reference])[reference]
-    if isinstance(found, RefusedError):
-        raise RefusedError(f"{reference}: {found}")
-    return found.pinned
+    logins = pull_secrets.read_all(pull_folder, [secret.name for secret in agent.image_pull_secrets])
+    with Registries(logins, request.insecure_registries, store) as registries:
+        try:
+            return registries.resolve(reference)
+        except RefusedError as error:
+            raise RefusedError(f"{reference}: {error}") from None
 
 
 def _install(spec: AgentVariantSpec, store: Store, work: Path) -> tuple[str, Kit]:

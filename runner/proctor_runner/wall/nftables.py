@@ -10,11 +10,14 @@ from proctor_api.networks import METADATA_NETWORKS, PRIVATE_NETWORKS
 from proctor_api.plans.plan import WallSettings
 
 TABLE = "inet proctor"
+# Deleting a table that is not there is an error.
+NO_RULES = f"table {TABLE}\ndelete table {TABLE}\n"
 # Setting a mark takes NET_ADMIN or NET_RAW, which no sandbox has. CNI plugins and kube-proxy use the higher bits.
 RUNNER_MARK = 0x50
 LOGGED_DESTINATIONS = 2048
 
 _FAMILIES = ((4, "ip"), (6, "ip6"))
+_NEIGHBOURS = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert, nd-router-solicit, nd-router-advert } accept"
 NO_WALL_REMEDY = (
     "The runner needs NET_ADMIN and a kernel with nftables. Where that cannot be had, set wall.enabled=false in "
     "the chart and create a new EvalRun: tasks that restrict the network are then refused."
@@ -71,7 +74,6 @@ def _opened_by(policy: Policy) -> list[str]:
 
 def ruleset(policy: Policy, settings: WallSettings, dns_port: int, name_servers: Iterable[str] = ()) -> str:
     """Replaces the whole table in one transaction. No rule spares established connections, so narrowing cuts them."""
-    neighbours = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert, nd-router-solicit, nd-router-advert } accept"
     parts = []
     for version, _ in _FAMILIES:
         address = f"ipv{version}_addr"
@@ -101,7 +103,7 @@ def ruleset(policy: Policy, settings: WallSettings, dns_port: int, name_servers:
             'oifname "lo" accept',
             # A redirected packet still shows the interface that it was first routed to.
             *_to(["127.0.0.1", "::1"], "accept"),
-            neighbours,
+            _NEIGHBOURS,
             # The kernel ends the runner's closed connections without their mark. That is not the sandbox's doing.
             f"tcp flags & syn == 0 ct mark {RUNNER_MARK} accept",
             # No setting opens these.
@@ -115,10 +117,29 @@ def ruleset(policy: Policy, settings: WallSettings, dns_port: int, name_servers:
             "type filter hook input priority 0; policy drop;",
             'iifname "lo" accept',
             "ct state established,related accept",
-            neighbours,
+            _NEIGHBOURS,
         ),
     ]
-    return "\n".join([f"table {TABLE}", f"delete table {TABLE}", f"table {TABLE} {{", *parts, "}", ""])
+    return _table(*parts)
+
+
+def metadata_ruleset() -> str:
+    """For a build, to which all else stays open."""
+    return _table(
+        _chain(
+            "outgoing",
+            # Before a mesh's or a cloud's own rules can change the address.
+            "type filter hook output priority -300; policy accept;",
+            _NEIGHBOURS,
+            # A node's DNS cache and some clouds' resolvers have such addresses.
+            "meta l4proto { tcp, udp } th dport 53 accept",
+            *_to(METADATA_NETWORKS, "reject"),
+        )
+    )
+
+
+def _table(*parts: str) -> str:
+    return NO_RULES + "\n".join([f"table {TABLE} {{", *parts, "}", ""])
 
 
 def allow_resolved(addresses: Iterable[str]) -> str:

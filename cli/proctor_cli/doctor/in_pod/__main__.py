@@ -6,7 +6,6 @@ from pathlib import Path
 
 from proctor_api.clients.store import Store, StoreSettings
 from proctor_api.errors import shorten
-from proctor_api.plans import builds
 from proctor_api.pods import pod_layout
 from proctor_cli.doctor.diagnosis import Check, Result, check
 from proctor_cli.doctor.in_pod import credentials, registry, store, wall
@@ -14,19 +13,14 @@ from proctor_operator.settings import Settings
 
 # The kubelet keeps 4,096 bytes of the message.
 _MESSAGE_LIMIT = 850
-_NO_REGISTRY = "builds.repository is not set, so tasks that have only a Dockerfile are refused."
 _NO_WALL = "wall.enabled is false, so tasks that restrict the network are refused, and the others run open."
 
 
 def main(settings: Settings) -> None:
-    repository = settings.builds.repository
-    secret_folder = Path(builds.REPOSITORY_SECRET_FOLDER) if settings.builds.secret_name else None
     checks = [
         check("credentials", lambda: credentials.examine(StoreSettings.from_env())),
         check("store", lambda: store.examine(Store(StoreSettings.from_env()))),
-        check("registry", lambda: registry.examine(repository, secret_folder, settings.insecure_registries))
-        if repository
-        else Check(name="registry", result=Result.OFF, message=_NO_REGISTRY),
+        check("registry", lambda: registry.examine(settings)),
         # Last, since it closes the network.
         check("wall", lambda: wall.examine(settings.wall))
         if settings.wall.enabled

@@ -19,6 +19,7 @@ from proctor_api.pods import pod_layout
 from proctor_api.reading.files import read_text
 from proctor_runner import programs
 from proctor_runner.images import dockerfile
+from proctor_runner.jobs.builds import fitness
 from proctor_runner.jobs.builds.handover import Work
 
 LOG_TAIL_BYTES = 1500
@@ -42,6 +43,7 @@ _RUN_CAPABILITIES = (
 def build(order: BuildOrder, work: Work) -> None:
     if not work.task.exists():
         return
+    fitness.refuse_lent_identity(os.environ)
     recipe, scratch = order.build, Path(tempfile.mkdtemp())
     buildah = _start_buildah(scratch)
     local_names = {name: _load(buildah, name, work.base(index)) for index, name in enumerate(recipe.bases)}
@@ -65,6 +67,19 @@ def build_options(recipe: Build, work: Work, scratch: Path, variables: Mapping[s
     # Left to itself, buildah would look beside the rewritten Dockerfile, and prefer .containerignore.
     ignore_files = [work.task / f"{recipe.dockerfile}.dockerignore", context / ".dockerignore", Path(os.devnull)]
     return [
+        *_usual_options(),
+        f"--file={scratch / 'Dockerfile'}",
+        f"--ignorefile={next(file for file in ignore_files if file.exists())}",
+        *([f"--volume={scratch / 'lent'}:{_LENT}:ro"] if (scratch / "lent").exists() else []),
+        *(f"--build-arg={name}={value}" for name, value in {**variables, **recipe.arguments}.items()),
+        *([f"--target={recipe.target}"] if recipe.target else []),
+        f"--tag=dir:{work.image}",
+        str(context),
+    ]
+
+
+def _usual_options() -> list[str]:
+    return [
         "--isolation=chroot",
         "--network=host",
         "--pull=never",
@@ -73,13 +88,6 @@ def build_options(recipe: Build, work: Work, scratch: Path, variables: Mapping[s
         "--identity-label=false",
         f"--cap-add={_RUN_CAPABILITIES}",
         *(f"--ulimit={name}={resource.getrlimit(limit)[1]}" for name, limit in _LIMITS.items()),
-        f"--file={scratch / 'Dockerfile'}",
-        f"--ignorefile={next(file for file in ignore_files if file.exists())}",
-        *([f"--volume={scratch / 'lent'}:{_LENT}:ro"] if (scratch / "lent").exists() else []),
-        *(f"--build-arg={name}={value}" for name, value in {**variables, **recipe.arguments}.items()),
-        *([f"--target={recipe.target}"] if recipe.target else []),
-        f"--tag=dir:{work.image}",
-        str(context),
     ]
 
 
@@ -101,20 +109,18 @@ def _start_buildah(scratch: Path) -> list[str]:
     (scratch / "netavark").symlink_to("/bin/false")
     os.environ["CONTAINERS_HELPER_BINARY_DIR"] = str(scratch)
     os.environ["BUILDAH_NOPIVOT"] = "1"  # in a user namespace, pivot_root cannot let go of a read-only root
+    fitness.write_probe(scratch / "probe")
     for driver in ("overlay", "vfs"):
         storage = scratch / driver
         command = ["buildah", f"--root={storage}/root", f"--runroot={storage}/run", f"--storage-driver={driver}"]
         try:
-            programs.run([*command, "images"], timeout=60)
+            programs.run([*command, "build", *_usual_options(), str(scratch / "probe")], timeout=300)
         except programs.ProgramError as error:
             complaint = str(error)
             print(f"buildah cannot use {driver}: {complaint}", flush=True)
         else:
             return command
-    raise ProctorError(
-        f"buildah cannot start on this node: {complaint[-500:]}. "
-        "Allow user namespaces on the node, or set the chart's builds.sysAdmin."
-    )
+    raise fitness.cannot_start(complaint)
 
 
 def _load(buildah: Sequence[str], name: str, folder: Path) -> str:

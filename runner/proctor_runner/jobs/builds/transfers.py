@@ -5,37 +5,38 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from proctor_api.clients.store import Store, StoreSettings
 from proctor_api.errors import ProctorError, RefusedError
 from proctor_api.ledger import layout
 from proctor_api.mount_paths import PULL_SECRETS_FOLDER
-from proctor_api.plans.builds import REPOSITORY_SECRET_FOLDER, TRANSFER_SECONDS, BuildOrder
+from proctor_api.plans.builds import TRANSFER_SECONDS, WAITING_SECONDS, BuildOrder
 from proctor_runner import bundles
-from proctor_runner.images import built, references
-from proctor_runner.images.registries import MissingImageError, Registries, read_pull_secret
-from proctor_runner.jobs.builds.handover import Work
-
-_SECRET_KEY = ".dockerconfigjson"
+from proctor_runner.images import built, pull_secrets, references
+from proctor_runner.images.refusals import MissingImageError
+from proctor_runner.images.registries import Registries
+from proctor_runner.jobs.builds import metadata_wall
+from proctor_runner.jobs.builds.handover import Work, check_is_plain
 
 
 def fetch(order: BuildOrder, work: Work) -> None:
-    # Imported late because the other steps have no store, and its client is slow to load.
-    from proctor_api.clients.store import Store, StoreSettings
-
     if _is_built(order):
         return
+    store = Store(StoreSettings.from_env())
     with tempfile.TemporaryDirectory() as scratch:
-        Store(StoreSettings.from_env()).download(layout.task_bundle(order.task_digest), Path(scratch, "bundle"))
+        store.download(layout.task_bundle(order.task_digest), Path(scratch, "bundle"))
         bundles.unpack(Path(scratch, "bundle"), work.task)
-    secrets = sorted(PULL_SECRETS_FOLDER.glob(f"*/{_SECRET_KEY}"))
-    with _registries(order, secrets) as registries:
+    logins = pull_secrets.read_all(PULL_SECRETS_FOLDER)
+    with Registries(logins, order.insecure_registries, store, WAITING_SECONDS) as registries:
         for index, name in enumerate(order.build.bases):
             try:
-                registries.download(references.parse(order.pinned_bases[name]), work.base(index), TRANSFER_SECONDS)
+                registries.download(references.parse(order.pinned_bases[name]), work.base(index))
             except RefusedError as error:
                 raise ProctorError(f"The base image {name} cannot be fetched: {error}") from None
+    metadata_wall.close(order)
 
 
 def push(order: BuildOrder, work: Work) -> None:
+    metadata_wall.lift(order)
     # Two builds of one Dockerfile need not give the same image, so a tag that a run may have seen never moves.
     if _is_built(order):
         return
@@ -44,16 +45,10 @@ def push(order: BuildOrder, work: Work) -> None:
         registries.upload(work.image, references.parse(order.image), TRANSFER_SECONDS)
 
 
-def check_is_plain(image: Path) -> None:
-    """The task's code could reach this folder, and here a link could lead to the credentials."""
-    if image.is_symlink() or not image.is_dir() or any(p.is_symlink() or not p.is_file() for p in image.iterdir()):
-        raise ProctorError("The build left something other than an image. Check the Dockerfile's RUN steps.")
-
-
 def _is_built(order: BuildOrder) -> bool:
     with _repository(order) as registries:
         try:
-            registries.resolve(references.parse(order.image))
+            registries.digest_of(references.parse(order.image))
         except MissingImageError:
             return False
         return True
@@ -62,16 +57,8 @@ def _is_built(order: BuildOrder) -> bool:
 @contextmanager
 def _repository(order: BuildOrder) -> Iterator[Registries]:
     try:
-        with _registries(order, list(Path(REPOSITORY_SECRET_FOLDER).glob(_SECRET_KEY))) as registries:
+        logins = pull_secrets.read_all(PULL_SECRETS_FOLDER, filter(None, [order.repository_secret]))
+        with Registries(logins, order.insecure_registries, patience=WAITING_SECONDS) as registries:
             yield registries
     except RefusedError as error:
         raise ProctorError(built.repository_problem(references.parse(order.image).repository, error)) from None
-
-
-@contextmanager
-def _registries(order: BuildOrder, secrets: list[Path]) -> Iterator[Registries]:
-    credentials: dict[str, str] = {}
-    for file in secrets:
-        credentials = read_pull_secret(file) | credentials
-    with tempfile.TemporaryDirectory() as scratch:
-        yield Registries(Path(scratch), credentials, order.insecure_registries)

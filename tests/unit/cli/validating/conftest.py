@@ -1,3 +1,3 @@
-from tests.support.preparing import git_url, no_proxy, skopeo
+from tests.support.preparing import git_url, no_proxy, registry
 
-__all__ = ["git_url", "no_proxy", "skopeo"]
+__all__ = ["git_url", "no_proxy", "registry"]

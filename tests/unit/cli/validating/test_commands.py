@@ -109,7 +109,7 @@ def test_the_index_suites_are_valid_and_add_up(version, tasks, rule):
     assert [(benchmark.weight, benchmark.scoring.rule) for benchmark in benchmarks] == [(1, "Binary")] * 2 + [(1, rule)]
 
 
-def test_a_suites_sources_are_fetched_for_its_images_and_on_request(tmp_path, git_url, skopeo):
+def test_a_suites_sources_are_fetched_for_its_images_and_on_request(tmp_path, git_url, registry):
     write_task(tmp_path / "repo/a", SEPARATE, {"tests/Dockerfile": "FROM python:3\n"})
     write_task(tmp_path / "repo/b")
     write_task(tmp_path / "repo/left-out", CONFIG.replace("base", "unneeded"))
@@ -120,7 +120,7 @@ def test_a_suites_sources_are_fetched_for_its_images_and_on_request(tmp_path, gi
     assert proctor("images", suite).stdout == "docker.io/library/python:3 m.test/library/python:3\ntasks.test/base:1\n"
     assert json.loads(proctor("images", "--json", suite).stdout)["images"][1]["tasks"] == ["x/a", "x/b"]
     assert proctor("validate", "--fetch", suite).stdout.startswith("Tasks supported: 2 of 2.")
-    assert skopeo.calls == []
+    assert registry.requests == []
 
 
 def test_a_list_of_images_that_may_be_incomplete_says_so(tmp_path):

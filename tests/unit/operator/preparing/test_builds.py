@@ -2,7 +2,8 @@ import pytest
 
 from proctor_api.clients.kube import KubeError
 from proctor_api.ledger import layout
-from proctor_api.plans.prepared import SuiteReply
+from proctor_api.plans.builds import NODE_IS_UNFIT
+from proctor_api.plans.prepared import SuiteReply, Wait
 from proctor_api.resources.kinds import SUITE
 from proctor_api.resources.run import PodSettings
 from proctor_operator.pods.build import build_image_job, job_name
@@ -11,8 +12,8 @@ from proctor_operator.preparing.builds import Progress, decide
 from proctor_operator.preparing.preparation import Preparations, about_suite
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
-from proctor_operator.settings import BuildSettings
-from proctor_operator.states import Health, NotReadyError
+from proctor_operator.settings import BuildSettings, StoreIdentity
+from proctor_operator.states import Health, NotReadyError, timestamp
 from tests.support.cluster import SETTINGS, MemoryCluster, a_run, ended
 from tests.support.store import MemoryStore
 
@@ -44,6 +45,18 @@ def test_each_container_has_only_the_credentials_that_it_needs(order):
     assert any("configMap" in volumes[name] for name in mounted(build))
 
 
+@pytest.mark.parametrize("is_walled", [True, False])
+def test_the_builder_gets_neither_the_identity_nor_the_means_to_lift_its_wall(order, is_walled):
+    identity = StoreIdentity(role_arn="role", audience="sts")
+    settings = SETTINGS.model_copy(update={"store_identity": identity, "builds": BuildSettings(wall=is_walled)})
+    spec = build_image_job(order(), [], owner=a_run(), settings=settings)["spec"]["template"]["spec"]
+    steps = [*spec["initContainers"], *spec["containers"]]
+    tokens = {volume["name"] for volume in spec["volumes"] if "projected" in volume}
+    assert [bool(tokens & {mount["name"] for mount in step["volumeMounts"]}) for step in steps] == [True, False, True]
+    rights = [{"NET_ADMIN", "NET_RAW"} & set(step["securityContext"]["capabilities"]["add"]) for step in steps]
+    assert rights == ([{"NET_ADMIN"}, set(), {"NET_ADMIN"}] if is_walled else [set()] * 3)
+
+
 def test_a_longer_timeout_gives_a_new_job_and_another_task_does_not(order):
     renamed = order().model_copy(update={"task": "other", "task_digest": "other"})
     assert job_name(renamed, CHART) == job_name(order(), CHART) != job_name(order(seconds=900), CHART)
@@ -59,15 +72,16 @@ class JobsByRole(MemoryCluster):
 
 
 class Story:
-    def __init__(self):
+    def __init__(self, settings=CHART, **spec):
+        self.settings = settings
         self.cluster, self.store = JobsByRole(a_run()), MemoryStore()
-        spec = {"benchmarks": [{"name": "b", "source": {"s3": {"prefix": "p"}}}]}
+        spec |= {"benchmarks": [{"name": "b", "source": {"s3": {"prefix": "p"}}}]}
         self.suite = Resource(SUITE, {"metadata": {"name": "s", "uid": "s", "generation": 1}, "spec": spec})
-        self.question = about_suite(self.suite, CHART)
+        self.question = about_suite(self.suite, settings)
         self.restart()
 
     def restart(self):
-        self.preparations = Preparations(Context(CHART, self.cluster, self.store, now=lambda: self.cluster.now))
+        self.preparations = Preparations(Context(self.settings, self.cluster, self.store, now=lambda: self.cluster.now))
 
     async def ask(self):
         try:
@@ -83,7 +97,7 @@ class Story:
         return await self.ask()
 
     def end(self, order, ending=None):
-        job = self.cluster.objects["jobs"][job_name(order, CHART)]
+        job = self.cluster.objects["jobs"][job_name(order, self.settings)]
         job["status"] = {"conditions": [{"type": "Failed" if ending else "Complete", "status": "True"}]}
         if ending:
             metadata = job["metadata"] | {"name": "pod"}
@@ -142,3 +156,40 @@ async def test_an_image_that_the_registry_dropped_is_built_again_though_its_job_
     await story.prepare(builds=[order()])
     story.end(order())
     assert ((await story.prepare(builds=[order()])).reason, story.builds_started) == ("Building", 2)
+
+
+async def test_a_node_that_can_build_nothing_ends_the_queue_at_once(order):
+    story, orders = Story(), [order(name) for name in "abcde"]
+    await story.prepare(builds=orders)
+    story.end(orders[0], ended("build", NODE_IS_UNFIT, "Error", "Set builds.sysAdmin."))
+    state = await story.ask()
+    assert (state.health, state.reason, story.builds_started) == (Health.STALLED, "BuildFailed", 2)
+    assert "Set builds.sysAdmin. No further build starts" in state.message
+    story.cluster.advance(60)
+    assert ((await story.prepare(builds=orders)).reason, story.builds_started) == ("BuildFailed", 2)
+
+
+async def test_a_registrys_wait_is_kept_and_is_no_stall():
+    story = Story()
+    state = await story.prepare(wait=Wait(seconds=3000, message="100 of 150."))
+    story.cluster.advance(2999)
+    assert (await story.ask(), story.cluster.jobs("prepare")) == (state, [])
+    story.cluster.advance(1)
+    assert (state.health, state.reason) == (Health.RECONCILING, "RegistryRateLimited")
+    assert state.message.endswith(f"100 of 150. Going on at {timestamp(story.cluster.now)}.")
+    assert (await story.prepare(suite_digest="done")).suite_digest == "done"
+
+
+@pytest.mark.parametrize(
+    ("chart", "suite", "expected"),
+    [(["charts"], ["suites"], {"charts", "suites"}), (["charts"], [], {"charts"}), ([], [], {"accounts"})],
+)
+async def test_the_jobs_get_the_pull_secrets_that_a_node_would_use(order, chart, suite, expected):
+    settings = SETTINGS.model_copy(update={"image_pull_secrets": chart, "store_secret": ""})
+    story = Story(settings, imagePullSecrets=[{"name": name} for name in suite])
+    story.cluster.objects["serviceaccounts"]["runner"] = {"imagePullSecrets": [{"name": "accounts"}]}
+    await story.prepare(builds=[order()])
+    for role in ("prepare", "build"):
+        (job,) = story.cluster.jobs(role)
+        volumes = job["spec"]["template"]["spec"]["volumes"]
+        assert {volume["secret"]["secretName"] for volume in volumes if "secret" in volume} == expected

@@ -1,13 +1,11 @@
-import json
-from pathlib import Path
-
 import pytest
 
 from proctor_api.clients.store import StoreError
 from proctor_api.ledger import layout
-from proctor_runner import programs
 from proctor_runner.bundles import digest_of_task, unpack
+from proctor_runner.jobs.exchange import reply_or_wait
 from proctor_runner.tasks import push_tasks
+from tests.support.registry import basic, pull_secret
 from tests.support.sources import CONFIG, IMAGE, commit, write, write_task
 
 
@@ -24,7 +22,7 @@ def pushed(store, tmp_path):
     return push
 
 
-def test_a_suite_is_stored_with_its_bundles_and_images(prepare, pushed, store, skopeo, tmp_path):
+def test_a_suite_is_stored_with_its_bundles_and_images(prepare, pushed, store, registry, tmp_path):
     fields = {"weight": 2, "expectedTasks": 2, "scoring": {"rule": "Reward"}, "review": {"agentVariant": "judge"}}
     fields["exclude"] = [{"task": "broken", "reason": "It is."}]
     reply, suite = prepare(pushed(b=CONFIG + "cpus = 2", a=CONFIG, broken="=") | fields, attemptsPerTask=5)
@@ -36,7 +34,8 @@ def test_a_suite_is_stored_with_its_bundles_and_images(prepare, pushed, store, s
     image = benchmark.tasks[0].main.image
     assert (image.reference, image.user, image.workdir, image.env) == (IMAGE, "dev", "/app", {"A": "b=c"})
     assert image.pinned.startswith("tasks.test/base@sha256:")
-    assert len(skopeo.calls) == 2  # the manifest and the configuration, once for both tasks
+    assert [method for method, _ in registry.requests] == ["HEAD", "GET", "GET"]  # once for both tasks
+    assert reply.architectures == {image.pinned: ["amd64"]}
     for task in benchmark.tasks:
         store.download(layout.task_bundle(task.digest), tmp_path / "bundle")
         unpack(tmp_path / "bundle", tmp_path / task.name)
@@ -75,18 +74,14 @@ def test_a_benchmark_cannot_be_left_empty(prepare, pushed):
     assert problem.startswith("spec.benchmarks[0].exclude: every task is excluded")
 
 
-def test_the_suites_rewrites_come_before_the_charts(prepare, pushed, skopeo):
-    skopeo.configs = {"suite.test/base": {}, "chart.test/other": {}}
+def test_the_suites_rewrites_come_before_the_charts(prepare, pushed, registry):
+    registry.configs = {"suite.test/base": {}, "chart.test/other": {}}
     _, suite = prepare(
         pushed(a=CONFIG, b=CONFIG.replace("base", "other")),
         imageRewrites=[{"from": "tasks.test/base", "to": "suite.test/base"}],
-        request={"imageRewrites": [{"from": "tasks.test", "to": "chart.test"}], "insecureRegistries": ["chart.test"]},
+        request={"imageRewrites": [{"from": "tasks.test", "to": "chart.test"}]},
     )
-    assert [task.main.image.pinned.partition("@")[0] for task in suite.benchmarks[0].tasks] == list(skopeo.configs)
-    assert {("chart.test" in call[-1], "--tls-verify=False" in call) for call in skopeo.calls} == {
-        (True, True),
-        (False, False),
-    }
+    assert [task.main.image.pinned.partition("@")[0] for task in suite.benchmarks[0].tasks] == list(registry.configs)
 
 
 def test_a_wrong_rewrite_or_pull_secret_is_named(prepare, pushed):
@@ -99,25 +94,46 @@ def test_a_wrong_rewrite_or_pull_secret_is_named(prepare, pushed):
     ]
 
 
-def test_pull_secrets_reach_skopeo_in_a_file(prepare, pushed, tmp_path, monkeypatch):
-    hub = {"https://index.docker.io/v1/": {"username": "a", "password": "b"}}
-    for name, auths in {"one": hub, "two": {"docker.io": {"auth": "later"}, "r.test": {"auth": "x"}}}.items():
-        write(tmp_path / "pull-secrets" / name, {".dockerconfigjson": json.dumps({"auths": auths})})
-    seen, run = [], programs.run
+@pytest.mark.parametrize("named", [[], [{"name": "stale"}]])
+def test_a_pull_secret_of_the_nodes_counts_though_the_suite_does_not_name_it(
+    prepare, pushed, registry, tmp_path, named
+):
+    registry.logins = [basic("bot", "right")]
+    write(tmp_path / "pull-secrets/stale", pull_secret(**{"tasks.test": "wrong"}))
+    (problem,) = prepare(pushed(a=CONFIG), imagePullSecrets=named)[0].problems
+    assert problem.endswith("wrong password. Check its name, and give credentials in imagePullSecrets.")
+    write(tmp_path / "pull-secrets/the-charts", pull_secret(**{"tasks.test": "right"}))
+    (tmp_path / "pull-secrets/absent").mkdir()
+    assert prepare(pushed(a=CONFIG), imagePullSecrets=named)[0].tasks == 1
 
-    def watch(words, **rest):
-        seen.extend(Path(word.partition("=")[2]).read_text() for word in words if word.startswith("--authfile="))
-        return run(words, **rest)
 
-    monkeypatch.setattr(programs, "run", watch)
-    prepare(pushed(a=CONFIG), imagePullSecrets=[{"name": "one"}, {"name": "two"}])
-    assert json.loads(seen[0]) == {"auths": {"docker.io": {"auth": "YTpi"}, "r.test": {"auth": "x"}}}
+def test_a_rate_limit_is_a_wait_unless_the_suite_is_known_to_be_wrong(prepare, pushed, registry):
+    registry.pulls_left, registry.retry_after = 1, "3000"
+    benchmark = pushed(a=CONFIG, b=CONFIG.replace(":1", ":2"))
+    reply = reply_or_wait(lambda: prepare(benchmark)[0])
+    assert (reply.problems, reply.wait.seconds) == ([], 3000)
+    assert reply.wait.message.startswith("1 of 2 images are looked up. tasks.test limits the rate")
+    (problem,) = prepare(benchmark | {"expectedTasks": 3})[0].problems
+    assert problem.startswith("spec.benchmarks[0].expectedTasks")
+    registry.pulls_left = 1
+    assert prepare(benchmark)[0].tasks == 2
+
+
+def test_proctors_own_image_is_described_if_it_can_be(prepare, pushed, registry):
+    request = {"ownImage": "own.test/proctor:1"}
+    assert len(prepare(pushed(a=CONFIG), request=request)[0].architectures) == 1
+    registry.configs["own.test/proctor"], registry.platforms["own.test/proctor"] = {}, ["linux/arm64", "linux/amd64"]
+    assert prepare(pushed(a=CONFIG), request=request)[0].architectures["own.test/proctor:1"] == ["amd64", "arm64"]
 
 
 @pytest.mark.parametrize("by_commit", [True, False])
 @pytest.mark.parametrize("by_digest", [True, False])
-def test_only_a_commit_with_images_by_digest_is_reproducible(prepare, git_url, tmp_path, by_commit, by_digest):
-    write_task(tmp_path / "repo/a", CONFIG.replace(":1", "@sha256:" + "a" * 64) if by_digest else CONFIG)
+def test_only_a_commit_with_images_by_digest_is_reproducible(
+    prepare, git_url, registry, tmp_path, by_commit, by_digest
+):
+    write_task(
+        tmp_path / "repo/a", CONFIG.replace(":1", "@" + registry.tag("tasks.test/base", "1")) if by_digest else CONFIG
+    )
     hash_ = commit(tmp_path / "repo")
     reply, _ = prepare({"source": {"git": {"url": f"{git_url}/repo", "ref": hash_ if by_commit else "main"}}})
     assert (reply.tasks, reply.reproducible) == (1, by_commit and by_digest)

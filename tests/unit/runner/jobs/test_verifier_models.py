@@ -6,10 +6,11 @@ import pytest
 from proctor_api.resources.suite import BenchmarkSuiteSpec
 from proctor_runner.jobs import verifier_models
 from scripted.provider import Fault, Script, ScriptedProvider
+from tests.support.registry import Registry
 from tests.support.sources import CONFIG, IMAGE, commit, write_task
 from tests.support.wiring import model_at, write_secret
 
-PINNED = CONFIG.replace(IMAGE, "tasks.test/base@sha256:" + "a" * 64)
+PINNED = CONFIG.replace(IMAGE, "tasks.test/base@" + Registry().tag("tasks.test/base", "1"))
 ASKS = PINNED + '[verifier.env]\nEVAL_API_KEY = "${OPENAI_API_KEY}"\nEVAL_MODEL = "${EVAL_MODEL:-gpt-6-sol}"\n'
 ITEMS = {"tests/rubrics.json": '[{"id": "1"}]'}
 

@@ -3,9 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
-from proctor_runner import programs
 from proctor_runner.images.needed import builds_of, images_of
 from proctor_runner.tasks.push import push_tasks
 from tests.support.sources import CONFIG, IMAGE, write, write_task
@@ -28,13 +28,13 @@ def ask(prepare, store, tmp_path):
     return run
 
 
-def test_a_missing_image_is_ordered_and_once_it_is_there_it_is_pinned(ask, skopeo):
+def test_a_missing_image_is_ordered_and_once_it_is_there_it_is_pinned(ask, registry):
     reply, _ = ask(a=(NO_IMAGE + "build_timeout_sec = 77", {}))
     (order,) = reply.builds
     assert (reply.problems, reply.suite_digest, order.task, order.build.timeout_seconds) == ([], None, "a", 77)
     assert order.image.startswith("built.test/tasks:")
     assert order.pinned_bases[IMAGE].startswith("tasks.test/base@sha256:")
-    skopeo.configs["built.test/tasks"] = {"User": "built"}
+    registry.configs["built.test/tasks"] = {"User": "built"}
     reply, suite = ask()
     image = suite.benchmarks[0].tasks[0].main.image
     assert (reply.builds, reply.reproducible, image.user, image.build) == ([], False, "built", None)
@@ -52,14 +52,14 @@ def test_the_tag_follows_from_the_context_alone(ask):
     assert len({order.image for order in reply.builds}) == 3
 
 
-def test_the_tag_follows_a_base_that_moves_but_not_its_mirror(ask, skopeo):
+def test_the_tag_follows_a_base_that_moves_but_not_its_mirror(ask, registry):
     def tag(base):
-        skopeo.configs = {base.partition("@")[0]: {}}
+        registry.configs = {base.partition("@")[0]: {}}
         reply, _ = ask(spec={"imageRewrites": [{"from": IMAGE, "to": base}]}, a=(NO_IMAGE, {}))
         assert reply.builds[0].pinned_bases == {IMAGE: base}
         return reply.builds[0].image
 
-    old, new = "@sha256:" + "a" * 64, "@sha256:" + "b" * 64
+    old, new = (f"@{registry.tag('tasks.test/base', version)}" for version in "12")
     assert tag("one.test/base" + old) == tag("two.test/base" + old) != tag("one.test/base" + new)
 
 
@@ -89,18 +89,12 @@ def test_a_chart_that_cannot_build_is_named(ask, chart, problem):
     assert ([each[: len(problem)] for each in reply.problems], reply.builds) == ([problem], [])
 
 
-def test_a_repository_that_refuses_us_is_not_taken_for_an_empty_one(ask, monkeypatch):
-    run = programs.run
-
-    def refusing(words, **rest):
-        if "built.test" in words[-1]:
-            raise programs.ProgramError("unauthorized")
-        return run(words, **rest)
-
-    monkeypatch.setattr(programs, "run", refusing)
+def test_a_repository_that_refuses_us_is_not_taken_for_an_empty_one(ask, registry):
+    handle = registry.handle
+    registry.handle = lambda request: httpx.Response(403) if request.url.host == "built.test" else handle(request)
     reply, _ = ask(a=(NO_IMAGE, {}), b=(NO_IMAGE, {"environment/b": ""}))
     (problem,) = reply.problems
-    assert problem.startswith("the chart's builds.repository: built.test/tasks cannot be used: unauthorized.")
+    assert problem.startswith("the chart's builds.repository: built.test/tasks cannot be used: unauthorized")
 
 
 def test_nothing_is_built_while_the_suite_has_a_problem(ask):

@@ -3,9 +3,8 @@ import sys
 import pytest
 
 from proctor_api.errors import ProctorError
-from proctor_runner import programs
 from proctor_runner.jobs.builds import builder, transfers
-from proctor_runner.jobs.builds.handover import Work
+from proctor_runner.jobs.builds.handover import Work, check_is_plain
 from tests.support.sources import write
 
 
@@ -40,17 +39,16 @@ def test_the_dockerfiles_own_ignore_file_comes_first(order, tmp_path):
     assert f"--ignorefile={work.task}/environment/Dockerfile.dockerignore" in options
 
 
-def test_an_image_that_is_there_is_not_fetched_built_or_replaced(order, tmp_path, monkeypatch):
-    calls = []
-    monkeypatch.setattr(programs, "run", lambda words, **_: calls.append(words) or b'{"os": "linux"}')
+def test_an_image_that_is_there_is_not_fetched_built_or_replaced(order, registry, tmp_path):
+    registry.configs["built.test/tasks"] = {}
     for step in (transfers.fetch, builder.build, transfers.push):
         step(order(), Work(tmp_path))
-    assert {(words[0], words[2]) for words in calls} == {("skopeo", "inspect")}
+    assert ([method for method, _ in registry.requests], list(tmp_path.iterdir())) == (["HEAD", "HEAD"], [])
 
 
 def test_a_link_among_an_images_files_is_not_pushed(tmp_path):
     write(tmp_path, {"image/manifest.json": "{}", "elsewhere": ""})
-    transfers.check_is_plain(tmp_path / "image")
+    check_is_plain(tmp_path / "image")
     (tmp_path / "image/layer").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(ProctorError, match="something other than an image"):
-        transfers.check_is_plain(tmp_path / "image")
+        check_is_plain(tmp_path / "image")
