@@ -144,9 +144,10 @@ class Preparations:
         await asyncio.to_thread(self._context.store.put, layout.job_request(key), question.request.encode())
         mounts = Mounts()
         mounts.add_secrets(question.secrets, SECRETS_FOLDER)
-        mounts.add_secrets(
-            await pull_secrets.of_nodes(self._context, steering, question.pull_secrets), PULL_SECRETS_FOLDER
-        )
+        # A kit Job with no image to pin installs a third party's package, which must find no login.
+        if not isinstance(question.request, VariantRequest) or question.request.spec.agent.image:
+            pulling = await pull_secrets.of_nodes(self._context, steering, question.pull_secrets)
+            mounts.add_secrets(pulling, PULL_SECRETS_FOLDER)
         for config_map in question.config_maps:
             mounts.add_config_map(config_map, f"{CONFIG_MAPS_FOLDER}/{config_map}")
         command = ["proctor_runner", question.command, key]

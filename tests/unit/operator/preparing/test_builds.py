@@ -4,12 +4,12 @@ from proctor_api.clients.kube import KubeError
 from proctor_api.ledger import layout
 from proctor_api.plans.builds import NODE_IS_UNFIT
 from proctor_api.plans.prepared import SuiteReply, Wait
-from proctor_api.resources.kinds import SUITE
+from proctor_api.resources.kinds import SUITE, VARIANT
 from proctor_api.resources.run import PodSettings
 from proctor_operator.pods.build import build_image_job, job_name
 from proctor_operator.pods.common import ROLE_LABEL
 from proctor_operator.preparing.builds import Progress, decide
-from proctor_operator.preparing.preparation import Preparations, about_suite
+from proctor_operator.preparing.preparation import Preparations, about_suite, about_variant
 from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.settings import BuildSettings, StoreIdentity
@@ -193,3 +193,16 @@ async def test_the_jobs_get_the_pull_secrets_that_a_node_would_use(order, chart,
         (job,) = story.cluster.jobs(role)
         volumes = job["spec"]["template"]["spec"]["volumes"]
         assert {volume["secret"]["secretName"] for volume in volumes if "secret" in volume} == expected
+
+
+@pytest.mark.parametrize(
+    ("agent", "expected"),
+    [({"name": "nop"}, {"store"}), ({"name": "command", "command": "a", "image": "a.test/b"}, {"store", "pusher"})],
+)
+async def test_a_kit_job_gets_pull_secrets_only_to_pin_an_image(agent, expected):
+    story, spec = Story(), {"agent": agent}
+    story.question = about_variant(Resource(VARIANT, story.suite.body | {"spec": spec}), CHART)
+    await story.ask()
+    (job,) = story.cluster.jobs("kit")
+    volumes = job["spec"]["template"]["spec"]["volumes"]
+    assert {volume["secret"]["secretName"] for volume in volumes if "secret" in volume} == expected
