@@ -31,6 +31,8 @@ class Api:
         self.schemas = {f"v1.{name}": version["schema"]["openAPIV3Schema"] for name, version in versions.items()}
 
     def get(self, path):
+        if "/serviceaccounts/" in path:
+            return {}
         return {"components": {"schemas": self.schemas}} if "openapi" in path else self.pod | {"status": self.status}
 
     def items(self, path):
