@@ -68,6 +68,7 @@ def for_run(plan: Plan, known: Mapping[str, Sequence[str]], spec: Json, nodes: l
             f"A run uses nodes of one architecture, and {best} suits most of its images, but not {named}. "
             f"The nodes are {' and '.join(sorted(offered))}. Add nodes that fit, rebuild the images, or choose other "
             f"spec.tasks. For nodes that an autoscaler will bring, or that emulate, set {LABEL} in "
-            "spec.pod.nodeSelector.",
+            "spec.pod.nodeSelector. To have a Dockerfile built anew, set it in the chart's builds.pod.nodeSelector, "
+            "and choose another builds.repository.",
         )
     return best

@@ -47,7 +47,7 @@ def test_a_run_goes_to_nodes_that_fit_all_its_images(images, nodes, expected):
     ],
 )
 def test_an_image_that_fits_none_is_named_unless_the_user_has_chosen(images, nodes):
-    with pytest.raises(StalledError, match=r"but not image-1 \("):
+    with pytest.raises(StalledError, match=r"but not image-1 \(.*another builds\.repository"):
         chosen(images, nodes)
     assert chosen(images, nodes, **{architectures.LABEL: "amd64"}) == "amd64"
 
