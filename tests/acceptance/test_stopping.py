@@ -104,6 +104,8 @@ def test_a_gate_gets_its_baseline_first_and_stops_the_run_at_a_certain_regressio
     gated |= {"gates": {"regression": {}}, "stopWhen": {"question": "Gates"}}
     good = lab.start("good", tasks, {"nightly": agent}, **gated).finish()
     assert (good.status["gate"]["verdict"], len(provider.replies)) == ("Passed", 12)
+    # The regression is certain after ten of the twelve, by when a second Pod could have begun the other two.
+    gated["parallelism"] = 1
     broken = lab.start("broken", tasks, {"nightly": agent | {"env": {"SKILL": "0"}}}, **gated).finish()
     assert broken.status["gate"]["verdict"] == "Regressed"
-    assert broken.status["answer"]["attemptsSaved"] == 24 - len(provider.replies) > 0
+    assert broken.status["answer"]["attemptsSaved"] == 24 - len(provider.replies) == 2
