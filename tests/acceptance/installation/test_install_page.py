@@ -6,6 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from proctor_cli.doctor import checkup
 from proctor_cli.local import source
 from tests.acceptance.installation.support import copy_checkout, minio, run, users_environment, with_kubectl
 from tests.support.manual import code_blocks
@@ -36,7 +37,7 @@ def test_the_steps_work_as_written(bare_cluster, tmp_path):
         said = "".join(run("bash", "-euc", places + step, env=env, cwd=checkout) for step in steps)
         print(said)
 
-        assert len(re.findall(r"^Passed ", said, re.MULTILINE)) == 8
+        assert len(re.findall(r"^Passed ", said, re.MULTILINE)) == len(checkup.NAMES)
         assert re.search(r"oracle.* 100\.0%", said)
         assert "evals" not in cluster.kubectl("get", "namespaces,crds,clusterroles", "-o", "name")
         (results,) = store.mc("find", "store/my-evals/runs", "--name=results.json").split()

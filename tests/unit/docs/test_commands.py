@@ -61,7 +61,8 @@ def test_an_option_that_is_named_alone_belongs_to_some_command():
 
 
 def test_each_make_target_exists():
-    targets = set(re.findall(r"^([a-z0-9-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+    rules = re.findall(r"^([a-z0-9 -]+):(?!=)", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    targets = set(" ".join(rules).split())
     named = {target for page in PAGES for target in re.findall(r"^make ([a-z0-9-]+)", code_of(page), re.MULTILINE)}
     assert {"demo", "test"} <= named <= targets
 
