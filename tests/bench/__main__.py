@@ -7,6 +7,7 @@ from pathlib import Path
 
 # Each is a module of this package with `measure() -> dict`. A key may be nested, or dotted as in `scorer.overFetch`.
 BENCHMARKS = [
+    "agents",
     "attempts",
     "gateway",
     "report",

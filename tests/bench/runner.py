@@ -16,7 +16,16 @@ from tests.e2e.support.tasks import build_image, write_task
 
 ATTEMPTS = 3
 TURNS = 10
+SCRIPT = Script([Step("ls -l /usr/bin; touch /app/done")] * TURNS)
+MODEL = "anthropic/claude-sonnet-4-5"
 _POLL_SECONDS = 0.005
+
+
+def claude_code(provider):
+    return {
+        "agent": {"name": "claude-code", "version": VERSIONS["claude-code"]},
+        "model": {"name": MODEL, "baseUrl": provider.url, "apiKeySecretRef": KEY_REF},
+    }
 
 
 def measure():
@@ -26,11 +35,7 @@ def measure():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         image = build_image(cluster, folder / "image", "bench-task")
         write_task(folder / "tasks/solve", image, environment='network_mode = "no-network"')
-        provider = lab.serve(Script([Step("ls -l /usr/bin; touch /app/done")] * TURNS))
-        variant = {
-            "agent": {"name": "claude-code", "version": VERSIONS["claude-code"]},
-            "model": {"name": "anthropic/claude-sonnet-4-5", "baseUrl": provider.url, "apiKeySecretRef": KEY_REF},
-        }
+        variant = claude_code(lab.serve(SCRIPT))
         suite = {"attemptsPerTask": ATTEMPTS}
         run = lab.start("bench", folder / "tasks", {"claude-code": variant}, suite=suite, parallelism=1)
         uses = [_watch(until(lambda: _runner_of(run), lambda: f"a runner: {run.status}")) for _ in range(ATTEMPTS)]

@@ -28,12 +28,15 @@ class AgentLab(Lab):
 
 
 @contextmanager
-def agent_lab(cluster, namespace):
+def agent_lab(cluster, namespace, bucket=None):
     with ExitStack() as stack:
         lab = AgentLab(cluster, namespace, stack)
+        bucket = bucket or cluster.bucket
+        lab.store = bucket.open()
         packages = {"npmRegistry": lab.index.npm_url, "pypiIndex": lab.index.pypi_url}
         # Tests wait longest for the kits, and a Pod's share of the cores follows its request.
-        cluster.install(namespace, {"packages": packages, "jobs": {"resources": {"requests": {"cpu": "150m"}}}})
+        jobs = {"resources": {"requests": {"cpu": "150m"}}}
+        cluster.install(namespace, {"packages": packages, "jobs": jobs, "store": {"bucket": bucket.name}})
         stack.callback(cluster.helm, "uninstall", "proctor", "-n", namespace)
         stack.callback(lab.clean_up)
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": KEY_REF["name"]}}
