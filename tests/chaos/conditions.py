@@ -3,10 +3,12 @@
 import json
 import math
 from collections.abc import Callable
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from proctor_operator.pods.faults import RUNNER_LATE
 from proctor_operator.watching import lease
+from tests.chaos import nodes
 from tests.chaos.stage import OPERATORS, container_of
 from tests.chaos.store_proxy import Harm
 from tests.chaos.strikes import Via
@@ -112,14 +114,18 @@ def two_operators(stage, target):
     name = first["metadata"]["name"]
     stage.until(lambda: holder() == name, "the operator to hold the Lease")
     stage.signal(first, "operator", "STOP")
-    stage.kubectl("scale", "deployment/proctor", "--replicas=2")
-    yield
-    stage.until(lambda: holder() != name, "the second operator to take over")
-    stage.wait_for_object(target, "record.json")
-    stage.signal(first, "operator", "CONT")
-    stage.linger()
-    evidence = f"{name} woke while {holder()} was serving"
-    stage.kubectl("scale", "deployment/proctor", "--replicas=1")
+    try:
+        stage.kubectl("scale", "deployment/proctor", "--replicas=2")
+        yield
+        stage.until(lambda: holder() != name, "the second operator to take over")
+        stage.wait_for_object(target, "record.json")
+        # On a slow machine its liveness probe may have replaced the frozen one by now.
+        stage.operators(2)
+        stage.signal(stage.pod(name), "operator", "CONT")
+        stage.linger()
+        evidence = f"{name} woke while {holder()} was serving"
+    finally:
+        stage.kubectl("scale", "deployment/proctor", "--replicas=1")
     stage.until(lambda: len(stage.pods(OPERATORS)) == 1, "one operator to be left")
     return evidence
 
@@ -151,15 +157,25 @@ def watches_cut(stage, target):
     return f"{count} connections were cut with events undelivered"
 
 
-@condition(Via.PROVIDER, Via.STORE, is_confined=False)
-def api_server_restarted(stage, target):
+def _restarted(stage, target, daemon):
     (operator,) = stage.operators()
-    with stage.cluster.outage("kube-apiserver"):
+    with stage.cluster.outage(daemon):
         yield
-        assert not stage.cluster.kubectl("get", "--raw=/readyz", check=False), "the API server is still there"
+        probe = ("get", "--raw=/readyz", "--request-timeout=5s")
+        stage.until(lambda: not stage.cluster.kubectl(*probe, check=False), "the API server to fail")
     stage.until(lambda: not stage.pod(target.name), "the operator to be at work again")
     before, after = (container_of(pod, "operator")["restartCount"] for pod in (operator, *stage.operators()))
     return f"it was killed and started again; the operator restarted {after - before} times"
+
+
+@condition(Via.PROVIDER, Via.STORE, is_confined=False)
+def api_server_restarted(stage, target):
+    return _restarted(stage, target, "kube-apiserver")
+
+
+@condition(Via.PROVIDER, Via.STORE, is_confined=False)
+def etcd_restarted(stage, target):
+    return _restarted(stage, target, "etcd")
 
 
 @condition()
@@ -167,12 +183,14 @@ def run_suspended(stage, target):
     stage.run.edit(suspend=True)
     stage.until(lambda: stage.reason() == "Suspended", "the run to be suspended")
     before = {pod["metadata"]["name"] for pod in stage.pods_of_run()}
-    yield
-    stage.until(lambda: not stage.pod(target.name), "the Pod to go")
-    stage.linger()
-    new = {pod["metadata"]["name"] for pod in stage.pods_of_run()} - before
-    assert not new, f"a suspended run started {new}"
-    stage.run.edit(suspend=False)
+    try:
+        yield
+        stage.until(lambda: not stage.pod(target.name), "the Pod to go")
+        stage.linger()
+        new = {pod["metadata"]["name"] for pod in stage.pods_of_run()} - before
+        assert not new, f"a suspended run started {new}"
+    finally:
+        stage.run.edit(suspend=False)
     return "the run said Suspended, and left a free place empty"
 
 
@@ -189,15 +207,26 @@ def quota_full(stage, target):
     return "the run said QuotaFull"
 
 
+@contextmanager
+def _without_image(stage, target, container):
+    """No other is missing. A Pod that lacks the runner's image too would never come to pull its task's."""
+    images = {item["name"]: item["image"] for item in target.pod["spec"]["containers"]}
+    missing = images.pop(container)
+    stage.all_waiting(target.start.run)
+    for image in images.values():
+        nodes.pull_everywhere(stage, image)
+    with stage.cluster.outage("docker-registry"):
+        nodes.remove_everywhere(stage, missing)
+        yield
+
+
 @condition(is_confined=False)
 def image_cannot_be_pulled(stage, target):
     def failure():
         waits = (container_of(pod, "main").get("state", {}).get("waiting", {}) for pod in stage.pods_of_run())
         return next((wait for wait in waits if wait.get("reason") in ("ErrImagePull", "ImagePullBackOff")), None)
 
-    main = container_of(target.pod, "main")
-    with stage.cluster.outage("docker-registry"):
-        stage.ctr("images", "remove", main["imageID"], main["image"])
+    with _without_image(stage, target, "main"):
         yield
         return json.dumps(stage.until(failure, "a pull to fail"))[:300]
 
@@ -208,9 +237,7 @@ def runners_image_cannot_be_pulled(stage, target):
         starters = pod["status"].get("initContainerStatuses", ())
         return any("Pull" in item["state"].get("waiting", {}).get("reason", "") for item in starters)
 
-    runner = container_of(target.pod, "runner")
-    with stage.cluster.outage("docker-registry"):
-        stage.ctr("images", "remove", runner["imageID"], runner["image"])
+    with _without_image(stage, target, "runner"):
         yield
         pod = stage.until(lambda: next(filter(waits_for_image, stage.pods_of_run()), None), "a Pod to wait for it")
     late = [record for record in stage.run.records() if record["cause"] == RUNNER_LATE]

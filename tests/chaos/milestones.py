@@ -10,9 +10,10 @@ _SCORER_WRITES = f"PUT .*/{NAME}/[^/]+/results.json"
 def begin_and_delete(stage, note, label, parallelism):
     """Leaves a second run of the same name under way, and returns the first."""
     proxy = stage.store_proxy
+    stage.provider.held.add(DOOMED)
     with proxy.trap(Harm.HOLD_ANSWER, "PUT .*/plan.json") as plan:
         with proxy.trap(Harm.HOLD_ANSWER, "PUT .*/jobs/.*/reply.json") as reply:
-            doomed = stage.begin(NAME, DOOMED, 1)
+            doomed = stage.begin(NAME, [DOOMED], 1)
             note("operator-killed-in-preparation", f"{stage.struck(reply)}; {stage.kill_operator()}")
         note("operator-killed-after-the-plan", f"{stage.struck(plan)}; {stage.kill_operator()}")
 
@@ -22,7 +23,7 @@ def begin_and_delete(stage, note, label, parallelism):
     with proxy.trap(Harm.HOLD, f"PUT .*/{doomed.uid}/.*/findings.json") as findings:
         stage.kubectl("delete", "evalrun", NAME)
         note("run-deleted", f"its Pod was stopped; {stage.struck(findings)}")
-        again = stage.begin(NAME, label, parallelism)
+        again = stage.begin(NAME, [label], parallelism)
         note("run-created-again", f"{again.uid} took the name of {doomed.uid}")
     return doomed
 

@@ -42,14 +42,21 @@ class Start:
 class Provider:
     def __init__(self):
         self.starts = []
-        self.fates_of = lambda start: [BEHAVE]  # an empty list keeps the agent waiting
+        self.held = set()  # the labels whose agents are kept waiting
+        self.fates_of = lambda start: None  # for those that get other fates than their label's
+
+    def release(self, label):
+        self.held.discard(label)
+        for start in self.starts:
+            if start.run == label:
+                start.fates = start.fates or [BEHAVE]
 
     async def handle(self, request):
         body = json.loads(await request.read())
         step, *identity = body["messages"][0]["content"].split()
         if step == "start":
             self.starts.append(start := Start(*identity))
-            start.fates = self.fates_of(start)
+            start.fates = self.fates_of(start) or ([] if start.run in self.held else [BEHAVE])
             fate = BEHAVE
         else:
             start = next(start for start in reversed(self.starts) if start.pod == identity[-1])

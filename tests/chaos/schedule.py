@@ -40,6 +40,11 @@ class Schedule:
         return sum(round_.strike.outcome != LOST for round_ in self.rounds) + self.parallelism
 
 
+def of(rounds, parallelism=4):
+    """Just these rounds, each given as STRIKE or STRIKE:CONDITION."""
+    return Schedule([Round.of(*text.split(":")[:2]) for text in rounds], [], False, parallelism)
+
+
 def draw(seed, size):
     """`size` rounds, each of a strike under a condition. A smaller size takes fewer misbehaving agents too."""
     chance = random.Random(seed)

@@ -6,13 +6,14 @@ import uuid
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from kubernetes import client, config
 
 from proctor_api.pods.pod_layout import RUNNER
 from proctor_cli.local import programs, shell
 from proctor_cli.local.instance import API_PORT
-from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION
+from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, TRY_ANNOTATION, WORK_ROLES
 from tests.chaos import watch_proxy
 from tests.chaos.listeners import Listeners
 from tests.chaos.provider import PRICE, Provider, Start
@@ -25,6 +26,11 @@ OPERATORS = "app.kubernetes.io/name=proctor"
 # Out of reach, but every Pod then needs its allowances, whatever the faults.
 BUDGET = {"usd": 100_000, "maxOvershoot": 0.25, "waitSeconds": 600}
 _KEY = {"name": "chaos", "key": "key"}
+# However slow the machine, a silent node loses only the Pods that a fault has chosen.
+_TOLERATIONS = [
+    {"key": f"node.kubernetes.io/{taint}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 7200}
+    for taint in ("unreachable", "not-ready")
+]
 
 
 @dataclass
@@ -52,7 +58,9 @@ class Stage(Lab):
         self.watch_proxy = watch_proxy.WatchProxy(cluster.address, API_PORT)
         self.core = client.CoreV1Api(config.new_client_from_config(str(cluster.kubeconfig)))
         self.run = None
-        self._provider_url = listeners.serve_http(self.provider.handle)
+        self.provider_url = listeners.serve_http(self.provider.handle)
+        self.store_url = listeners.serve_http(self.store_proxy.handle)
+        self.model = {"name": "acme/big", "baseUrl": f"{self.provider_url}/v1", "apiKeySecretRef": _KEY, "price": PRICE}
 
     def until(self, probe, what):
         return until(probe, what, self.patience)
@@ -61,33 +69,43 @@ class Stage(Lab):
         self.until(lambda: trap.has_struck, f"a request like {trap.pattern}")
         return str(trap)
 
-    def apply_suite(self, tasks):
-        benchmarks = [{"name": "bench", "source": self.push(tasks)}]
+    def apply_suite(self, tasks, **benchmark):
+        benchmarks = [{"name": "bench", "source": self.push(tasks)} | benchmark]
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": _KEY["name"]}}
         self.apply(
             secret | {"stringData": {_KEY["key"]: "placeholder-key-of-the-chaos-run"}},
             manifest("BenchmarkSuite", SUITE, {"attemptsPerTask": 1, "benchmarks": benchmarks}),
         )
 
-    def begin(self, name, label, parallelism):
-        """Its agents tell the provider `label`, since two runs may have one name."""
-        model = {"name": "acme/big", "baseUrl": f"{self._provider_url}/v1", "apiKeySecretRef": _KEY, "price": PRICE}
-        spec = {"suite": SUITE, "variants": [label], "parallelism": parallelism, "maxTries": 20, "budget": BUDGET}
+    def begin(self, name, labels, parallelism, **spec):
+        """With a variant for each label, whose agents tell it to the provider, since two runs may have one name."""
+        spec |= {"suite": SUITE, "variants": labels, "parallelism": parallelism, "maxTries": 20, "budget": BUDGET}
+        agent = partial(command_agent, AGENT, model=self.model)
         self.apply(
-            manifest("AgentVariant", label, command_agent(AGENT, model=model, env={"RUN": label})),
-            manifest("EvalRun", name, spec),
+            *(manifest("AgentVariant", label, agent(env={"RUN": label})) for label in labels),
+            manifest("EvalRun", name, spec | {"pod": {"tolerations": _TOLERATIONS}}),
         )
         self.run = Run(self, name)
         return self.run
 
+    def wait_until_scored(self, attempts=0):
+        """`attempts` is how many may still have to be made."""
+        seconds = self.patience + 60 * attempts
+        until(lambda: self.reason() == "Scored", f"{self.run.name} to be scored", seconds)
+
     def starts(self, label):
         return [start for start in self.provider.starts if start.run == label]
 
-    def next_target(self, label):
+    def waiting(self, label):
+        return [start for start in self.starts(label) if start.is_waiting]
+
+    def next_target(self, label, among=None):
         """Of the waiting agents, one whose attempt has had the fewest tries, since each adds to its pause."""
-        waiting = self.until(lambda: [start for start in self.starts(label) if start.is_waiting], "an agent to wait")
+        waiting = among or self.until(lambda: self.waiting(label), "an agent to wait")
         tries = Counter(start.task for start in self.starts(label))
         start = min(waiting, key=lambda start: tries[start.task])
+        # An agent may be at work before the kubelet has told of its containers.
+        self.until(lambda: self.pod(start.pod)["status"]["phase"] == "Running", f"{start.pod} to be running")
         target = Target(start, self.pod(start.pod))
         self.until(lambda: self.wait_for_object(target, "spend.json")["measurements"]["spendUsd"], "its spend")
         return target
@@ -95,12 +113,8 @@ class Stage(Lab):
     def all_waiting(self, label):
         """The agents, once one waits in each of the run's places."""
         places = self.get("evalrun", self.run.name)["spec"]["parallelism"]
-
-        def waiting():
-            return [start for start in self.starts(label) if start.is_waiting]
-
-        self.until(lambda: len(waiting()) == places, "an agent to wait in each place")
-        return waiting()
+        self.until(lambda: len(self.waiting(label)) == places, "an agent to wait in each place")
+        return self.waiting(label)
 
     def counted_usd(self):
         """What the records hold, and what the provider has billed to the agents that wait."""
@@ -123,11 +137,11 @@ class Stage(Lab):
     def pod(self, name):
         return next(iter(self.pods(fields=f"metadata.name={name}")), None)
 
-    def selector(self, role):
-        return f"{OWNER_LABEL}={self.run.uid},{ROLE_LABEL}={role}"
+    def selector(self, *roles):
+        return f"{OWNER_LABEL}={self.run.uid},{ROLE_LABEL} in ({','.join(roles)})"
 
     def pods_of_run(self):
-        return self.pods(self.selector("attempt"))
+        return self.pods(self.selector(*WORK_ROLES))
 
     def reason(self):
         return self.condition("evalrun", self.run.name).get("reason")
@@ -142,14 +156,17 @@ class Stage(Lab):
 
         self.until(has_ended, f"the runner of {target.name} to end")
 
-    def ctr(self, *arguments):
-        address = f"--address={self.cluster.instance.run}/containerd.sock"
+    def node_of(self, pod):
+        return next(node for node in self.cluster.instance.nodes if node.name == pod["spec"]["nodeName"])
+
+    def ctr(self, node, *arguments):
+        address = f"--address={node.run}/containerd.sock"
         return shell.run("ctr", address, "--namespace=k8s.io", *arguments, env={"PATH": programs.PATH})
 
     def signal(self, pod, container, name="KILL"):
         """Kubernetes has no way to end a process without warning, so the runtime is asked, by the container's id."""
         assert pod["metadata"]["namespace"] == self.namespace
-        self.ctr("tasks", "kill", f"--signal=SIG{name}", container_of(pod, container)["containerID"].partition("//")[2])
+        self.ctr(self.node_of(pod), "tasks", "kill", f"--signal=SIG{name}", runtime_id(pod, container))
 
     def running(self, labels, container, count=1):
         def found():
@@ -197,6 +214,10 @@ def container_of(pod, name):
     return next((item for item in pod["status"].get("containerStatuses", ()) if item["name"] == name), {})
 
 
+def runtime_id(pod, container):
+    return container_of(pod, container)["containerID"].partition("//")[2]
+
+
 @contextmanager
 def staged(cluster, patience=PATIENCE_SECONDS):
     namespace = f"chaos-{uuid.uuid4().hex[:6]}"
@@ -205,7 +226,10 @@ def staged(cluster, patience=PATIENCE_SECONDS):
         listeners = stack.enter_context(Listeners(cluster))
         stage = Stage(cluster, namespace, listeners, patience)
         listeners.serve_tcp(stage.watch_proxy.handle, address, watch_proxy.API_PORT)
-        cluster.install(namespace, {"store": {"endpoint": listeners.serve_http(stage.store_proxy.handle)}}, wait=False)
+        # The first node is never lost.
+        placement = {"nodeSelector": {"kubernetes.io/hostname": cluster.instance.first_node.name}}
+        values = {"store": {"endpoint": stage.store_url}, "operator": {"pod": placement}}
+        cluster.install(namespace, values, wait=False)
         stack.callback(cluster.kubectl, "delete", "namespace", namespace, "--wait=false", check=False)
         stack.callback(cluster.helm, "uninstall", "proctor", "-n", namespace, check=False)
         stack.callback(stage.clean_up)

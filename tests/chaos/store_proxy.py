@@ -89,7 +89,12 @@ class StoreProxy:
             return web.Response(status=503)
         if trap.harm == Harm.SLOW:
             await asyncio.sleep(_SLOW_SECONDS)
-        response = await self._forward(request, body)
+        try:
+            response = await self._forward(request, body)
+        except aiohttp.ClientError:  # the real server is down
+            if request.transport:
+                request.transport.abort()
+            return web.Response(status=502)
         trap.statuses.append(response.status)
         if trap.harm == Harm.HOLD_ANSWER:
             await wait_until(lambda: trap.is_lifted)

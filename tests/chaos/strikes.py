@@ -1,16 +1,19 @@
 """Faults that hit one attempt. Each returns the evidence of its effect."""
 
 import json
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from proctor_api.pods.pod_layout import RUNNER
+from tests.chaos import nodes
 from tests.chaos.provider import ASK_ON, BEHAVE, CUT, DROP, EARLY_CUT
-from tests.chaos.stage import BUDGET
+from tests.chaos.stage import BUDGET, runtime_id
 from tests.chaos.store_proxy import Harm
 
 LOST, GRADED, STALLED = "InfrastructureError", "Graded", "ConfigurationError"
+_LONG_OUTAGE_SECONDS = 180
 
 
 class Via(Enum):
@@ -28,15 +31,16 @@ class Strike:
     outcome: str
     cause: str | None
     is_confined: bool  # to its namespace
+    hits_node: bool  # so its target must be on one that can be spared
 
 
 STRIKES = {}
 
 
-def strike(via, outcome, cause=None, *, is_confined=True):
+def strike(via, outcome, cause=None, *, is_confined=True, hits_node=False):
     def add(act):
         name = act.__name__.replace("_", "-")
-        STRIKES[name] = Strike(name, act, via, outcome, cause, is_confined)
+        STRIKES[name] = Strike(name, act, via, outcome, cause, is_confined and not hits_node, hits_node)
 
     return add
 
@@ -67,6 +71,7 @@ def pod_preempted(stage, target):
     term = {"labelSelector": {"matchLabels": task}, "topologyKey": "kubernetes.io/hostname"}
     spec = {
         "priorityClassName": "chaos",
+        "nodeSelector": {"kubernetes.io/hostname": target.pod["spec"]["nodeName"]},
         "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}},
         "containers": [{"name": "idle", "image": target.pod["spec"]["containers"][0]["image"], "command": ["true"]}],
         "restartPolicy": "Never",
@@ -138,8 +143,10 @@ def budget_met_while_the_operator_is_down(stage, target):
     before = target.start.answers
     with stage.without_operator():
         target.start.fates = [ASK_ON]
-        stage.wait_for_object(target, "record.json")
-        stage.run.edit(budget=BUDGET)
+        try:
+            stage.wait_for_object(target, "record.json")
+        finally:
+            stage.run.edit(budget=BUDGET)
     billed = target.start.answers - before
     assert 1 < billed <= left + 1, f"${billed} was billed, with ${left} left"
     return f"with no operator, an agent that asks without end was billed ${billed} of the ${left} left"
@@ -202,12 +209,23 @@ def pod_vanishes_and_its_findings_land_late(stage, target):
     return f"a reward of {stage.wait_for_object(target, 'findings.json')['reward']} came after the record"
 
 
-@strike(Via.ALONE, LOST, "PodDeleted", is_confined=False)
+@strike(Via.ALONE, GRADED, is_confined=False)
+def store_down_for_minutes(stage, target):
+    """The real server is killed."""
+    before = {start.pod for start in stage.all_waiting(target.start.run)}
+    with stage.cluster.outage("weed"):
+        target.start.fates = [BEHAVE]
+        stage.until(lambda: stage.reason() == "StoreUnavailable", "the run to say that the store is down")
+        time.sleep(_LONG_OUTAGE_SECONDS)
+        running = {pod["metadata"]["name"] for pod in stage.pods_of_run() if pod["status"]["phase"] == "Running"}
+        assert before <= running, f"{before - running} did not outlast the outage"
+    return f"for over {_LONG_OUTAGE_SECONDS} s, in which its agent finished; the run said StoreUnavailable"
+
+
+@strike(Via.ALONE, LOST, "PodDeleted", hits_node=True)
 def node_vanishes_and_its_pod_reports_late(stage, target):
     """The kubelet is gone and the containers run on. The deletion is the one that a lost node's taint leads to."""
-    # A container that the kubelet is starting as it dies would lose its try as well.
-    stage.until(lambda: all(pod["status"]["phase"] != "Pending" for pod in stage.pods_of_run()), "all Pods to start")
-    with stage.cluster.outage("kubelet"):
+    with stage.cluster.outage("kubelet", on=stage.node_of(target.pod)):
         stage.delete_pod(target.name, grace=1)
         stage.wait_for_object(target, "record.json")
         stage.until(lambda: not stage.pod(target.name), "the operator to remove the stranded Pod")
@@ -215,3 +233,50 @@ def node_vanishes_and_its_pod_reports_late(stage, target):
             target.start.fates = [BEHAVE]
             stage.struck(trap)
     return f"the Pod was removed by force, and the store answered its late record with {trap.statuses[0]}"
+
+
+def _finish_unseen(stage, target, let_through):
+    """The provider is outside the cluster, so the agent goes on."""
+    let_through(stage.provider_url)
+    target.start.fates = [BEHAVE]
+    stage.until(lambda: target.start.answers == 2, "the agent to get its answer")
+    nodes.wait_until_tainted(stage, stage.node_of(target.pod))
+
+
+@strike(Via.ALONE, GRADED, hits_node=True)
+def node_cut_off_and_back(stage, target):
+    with nodes.cut_off(stage, stage.node_of(target.pod)) as let_through:
+        _finish_unseen(stage, target, let_through)
+        stage.linger()
+        assert not stage.store.exists(f"{stage.run.folder}/{target.folder}/findings.json"), "it reached the store"
+    return "its agent went on while Kubernetes held the node to be unreachable"
+
+
+@strike(Via.ALONE, LOST, "DeletionByTaintManager", hits_node=True)
+def node_cut_off_until_its_pod_is_given_up(stage, target):
+    node = stage.node_of(target.pod)
+    impatience = [{"op": "replace", "path": "/spec/tolerations/0/tolerationSeconds", "value": 1}]
+    stage.kubectl("patch", "pod", target.name, "--type=json", "-p", json.dumps(impatience))
+    with nodes.cut_off(stage, node) as let_through:
+        _finish_unseen(stage, target, let_through)
+        stage.wait_for_object(target, "record.json")
+        # The store comes back first, or the kubelet might stop the runner before it has reported.
+        with stage.store_proxy.trap(Harm.WATCH, f"PUT .*/{target.folder}/record.json") as trap:
+            let_through(stage.store_url)
+            stage.struck(trap)
+    sandbox = runtime_id(target.pod, "main")
+    stage.until(lambda: sandbox not in stage.ctr(node, "containers", "list", "--quiet"), "the node to clear it away")
+    return f"its agent finished unseen, and on its return the store answered its record with {trap.statuses[0]}"
+
+
+@strike(Via.ALONE, LOST, "EvictionByEvictionAPI", hits_node=True)
+def node_drained(stage, target):
+    node = stage.node_of(target.pod)
+    struck = nodes.waiting_on(stage, node, target.start.run)
+    for start in struck:
+        start.is_interrupted = True
+    with nodes.cordoned(stage, node):
+        stage.kubectl("drain", node.name, "--delete-emptydir-data", f"--timeout={stage.patience}s")
+        for start in struck:
+            start.fates = [BEHAVE]
+    return f"kubectl drain evicted {len(struck)} attempts"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from tests.chaos.provider import MISBEHAVE_SIGN
 from tests.e2e.support.tasks import write_task
 
-# Says that it has started, asks for work (twice if need be, and on and on if told to), and runs its instruction.
-AGENT = r"""
+# Says that it has started, and asks for work: twice if need be, and on and on if told to.
+ASK = r"""
 ask() {
   local address=${OPENAI_BASE_URL#http://}; address=${address%/v1}
   local body='{"model": "big", "stream": true, "stream_options": {"include_usage": true}, "messages": '
@@ -19,10 +19,10 @@ ask() {
 }
 ask start && { ask work || ask work; } || exit 1
 while [[ $reply == *'~'* ]]; do ask work || exit 1; done
-. "$PROCTOR_INSTRUCTION_FILE"
 """
+AGENT = ASK + '. "$PROCTOR_INSTRUCTION_FILE"'
 _SOLVE, _FAIL = "touch /app/done", "true"
-_PATIENT = "timeout_sec = 7200"
+PATIENT = "timeout_sec = 7200"
 # It takes each process id that comes free, also once the agent has gone. bash would give up at the first refusal.
 _FORKS = """$| = 1; while (1) { my $child = fork; if (defined $child) { $child or sleep 600, exit; next }
     print "fork: $!\\n" and kill "USR1", getppid unless $told++; select undef, undef, undef, 0.001 }"""
@@ -84,7 +84,11 @@ def write_tasks(folder, image, plain, misbehaviours):
         good = _SOLVE if bad.outcome == "Graded" else _FAIL
         tasks[name] = f"if [[ $reply == *{MISBEHAVE_SIGN}* ]]; then {_SOLVE}\n{bad.script}\nelse {good}; fi", bad.task
     for name, (instruction, parts) in tasks.items():
-        environment = f'env = {{TASK = "{name}"}}\n{parts.get("environment", "")}'
-        options = {"agent": _PATIENT} | parts | {"environment": environment}
-        write_task(folder / name, image, instruction=instruction, **options)
+        write_named_task(folder / name, image, instruction=instruction, **parts)
     return list(tasks)
+
+
+def write_named_task(folder, image, environment="", **parts):
+    """Its agent knows the task's name, and may be kept waiting for long."""
+    environment = f'env = {{TASK = "{folder.name}"}}\n{environment}'
+    write_task(folder, image, environment=environment, **{"agent": PATIENT} | parts)

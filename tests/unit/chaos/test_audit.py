@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.chaos import audit, schedule
+from tests.chaos import audit, follow_ups, schedule, stopping
 from tests.chaos.conditions import CONDITIONS
 from tests.chaos.provider import Start
 from tests.chaos.strikes import STRIKES
@@ -75,9 +75,12 @@ def test_a_try_that_stalled_its_run_is_counted_exactly_and_one_that_was_never_bi
     assert list(map(len, [*found, audit.spend_gaps(records, [], 2)])) == [0, 1, 1]
 
 
-def test_the_usual_schedule_has_fifty_faults_besides_those_that_come_once():
+def test_the_usual_schedule_and_the_later_acts_have_a_hundred_faults():
     drawn = schedule.draw(1, schedule.USUAL_SIZE)
-    assert len(drawn.rounds) + sum(bool(round_.condition) for round_ in drawn.rounds) + len(drawn.misbehaviours) >= 50
+    later = [*follow_ups.REVIEW_ROUNDS, *follow_ups.REGRADE_ROUNDS, *stopping.ROUNDS]
+    in_rounds, come_once = sum(1 + bool(round_.condition) for round_ in drawn.rounds + later), 17
+    assert in_rounds + len(drawn.misbehaviours) + come_once >= 100
+    assert all(fault.is_confined for round_ in later for fault in (round_.strike, round_.condition) if fault)
 
 
 @pytest.mark.parametrize("size", [schedule.FULL_SIZE, schedule.USUAL_SIZE, 100, 1000])
