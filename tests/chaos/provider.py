@@ -53,6 +53,8 @@ class Provider:
 
     async def handle(self, request):
         body = json.loads(await request.read())
+        if not body.get("stream"):  # a suite's check of its verifier's model
+            return web.json_response(chat.whole(Reply(uuid.uuid4().hex, body["model"], _A_DOLLAR, "OK")))
         step, *identity = body["messages"][0]["content"].split()
         if step == "start":
             self.starts.append(start := Start(*identity))
