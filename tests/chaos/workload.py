@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tests.chaos.provider import MISBEHAVE_SIGN
-from tests.e2e.support.tasks import write_task
+from tests.e2e.support.tasks import PASS_IF_DONE, write_task
 
 # Says that it has started, and asks for work: twice if need be, and on and on if told to.
 ASK = r"""
@@ -49,9 +49,11 @@ MISBEHAVIOURS = {
         "Left out of /logs/agent",
     ),
     "agent-links-to-the-runners-files": Misbehaviour(
-        "ln -s /var/run/proctor /app/keys; ln -s ../../../../../../../../var/run/proctor/store /app/store",
-        "Left out of /app",
-        task=_SEPARATE,
+        "ln -s /var/run/proctor /app/keys; ln -s ../../../../../../../../var/run/proctor/store /app/store; "
+        "readlink /app/keys",
+        "/var/run/proctor",
+        # The links reach the verifier as links. Had they been followed on the way, the reward would be lost.
+        task=_SEPARATE | {"test": f"ls /app/store/AWS_* && rm /app/done\n{PASS_IF_DONE}"},
     ),
     "agent-forks-without-end": Misbehaviour(
         f"rm /app/done; trap 'exit 0' USR1; perl -e '{_FORKS}' & wait",
