@@ -70,10 +70,10 @@ def main():
     OUTPUT.unlink(missing_ok=True)
     with LocalCluster(CLUSTER, report=tell).running(nodes=NODES) as cluster, tempfile.TemporaryDirectory() as folder:
         nodes = len(cluster.kubectl("get", "nodes", "--output=name").split())
-        played = perform(cluster, options, Path(folder))
-    report = {"seed": options.seed, "size": len(options.schedule.rounds), "nodes": nodes} | played
-    OUTPUT.parent.mkdir(exist_ok=True)
-    OUTPUT.write_text(json.dumps(report, indent=1) + "\n")
+        report = {"seed": options.seed, "size": len(options.schedule.rounds), "nodes": nodes}
+        report |= perform(cluster, options, Path(folder))
+        OUTPUT.parent.mkdir(exist_ok=True)
+        OUTPUT.write_text(json.dumps(report, indent=1) + "\n")
     print(json.dumps({key: value for key, value in report.items() if not isinstance(value, list | dict)}, indent=1))
     if broken := audit.broken_promises(report):
         sys.exit("\n".join([f"Promises were broken. See {OUTPUT}.", *broken]))

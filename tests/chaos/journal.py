@@ -96,6 +96,8 @@ class Journal:
 
     def compare(self, act, scores, undisturbed):
         self._scores[act], self._undisturbed[act] = scores, undisturbed
+        so_far = f"{len(self._lost)} lost, {len(self._twice)} graded twice, {len(self._leaked)} leaked"
+        self.tell(f"the scores of {act} {'match' if scores == undisturbed else 'DIFFER'}; so far {so_far}")
 
     def report(self):
         changed = [
