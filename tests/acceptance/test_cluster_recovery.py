@@ -101,6 +101,30 @@ def test_a_cluster_recovers_and_goes_down_with_its_pods_but_keeps_the_bucket(sec
     assert not second.instance.home.exists()
 
 
+def assert_nodes_reach_each_other_but_not_the_host(cluster):
+    def run_on(name, script, phase):
+        pod = start_pod(cluster, daemons.PAUSE_IMAGE, "/busybox", "sh", "-c", script, node=name)
+        wait_for_phase(cluster, pod, phase)
+        return pod
+
+    services = []
+    for name in ("node", "node-2"):
+        pod = run_on(name, "/busybox httpd -f -p 8000 -h /etc", "Running")
+        cluster.kubectl("expose", pod, "--namespace=default", "--port=80", "--target-port=8000")
+        services.append(f"{pod.removeprefix('pod/')}.default.svc.cluster.local")
+    host_end = cluster.address.removesuffix(".2") + ".1"
+    with socket.create_server((host_end, 0)) as on_host:
+        for name, service in zip(("node-2", "node"), services, strict=True):
+            script = f"until /busybox wget -q -T 3 -O- http://{service}/hostname 2>/dev/null; do /busybox sleep 1; done"
+            script += f"; /busybox nc -w 20 {host_end} {on_host.getsockname()[1]} 2>&1; true"
+            answer, refusal = cluster.kubectl("logs", run_on(name, script, "Succeeded"), "-n", "default").splitlines()
+            assert service.startswith(f"{answer}.")
+            assert "Connection refused" in refusal
+        from_node = (*network.inside(cluster.instance.nodes[1]), "bash", "-c")
+        with pytest.raises(CommandError, match="Connection refused"):
+            shell.run(*from_node, f": </dev/tcp/{host_end}/{on_host.getsockname()[1]}")
+
+
 def test_two_nodes_of_the_oldest_kubernetes_reach_each_other_but_not_the_host(second):
     second.start(nodes=2, kubernetes="1.31")
     nodes = json.loads(second.kubectl("get", "nodes", "--output=json"))["items"]
@@ -110,27 +134,6 @@ def test_two_nodes_of_the_oldest_kubernetes_reach_each_other_but_not_the_host(se
     with pytest.raises(ProctorError, match=r"running Kubernetes 1\.31"):
         second.start(kubernetes="1.34")
 
-    def run_on(name, script, phase):
-        pod = start_pod(second, daemons.PAUSE_IMAGE, "/busybox", "sh", "-c", script, node=name)
-        wait_for_phase(second, pod, phase)
-        return pod
-
-    services = []
-    for name in ("node", "node-2"):
-        pod = run_on(name, "/busybox httpd -f -p 8000 -h /etc", "Running")
-        second.kubectl("expose", pod, "--namespace=default", "--port=80", "--target-port=8000")
-        services.append(f"{pod.removeprefix('pod/')}.default.svc.cluster.local")
-    host_end = second.address.removesuffix(".2") + ".1"
-    with socket.create_server((host_end, 0)) as on_host:
-        for name, service in zip(("node-2", "node"), services, strict=True):
-            script = f"until /busybox wget -q -T 3 -O- http://{service}/hostname 2>/dev/null; do /busybox sleep 1; done"
-            script += f"; /busybox nc -w 20 {host_end} {on_host.getsockname()[1]} 2>&1; true"
-            answer, refusal = second.kubectl("logs", run_on(name, script, "Succeeded"), "-n", "default").splitlines()
-            assert service.startswith(f"{answer}.")
-            assert "Connection refused" in refusal
-        from_node = (*network.inside(second.instance.nodes[1]), "bash", "-c")
-        with pytest.raises(CommandError, match="Connection refused"):
-            shell.run(*from_node, f": </dev/tcp/{host_end}/{on_host.getsockname()[1]}")
-
+    assert_nodes_reach_each_other_but_not_the_host(second)
     second.down()
     assert remains_of(second) == {}
