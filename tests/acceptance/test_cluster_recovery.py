@@ -115,7 +115,7 @@ def assert_nodes_reach_each_other_but_not_the_host(cluster):
     host_end = cluster.address.removesuffix(".2") + ".1"
     with socket.create_server((host_end, 0)) as on_host:
         for name, service in zip(("node-2", "node"), services, strict=True):
-            script = f"until /busybox wget -q -T 3 -O- http://{service}/hostname 2>/dev/null; do /busybox sleep 1; done"
+            script = f"until /busybox wget -qO- http://{service}/hostname 2>/dev/null; do /busybox sleep 1; done"
             script += f"; /busybox nc -w 20 {host_end} {on_host.getsockname()[1]} 2>&1; true"
             answer, refusal = cluster.kubectl("logs", run_on(name, script, "Succeeded"), "-n", "default").splitlines()
             assert service.startswith(f"{answer}.")
