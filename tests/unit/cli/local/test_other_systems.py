@@ -38,5 +38,5 @@ for sys.argv[1:] in (["validate", sys.argv[2]], ["up"]):
 def test_every_command_loads_and_tasks_are_checked_without_linuxs_modules():
     places = [source.ROOT / "cli/proctor_cli", source.ROOT / "examples/demo/tasks/question"]
     done = subprocess.run([sys.executable, "-c", PRETEND, *places], text=True, capture_output=True)
-    assert done.stdout.splitlines() == ["Tasks supported: 1 of 1. Problems: 0.", "exit 0", "exit 1"], done.stderr
+    assert done.stdout.splitlines() == ["Tasks supported: 9 of 9. Problems: 0.", "exit 0", "exit 1"], done.stderr
     assert done.stderr.startswith("The local cluster needs Linux.")
