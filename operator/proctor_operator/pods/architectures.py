@@ -1,11 +1,11 @@
 """Chooses the one architecture on whose nodes a run's kits are built and its Pods run. No I/O."""
 
-import platform
 from collections.abc import Mapping, Sequence
 
 from proctor_api.clients.kube import Json
 from proctor_api.plans.plan import Plan
 from proctor_api.plans.variants import PlannedVariant
+from proctor_api.pods.machines import architecture_of, own_architecture
 from proctor_api.pods.pod_layout import sandboxes_of
 from proctor_api.resources.run import PodSettings
 from proctor_api.wording import some_of
@@ -13,15 +13,14 @@ from proctor_operator.pods.nodes import allowed_for
 from proctor_operator.states import StalledError
 
 LABEL = "kubernetes.io/arch"
-_BY_MACHINE = {"x86_64": "amd64", "aarch64": "arm64"}
 # That of the operator, and so one that Proctor's image is sure to have.
-OWN = _BY_MACHINE.get(platform.machine(), platform.machine())
+OWN = own_architecture()
 _CLOUDS = ("aws:", "gce:", "azure:")
 
 
 def of_kit(variant: PlannedVariant | None) -> str | None:
     machine = variant.kit.architecture if variant and variant.kit else None
-    return _BY_MACHINE.get(machine, machine) if machine else None
+    return architecture_of(machine) if machine else None
 
 
 def steered(steering: PodSettings, architecture: str) -> PodSettings:

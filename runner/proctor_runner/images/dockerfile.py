@@ -1,11 +1,11 @@
 """Reading a Dockerfile as far as its instructions and the images that they name."""
 
-import platform
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from proctor_api.errors import RefusedError
+from proctor_api.pods.machines import own_architecture
 from proctor_runner.images import references
 
 _DIRECTIVE = re.compile(r"\s*#\s*(\w+)\s*=\s*(\S+)\s*")
@@ -15,7 +15,6 @@ _VARIABLE = re.compile(r"\$(?:(?P<bare>\w+)|\{(?P<name>\w+)(?:(?P<test>:?[-+])(?
 _FLAGS = re.compile(r"(?:--\S+\s+)*")
 _FROM = re.compile(rf"(?P<flags>{_FLAGS.pattern})(?P<image>\S+)(?:\s+as\s+(?P<stage>\S+))?", re.IGNORECASE)
 _SOURCE = re.compile(r"(?:--from=|--mount=(?:\S*,)?from=)([^\s,]+)")
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 class Instruction(NamedTuple):
@@ -96,7 +95,7 @@ def image_uses(text: str, arguments: Mapping[str, str]) -> list[Use]:
 
 
 def _platform_variables() -> dict[str, str]:
-    architecture = _ARCHITECTURES.get(platform.machine(), platform.machine())
+    architecture = own_architecture()
     values = {"OS": "linux", "ARCH": architecture, "PLATFORM": f"linux/{architecture}"}
     return {side + name: value for side in ("BUILD", "TARGET") for name, value in values.items()}
 

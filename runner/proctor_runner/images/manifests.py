@@ -1,7 +1,6 @@
 """What a registry's documents say."""
 
 import hashlib
-import platform
 import re
 
 from proctor_api.errors import RefusedError
@@ -20,10 +19,6 @@ _NO_IMAGE = "it is not a container image. Name an image."
 
 def digest_of(data: bytes) -> str:
     return f"sha256:{hashlib.sha256(data).hexdigest()}"
-
-
-def own_architecture() -> str:
-    return {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
 def is_index(document: Json) -> bool:

@@ -20,6 +20,7 @@ import httpx
 from proctor_api.clients.store import Objects
 from proctor_api.errors import RefusedError
 from proctor_api.ledger import layout
+from proctor_api.pods.machines import own_architecture
 from proctor_api.reading.loose_json import object_at, parse_object, text_at
 from proctor_runner import limits, programs
 from proctor_runner.images import manifests
@@ -107,9 +108,9 @@ class Registries:
     def download(self, reference: Reference, folder: Path) -> None:
         """In the `dir:` format of skopeo and buildah."""
         manifest, architectures = self._manifest(reference, reference.digest or self.digest_of(reference))
-        if architectures and manifests.own_architecture() not in architectures:
+        if architectures and own_architecture() not in architectures:
             raise RefusedError(
-                f"it is for {', '.join(architectures)}, and this node is {manifests.own_architecture()}. "
+                f"it is for {', '.join(architectures)}, and this node is {own_architecture()}. "
                 "Set kubernetes.io/arch in the chart's builds.pod.nodeSelector."
             )
         folder.mkdir()
@@ -131,7 +132,7 @@ class Registries:
         if not manifests.is_index(index := parse_object(data)):
             return data, []
         found = manifests.by_architecture(index)
-        chosen = found.get(manifests.own_architecture()) or found[min(found)]
+        chosen = found.get(own_architecture()) or found[min(found)]
         return self._document(reference, "manifests", chosen), list(filter(None, found))
 
     def _document(self, reference: Reference, kind: str, digest: str) -> bytes:

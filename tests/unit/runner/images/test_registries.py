@@ -9,7 +9,7 @@ import pytest
 from proctor_api.errors import RefusedError
 from proctor_api.ledger import layout
 from proctor_runner import programs
-from proctor_runner.images import manifests, pull_secrets
+from proctor_runner.images import pull_secrets
 from proctor_runner.images.references import parse
 from proctor_runner.images.refusals import DeniedError, RateLimitedError, RegistryError, UntrustedError
 from proctor_runner.images.registries import Registries
@@ -33,7 +33,7 @@ def ask(store, tmp_path):
 
 @pytest.fixture(autouse=True)
 def on_amd64(monkeypatch):
-    monkeypatch.setattr(manifests, "own_architecture", lambda: "amd64")
+    monkeypatch.setattr("proctor_runner.images.registries.own_architecture", lambda: "amd64")
 
 
 def test_150_new_images_take_one_pull_each_across_a_wait_and_none_after_that(ask, registry):
