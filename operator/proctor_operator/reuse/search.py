@@ -1,6 +1,6 @@
 """Looks through earlier runs for a plan's attempts, task by task. It writes nothing, so a dry run can use it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -46,7 +46,7 @@ class Search:
     def __init__(
         self, store: Bucket, plan: Plan, earlier: Sequence[EarlierRun], oldest: datetime, busy: Collection[RunId]
     ) -> None:
-        """`busy` holds the runs that have Pods, or are about to start more."""
+        """`busy` holds the runs that have Pods, or may yet start more."""
         self._plan, self._earlier, self._oldest, self._busy = plan, earlier, oldest, busy
         self._outline_of = cache(lambda digest: read_if_sound(store, layout.task_outline(digest), TaskOutline))
         self.settings = settings_by_task(plan)
@@ -74,11 +74,11 @@ class Search:
         return found
 
     def _matches(self, task: str, obstacles: dict[Cell, str]) -> list[tuple[bool, EarlierRun, list[_Pair]]]:
-        """Those that need no regrade come first."""
-        matches = []
-        for run in self._earlier:
+        """Those that need no regrade come first. Two cells may be alike, and each then gets its own attempts back."""
+        ranked: dict[tuple[bool, int, bool], list[_Pair]] = defaultdict(list)
+        for place, run in enumerate(self._earlier):
             for ours, theirs in product(self.settings[task], run.settings.get(task, ())):
-                match, pairs = match_of(ours, theirs, self._outline_of), []
+                match = match_of(ours, theirs, self._outline_of)
                 for variant, other in product(self._plan.variants, run.plan.variants):
                     if variant.name != other.name and variant.digest != other.digest:
                         continue
@@ -86,11 +86,9 @@ class Search:
                     if obstacle := variant_obstacle(variant, other) or match.obstacle:
                         obstacles.setdefault(cell, obstacle)
                     else:
-                        pairs.append(_Pair(cell, Cell(other.name, theirs.benchmark.name, task)))
-                # Two variants may be alike, and each then gets its own attempts back.
-                matches.append((match.needs_regrade, run, [pair for pair in pairs if pair.ours == pair.theirs]))
-                matches.append((match.needs_regrade, run, [pair for pair in pairs if pair.ours != pair.theirs]))
-        return sorted(matches, key=lambda match: match[0])
+                        source = Cell(other.name, theirs.benchmark.name, task)
+                        ranked[match.needs_regrade, place, source != cell].append(_Pair(cell, source))
+        return [(regrade, self._earlier[place], pairs) for (regrade, place, _), pairs in sorted(ranked.items())]
 
     def _offers(
         self, run: EarlierRun, task: str, pairs: Sequence[_Pair], obstacles: dict[Cell, str]
@@ -109,6 +107,8 @@ class Search:
                 obstacles[cell] = "an earlier attempt that did not finish"
             elif last.finished_at < self._oldest:
                 obstacles[cell] = "an earlier attempt that is older than maxAge"
+            elif run.can_never_be_graded(attempt, history):
+                obstacles[cell] = "an earlier attempt whose tests never ran"
             elif not has_evidence(attempt):
                 obstacles[cell] = "an earlier attempt whose evidence is gone"
             else:

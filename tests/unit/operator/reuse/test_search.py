@@ -17,7 +17,7 @@ from proctor_api.resources.run import Fit, PodSettings
 from proctor_api.resources.suite import Review, Scoring, VerifierSettings
 from proctor_operator.reuse.identity import conditions_of
 from proctor_scorer.job.writing import score_run
-from tests.support.builders import IMAGE, NOW, a_plan, a_record, a_task, a_variant
+from tests.support.builders import IMAGE, NOW, a_benchmark, a_plan, a_record, a_task, a_variant
 from tests.support.reuse import Namespace
 from tests.support.story import metered
 
@@ -280,3 +280,17 @@ def test_a_reward_that_a_key_chose_is_not_taken_by_a_run_without_one():
     runs = Namespace()
     runs.run("a", benchmark={"scoring": Scoring(reward_key="speed")})
     assert runs.reused(runs.start("a")) == {}
+
+
+def test_an_attempt_is_looked_for_once_though_its_task_is_in_several_benchmarks(monkeypatch):
+    runs, asked = Namespace(), []
+    alike = {"benchmarks": [a_benchmark(name, "a") for name in ("one", "two", "three")]}
+    first = runs.start().model_copy(update=alike)
+    runs.store.put(layout.plan(first.run), first.encode())
+    runs.finish(first)
+    exists = runs.store.exists
+    monkeypatch.setattr(runs.store, "exists", lambda key: asked.append(key) or exists(key))
+    later = first.model_copy(update={"run": first.run.model_copy(update={"uid": "later"})})
+    runs.take(later)
+    assert [ours == work.attempt for ours, (_, work) in runs.reused(later).items()] == [True] * 3
+    assert sum("/trial/" in key for key in asked) == 3
