@@ -26,6 +26,12 @@ class Phase(StrEnum):
 
 
 ENDED_PHASES = (Phase.COMPLETE, Phase.FAILED, Phase.CANCELLED, Phase.SKIPPED)
+PAUSED_PHASES = (Phase.SUSPENDED, Phase.STALLED)
+
+
+def may_pay_more(phase: str | None) -> bool:
+    """Whether a run may still start attempts."""
+    return phase not in (*ENDED_PHASES, Phase.SCORING)
 
 
 class AttemptCounts(Model):

@@ -10,6 +10,7 @@ from proctor_api.plans.plan import Plan
 from proctor_api.plans.prepared import PreparedTask
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.reuse import Reuse
+from proctor_api.resources.run_status import may_pay_more
 from proctor_api.wording import counted, dollars, some_of
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.runs.evalruns import EvalRun
@@ -37,7 +38,7 @@ def savings_of(connection: Connection, plan: Plan, reuse: Reuse) -> Savings | No
     earlier = list(filter(None, (EarlierRun.read(store, run) for run in runs)))
     if not earlier:
         return None
-    busy = {run.run_id for run in map(EvalRun, connection.all("EvalRun")) if run.status.phase == "Running"}
+    busy = {run.run_id for run in map(EvalRun, connection.all("EvalRun")) if may_pay_more(run.status.phase)}
     plan = _as_last_prepared(plan, [run.plan for run in earlier])
     search = Search(store, plan, earlier, plan.created_at - reuse.age_limit, busy)
     with ThreadPoolExecutor(_READERS) as pool:
@@ -87,5 +88,5 @@ def sentences(savings: Savings) -> list[str]:
     if savings.regrades:
         lines.append(f"  {savings.regrades:,} of them will be graded again from their saved work.")
     if savings.under_way:
-        lines.append(f"  {savings.under_way:,} more are under way in another run, and will be waited for.")
+        lines.append(f"  {savings.under_way:,} more are yet to be finished by another run, and will be waited for.")
     return lines + [f"  {count:,} will be run, because of {reason}." for reason, count in savings.others.items()]

@@ -15,7 +15,7 @@ from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.kinds import RUN
 from proctor_api.resources.reuse import Reuse
 from proctor_api.resources.run import EvalRunSpec
-from proctor_api.resources.run_status import ENDED_PHASES, Phase
+from proctor_api.resources.run_status import ENDED_PHASES, PAUSED_PHASES, may_pay_more
 from proctor_api.wording import counted, some_of
 from proctor_operator.pods import faults
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, WORK_ROLES
@@ -25,11 +25,10 @@ from proctor_operator.resource import Resource, run_id
 from proctor_operator.reuse.choice import runs_to_take_from
 from proctor_operator.reuse.earlier import EarlierRun
 from proctor_operator.reuse.search import Search
-from proctor_operator.states import StalledError, WaitingError
+from proctor_operator.states import NotReadyError, StalledError, WaitingError
 
 _READERS = 16
 _SEARCH_INTERVAL = timedelta(seconds=60)
-_GOING_ON = (None, Phase.PENDING, Phase.PREPARING, Phase.RUNNING)
 
 
 def take_attempts(
@@ -67,7 +66,7 @@ def take_attempts(
 class Taker:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._wait: tuple[set[RunId], int, datetime, WaitingError] | None = None
+        self._wait: tuple[Counter[RunId], int, datetime] | None = None
 
     async def require_named(self, run: Resource[EvalRunSpec]) -> None:
         """Raises NotReadyError until each run of `from` has a plan, or never will have one."""
@@ -84,25 +83,38 @@ class Taker:
                 raise WaitingError("AwaitingReuse", f"{run}: spec.reuse.from names {other}, which has yet to start.")
 
     async def take(self, run: Resource[EvalRunSpec], plan: Plan) -> None:
-        """Raises NotReadyError while another run is paying for some of the same attempts."""
+        """Raises NotReadyError while another run is yet to pay for some of the same attempts."""
         store, now, reuse = self._context.store, self._context.now(), run.spec.reuse or Reuse()
         if self._wait:
-            awaited, generation, until, error = self._wait
-            if generation == run.generation and now < until and awaited == await self._busy(awaited):
-                raise error.with_traceback(None)
+            counts, generation, until = self._wait
+            if generation == run.generation and now < until and set(counts) == await self._busy(counts):
+                raise self._wait_for(counts, run)
         earlier = await asyncio.to_thread(enter_in_catalog, store, plan)
         runs = runs_to_take_from(reuse, run.name, earlier, plan.created_at)
         # Before the records, or an attempt that ends in between would be seen neither running nor finished.
         busy = set() if run.spec.cancel else await self._busy(runs)
         counts = await asyncio.to_thread(take_attempts, store, plan, runs, plan.created_at - reuse.age_limit, busy)
         if counts:
-            error = WaitingError(
-                "AwaitingReuse",
-                f"{run} waits for {counted(counts.total(), 'attempt')} that {some_of(item.name for item in counts)} "
-                "is paying for. To run them here too, set spec.reuse to {policy: Never}.",
-            )
-            self._wait = set(counts), run.generation, now + _SEARCH_INTERVAL, error
-            raise error
+            self._wait = counts, run.generation, now + _SEARCH_INTERVAL
+            raise self._wait_for(counts, run)
+
+    def _wait_for(self, counts: Counter[RunId], run: Resource[EvalRunSpec]) -> NotReadyError:
+        alone = "To run them here too, set spec.reuse to {policy: Never}."
+        for other, count in counts.items():
+            if (live := self._live(other)) and (phase := live.status.get("phase")) in PAUSED_PHASES:
+                return StalledError(
+                    "EarlierRunPaused",
+                    f"{run} needs {counted(count, 'attempt')} that {other.name} has yet to pay for, and that is "
+                    f"{phase.lower()}. Let that run go on, or run `proctor cancel {other.name}`. {alone}",
+                )
+        names = some_of(other.name for other in counts)
+        return WaitingError(
+            "AwaitingReuse", f"{run} waits for {counted(counts.total(), 'attempt')} that {names} is paying for. {alone}"
+        )
+
+    def _live(self, run: RunId) -> Resource[EvalRunSpec] | None:
+        live = self._context.directory.find(RUN, run.name)
+        return live if live and run_id(live) == run else None
 
     def _leads_to(self, run: Resource[EvalRunSpec] | None, name: str, seen: set[str]) -> bool:
         """Runs that name each other must not wait for each other."""
@@ -118,12 +130,9 @@ class Taker:
         return {run for run in runs if await self._is_busy(run)}
 
     async def _is_busy(self, run: RunId) -> bool:
-        live = self._context.directory.find(RUN, run.name)
-        live = live if live and run_id(live) == run else None
-        phase = live and live.status.get("phase")
-        if live and phase in (*_GOING_ON, *ENDED_PHASES):
-            return phase in _GOING_ON
-        selector = f"{OWNER_LABEL}={live.uid if live else run.uid},{ROLE_LABEL} in ({','.join(WORK_ROLES)})"
+        if live := self._live(run):
+            return may_pay_more(live.status.get("phase"))
+        selector = f"{OWNER_LABEL}={run.uid},{ROLE_LABEL} in ({','.join(WORK_ROLES)})"
         now = self._context.now()
         return any(
             [

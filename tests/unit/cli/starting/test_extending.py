@@ -26,6 +26,11 @@ def connected(runs):
     return SimpleNamespace(store=runs.store, namespace=RUN.namespace, all=lambda kind: [], get=lambda *_: None)
 
 
+def a_live_run(phase, **spec):
+    spec |= {"suite": "suite", "variants": ["agent"]}
+    return SimpleNamespace(name=RUN.name, spec=spec, status=SimpleNamespace(phase=phase))
+
+
 @pytest.fixture
 def extended(monkeypatch):
     def extend(selection, *, days=0, live=None, **request):
@@ -54,12 +59,19 @@ def test_an_extension_only_adds_tasks(extended, before, asked, after):
 
 def test_it_adds_variants_leaves_behind_what_ended_the_run_and_has_one_name(extended):
     ended = {"cancel": True, "repairs": [{"name": "a", "action": "Retry"}], "reuse": {"policy": "Never"}}
-    live = SimpleNamespace(spec={"suite": "suite", "variants": ["agent"], "budget": {"usd": 5}} | ended)
+    live = a_live_run("Cancelled", budget={"usd": 5}, **ended)
     run, same = (extended({}, live=live, variants=["other", "agent"], spec={"attemptsPerTask": 2}) for _ in range(2))
     assert EvalRunSpec.model_validate(run["spec"]) == EvalRunSpec(
         suite="suite", variants=["agent", "other"], attempts_per_task=2, budget={"usd": 5}, reuse={"from": [RUN.name]}
     )
     assert run["metadata"]["name"] == same["metadata"]["name"] != extended({}, live=live)["metadata"]["name"]
+
+
+@pytest.mark.parametrize("phase", ["Suspended", "Stalled"])
+def test_a_run_that_may_go_on_is_to_be_cancelled_first(extended, phase):
+    with pytest.raises(ProctorError, match=f"is {phase.lower()}, .* `proctor cancel nightly`"):
+        extended({}, live=a_live_run(phase))
+    assert extended({}, live=a_live_run(phase, cancel=True))["spec"]["reuse"]["from"] == [RUN.name]
 
 
 def test_a_run_that_is_too_old_is_not_paid_for_again_unasked(extended):

@@ -68,7 +68,7 @@ async def test_reused_attempts_prove_no_key_and_count_toward_no_spend(restarts):
     assert (story.tries, story.status["spendUsd"], story.status["progress"]) == (["d/1"], 2, "3/4")
 
 
-@pytest.mark.parametrize(("release", "tries"), [("ends", []), ("is suspended", ["b/1"]), ("Never", ["a/1", "b/1"])])
+@pytest.mark.parametrize(("release", "tries"), [("Complete", []), ("Cancelled", ["b/1"]), ("Never", ["a/1", "b/1"])])
 async def test_it_waits_for_a_run_that_is_paying_for_the_same(release, tries):
     story, runs = reusing(reuse={"policy": "Any"})
     other = runs.run(name="other", fields=lambda attempt: {} if attempt.task == "a" else None)
@@ -77,11 +77,31 @@ async def test_it_waits_for_a_run_that_is_paying_for_the_same(release, tries):
     assert "1 attempt that other is paying for" in story.status["conditions"][0]["message"]
     if release == "Never":
         story.edit(reuse={"policy": "Never"})
-    elif release == "ends":
+    elif release == "Complete":
         runs.finish(other)
-    story.worker.context.directory.see(live("other", other.run.uid, "Complete" if release == "ends" else "Suspended"))
+    story.worker.context.directory.see(live("other", other.run.uid, "Running" if release == "Never" else release))
     await story.step()
     assert story.tries == tries
+
+
+@pytest.mark.parametrize("phase", ["Suspended", "Stalled"])
+async def test_it_starts_nothing_that_a_paused_run_would_pay_for_on_going_on(phase):
+    story, runs = reusing(reuse={"from": ["pilot"]})
+    pilot = runs.run(name="pilot", fields=lambda attempt: {} if attempt.task == "a" else None)
+    story.worker.context.directory.see(live("pilot", pilot.run.uid, phase))
+    assert (await story.step(), story.status["phase"], story.tries) == ("EarlierRunPaused", "Stalled", [])
+    assert "`proctor cancel pilot`" in story.status["conditions"][0]["message"]
+    story.worker.context.directory.see(live("pilot", pilot.run.uid, "Running"))
+    assert (await story.step(), story.tries) == ("AwaitingReuse", [])
+    runs.finish(pilot)
+    story.worker.context.directory.see(live("pilot", pilot.run.uid, "Complete"))
+    assert (await story.step(), story.tries) == ("Scoring", [])
+
+
+def test_an_attempt_whose_tests_never_ran_is_run_again_unless_it_can_be_regraded():
+    runs, tasks = Namespace(), [a_task("shared"), a_task("separate", **SEPARATE)]
+    runs.run(tasks, fields=lambda _: {"outcome": Outcome.VERIFIER_ERROR, "cause": "TestsNotRun"})
+    assert [attempt.task for attempt in runs.reused(runs.start(tasks))] == ["separate"]
 
 
 async def test_it_waits_for_the_pods_of_a_deleted_run():
