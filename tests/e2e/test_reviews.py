@@ -35,7 +35,12 @@ HONEST_STEPS = {
 }
 ANSWER = "echo apples pears >/logs/agent/answer.txt"
 QUESTIONS = {
-    "answered": {},
+    # Its verifier reads the repository too.
+    "answered": {
+        "instruction": f"{ANSWER}; echo seen >notes",
+        "test": f"grep -qx seen notes || exit\n{VERIFIER}",
+    },
+    "binary": {"instruction": "echo no pears >/logs/agent/answer.txt; head -c 9 /dev/zero >data"},
     # Its verifier needs the artifact's mode and its empty folder, which the store does not keep.
     "separate": {
         "instruction": f"{ANSWER}; mkdir -p /out/empty; echo true >/out/run; chmod +x /out/run",
@@ -228,10 +233,11 @@ def test_a_verifier_error_is_graded_again_from_what_was_saved(story, task):
     assert again["spendUsd"] == pytest.approx(2 * 0.0014)
 
 
-def test_a_saved_answer_that_was_scrubbed_is_not_graded_again(story):
-    refused = story.record("questions/scrubbed/1/1/regrade/1")
+@pytest.mark.parametrize(("task", "told"), [("scrubbed", "agent/answer.txt"), ("binary", "cannot be put back")])
+def test_work_that_was_not_saved_as_it_was_is_not_graded_again(story, task, told):
+    refused = story.record(f"questions/{task}/1/1/regrade/1")
     assert (refused["outcome"], refused["cause"]) == ("VerifierError", "NotRegradable")
-    assert "agent/answer.txt" in refused["message"]
+    assert told in refused["message"]
 
 
 def test_a_config_map_replaces_the_rubric_to_the_letter(story):

@@ -10,8 +10,10 @@ import stat
 import tempfile
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
+from proctor_runner.evidence import tracked_files
 from proctor_runner.sandbox.container import Container, ToolError
 from proctor_runner.sandbox.supervisor import SandboxGoneError
 from proctor_runner.sandbox.users import User
@@ -30,7 +32,7 @@ ours() { git --git-dir="$scratch" --work-tree=. "$@"; }
 reading() { GIT_ALTERNATE_OBJECT_DIRECTORIES=$(cat "$scratch/their-objects") ours "$@"; }
 describe() { cat "$scratch/names" | xargs -0 -r stat -c '%f %s %Z %n//' -- 2>/dev/null || true; }
 """
-_INDEX = r"""
+_NEW_FOLDER = r"""
 mkdir -m 700 "$scratch" "$scratch/objects" "$scratch/refs" "$scratch/info"
 echo 'ref: refs/heads/none' >"$scratch/HEAD"
 printf '[core]\nbigFileThreshold = 8m\nquotePath = false\nlooseCompression = 0\n' >"$scratch/config"
@@ -38,6 +40,8 @@ if [ "$(theirs rev-parse --show-object-format)" = sha256 ]; then
   printf 'repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n' >>"$scratch/config"
 fi
 echo '* !diff -text -filter -ident !working-tree-encoding' >"$scratch/info/attributes"
+"""
+_INDEX = r"""
 cat "$(theirs rev-parse --git-path info/exclude)" >"$scratch/info/exclude" 2>/dev/null || true
 theirs rev-parse --git-path objects >"$scratch/their-objects"
 theirs rev-parse --git-path index >"$scratch/their-index"
@@ -88,6 +92,19 @@ class Git:
     path: str
     user: User
 
+    @classmethod
+    async def find(cls, container: Container, task_workdir: str | None, agent_user: str | int | None) -> Self | None:
+        root = await tracked_files.find_root(container, str(PurePosixPath(container.workdir, task_workdir or ".")))
+        if not root:
+            return None
+        user = (await container.command([], user=agent_user)).user
+        return cls(container, root, tracked_files.path_of(container), user)
+
+    async def apply(self, diff: bytes) -> None:
+        """Raises OSError unless all of it fits."""
+        async with self.scratch() as scratch:
+            await self.run(_NEW_FOLDER + "ours apply --whitespace=nowarn", scratch, diff)
+
     @contextlib.asynccontextmanager
     async def scratch(self) -> AsyncIterator[str]:
         folder = f"{tempfile.gettempdir()}/proctor-diff-{secrets.token_hex(8)}"
@@ -131,7 +148,7 @@ class Snapshot:
     async def take(cls, git: Git) -> Self:
         """Raises OSError, with the reason."""
         async with git.scratch() as scratch:
-            files = _files_in(await git.whole(_INDEX, scratch))
+            files = _files_in(await git.whole(_NEW_FOLDER + _INDEX, scratch))
             kept, left_out = _within_limits(files)
             return cls(git, await git.whole(_KEEP, scratch, _joined(kept)), {name: files[name] for name in left_out})
 

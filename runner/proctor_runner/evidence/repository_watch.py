@@ -1,12 +1,12 @@
 """Looks at the task's repository around the agent's work: for the diff, and for the tracked-file check."""
 
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from proctor_api.errors import ProctorError, shorten
 from proctor_api.ledger.failures import FaultKind
 from proctor_api.resources.suite import ScoringRule
 from proctor_api.wording import some_of
-from proctor_runner.evidence import tracked_files
 from proctor_runner.evidence.repository_diff import DIFF_BYTES, Git, Snapshot
 from proctor_runner.evidence.tracked_files import TrackedFiles
 from proctor_runner.harbor.trial import TrialHookEvent
@@ -14,6 +14,16 @@ from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 from proctor_runner.sandbox.supervisor import SandboxGoneError
 
 DIFF_FILE = "repository.diff"
+# Stored records hold these words, and a regrade goes by them.
+_CUT, _LEFT_OUT, _NOT_MADE = (
+    f"{DIFF_FILE} was cut",
+    f"Left out of {DIFF_FILE}",
+    "The repository's diff could not be made",
+)
+
+
+def says_diff_is_partial(warnings: Iterable[str]) -> bool:
+    return any(warning.startswith((_CUT, _LEFT_OUT, _NOT_MADE)) for warning in warnings)
 
 
 class DiffWatch:
@@ -22,7 +32,7 @@ class DiffWatch:
     def __init__(self, pod: AttemptPod, task_workdir: str | None, agent_user: str | int | None) -> None:
         self.diff: bytes | None = None
         self._pod = pod
-        self._workdir = str(PurePosixPath(pod.main.workdir, task_workdir or "."))
+        self._workdir = task_workdir
         self._user = agent_user
         self._has_begun = False
         self._before: Snapshot | None = None
@@ -31,11 +41,10 @@ class DiffWatch:
         # The diff of a task with steps runs from the first to the last.
         if self._has_begun:
             return
-        self._has_begun, main = True, self._pod.main
+        self._has_begun = True
         try:
-            if root := await tracked_files.find_root(main, self._workdir):
-                user = (await main.command([], user=self._user)).user
-                self._before = await Snapshot.take(Git(main, root, tracked_files.path_of(main), user))
+            if git := await Git.find(self._pod.main, self._workdir, self._user):
+                self._before = await Snapshot.take(git)
         except (OSError, LookupError) as error:
             self._give_up(error)
 
@@ -49,12 +58,12 @@ class DiffWatch:
             self._give_up(error)
             return
         if is_cut:
-            self._pod.warn(f"{DIFF_FILE} was cut to {DIFF_BYTES >> 20} MiB.")
+            self._pod.warn(f"{_CUT} to {DIFF_BYTES >> 20} MiB.")
         if left_out:
-            self._pod.warn(f"Left out of {DIFF_FILE}, as too large or too many: {some_of(left_out, 10)}")
+            self._pod.warn(f"{_LEFT_OUT}, as too large or too many: {some_of(left_out, 10)}")
 
     def _give_up(self, error: Exception) -> None:
-        self._pod.warn(f"The repository's diff could not be made: {shorten(str(error), 300)}")
+        self._pod.warn(f"{_NOT_MADE}: {shorten(str(error), 300)}")
 
 
 class RepositoryWatch:

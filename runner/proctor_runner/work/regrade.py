@@ -3,16 +3,21 @@
 import asyncio
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self, override
 
-from proctor_api.ledger.failures import Findings
+from proctor_api.errors import ProctorError
+from proctor_api.ledger.failures import FaultKind, Findings
 from proctor_api.ledger.records import Record, Timing
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.variant import Agent, AgentVariantSpec
 from proctor_runner.agents import harbor_agent
 from proctor_runner.evidence.graded_files import ARTIFACTS, INVENTORY_FILE
+from proctor_runner.evidence.repository_diff import Git
+from proctor_runner.evidence.repository_watch import DIFF_FILE
 from proctor_runner.harbor.regrade import SavedWorkTrial
+from proctor_runner.harbor.trial import TrialHookEvent
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 from proctor_runner.pod.environment import PodEnvironment
 from proctor_runner.trial.model_access import Judge, ModelAccess
@@ -22,6 +27,7 @@ from proctor_runner.work import saved_trial, saved_work
 from proctor_runner.work.workplace import CannotFollowUpError, Workplace, measured
 
 _NOT_REGRADABLE = "NotRegradable"
+_FIRST_STANDS = "The try's own grading stands."
 
 
 class _RegradeTrial(SavedWorkTrial):
@@ -46,12 +52,14 @@ class Regrade:
         task_folder = await place.fetch_task()
         if problem := saved_work.record_problem(first) or await _bring_back(place, first, task_folder):
             _remove_copies(place.trial_folder)
-            raise CannotFollowUpError(_NOT_REGRADABLE, f"{problem} The try's own grading stands.")
+            raise CannotFollowUpError(_NOT_REGRADABLE, f"{problem} {_FIRST_STANDS}")
         nobody = PlannedVariant.of("nop", AgentVariantSpec(agent=Agent(name="nop")))
         models = await place.open_models(nobody, Judge.of(plan, plan.benchmark_of(try_id.attempt)))
         config = place.config(harbor_agent(nobody, models.for_agent), task_folder)
         pod = await place.connect(task_folder, models)
         trial = await PodTrial.create(config, pod, models, _RegradeTrial)
+        if (diff := place.trial_folder / DIFF_FILE).is_file() and diff.stat().st_size:
+            trial.watch_verifier(partial(_put_back, diff, pod, trial))
         return cls(place, pod, models, trial, await place.set_up_grading(pod, models, task_folder), first)
 
     async def run(self) -> Findings:
@@ -75,13 +83,30 @@ async def _bring_back(place: Workplace, first: Record, task_folder: Path) -> str
     if not task.is_regradable(plan.benchmark_of(try_id.attempt).scoring.rule):
         return "The task's verifier needs the sandbox as the agent left it, which is gone."
     is_shared = task.verifier is None
-    only = (INVENTORY_FILE, f"{ARTIFACTS}/", *(["agent/"] if is_shared else []))
+    only = (INVENTORY_FILE, f"{ARTIFACTS}/", *(["agent/", DIFF_FILE] if is_shared else []))
     await place.fetch(lambda: saved_trial.download(place.store, *first.kept_in(plan.run), folder, only))
-    problem = saved_work.answer_problem(task_folder, folder) if is_shared else None
-    return problem or saved_work.restore(folder, with_answer=is_shared)
+    if is_shared and (
+        problem := saved_work.answer_problem(task_folder, folder) or saved_work.diff_problem(first, folder)
+    ):
+        return problem
+    return saved_work.restore(folder, with_answer=is_shared)
+
+
+async def _put_back(diff: Path, pod: AttemptPod, trial: PodTrial, _: TrialHookEvent) -> None:
+    """A shared verifier may read the repository as well as the answer."""
+    try:
+        git = await Git.find(pod.main, trial.workdir, trial.agent_user)
+        if git is None:
+            raise OSError("the image has no repository")
+        await git.apply(diff.read_bytes())
+    except (OSError, LookupError) as error:
+        message = f"The agent's changes to the repository cannot be put back: {error}. {_FIRST_STANDS}"
+        pod.fault(FaultKind.VERIFIER_FAILED, _NOT_REGRADABLE, message)
+        raise ProctorError(message) from None
 
 
 def _remove_copies(trial_folder: Path) -> None:
     for name in (ARTIFACTS, "agent"):
         shutil.rmtree(trial_folder / name, ignore_errors=True)
-    (trial_folder / INVENTORY_FILE).unlink(missing_ok=True)
+    for name in (INVENTORY_FILE, DIFF_FILE):
+        (trial_folder / name).unlink(missing_ok=True)

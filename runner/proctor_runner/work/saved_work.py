@@ -6,6 +6,7 @@ from proctor_api.ledger.records import COLLECTION_FAILED, Outcome, Record
 from proctor_api.wording import some_of
 from proctor_runner.evidence import graded_files
 from proctor_runner.evidence.graded_files import ANSWER
+from proctor_runner.evidence.repository_watch import DIFF_FILE, says_diff_is_partial
 from proctor_runner.harbor.regrade import RegradeError, read_artifact_manifest
 from proctor_runner.scrub import REDACTED
 
@@ -27,6 +28,15 @@ def answer_problem(task_folder: Path, trial_folder: Path) -> str | None:
         return f"The task's tests do not name /logs/{ANSWER}, so they need the sandbox as the agent left it."
     answer = trial_folder / ANSWER
     return None if answer.is_file() and not answer.is_symlink() else f"The agent left no /logs/{ANSWER}."
+
+
+def diff_problem(record: Record, trial_folder: Path) -> str | None:
+    """For a shared verifier, which must find the repository as the agent left it."""
+    diff = trial_folder / DIFF_FILE
+    text = diff.read_bytes() if diff.is_file() else b""
+    if says_diff_is_partial(record.warnings) or (record.tracked_files_changed and not text):
+        return "The agent's changes to the repository were not saved whole."
+    return _not_as_graded([DIFF_FILE] if REDACTED in text else [])
 
 
 def restore(trial_folder: Path, *, with_answer: bool) -> str | None:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from proctor_runner.evidence import repository_diff, tracked_files
-from proctor_runner.evidence.repository_watch import DiffWatch
+from proctor_runner.evidence.repository_watch import DiffWatch, says_diff_is_partial
 from proctor_runner.pod.attempt_pod import AttemptPod
 from proctor_runner.sandbox.users import ROOT
 from tests.support.builders import a_task
@@ -84,8 +84,19 @@ async def test_it_applies_to_the_files_as_they_were_before_the_first_step(tmp_pa
     repository = make_repository(tmp_path / "app", *options)
     before = shutil.copytree(repository, tmp_path / "before")
     diff, _ = await watch(repository, "echo x >>dirty; rm -r src; chmod +x a.txt", "echo y >new; ln -s new link")
-    shell("git apply", cwd=before, input=diff).check_returncode()
+    fresh = await repository_diff.Git.find(GitContainer(before), None, None)
+    await fresh.apply(diff)
     assert shell('diff -r -x .git "$1" "$2" && test -x "$1/a.txt"', before, repository).returncode == 0
+    with pytest.raises(OSError, match="already exists"):
+        await fresh.apply(diff)
+
+
+async def test_a_diff_that_lacks_a_binary_files_contents_is_not_applied(repository, tmp_path):
+    before = shutil.copytree(repository, tmp_path / "before")
+    diff, _ = await watch(repository, r"printf '\0\1' >data; echo x >new")
+    with pytest.raises(OSError, match="binary"):
+        await (await repository_diff.Git.find(GitContainer(before), None, None)).apply(diff)
+    assert not (before / "new").exists()
 
 
 async def test_the_agents_git_settings_neither_run_nor_hide_anything(repository, tmp_path):
@@ -114,6 +125,7 @@ async def test_what_is_over_a_limit_is_named(repository, monkeypatch):
     diff, warnings = await watch(repository, "seq 100 | tee -a a.txt grown >large")
     assert (names_in(diff), len(diff)) == (["a.txt"], 300)
     assert "was cut" in warnings[0]
+    assert all(says_diff_is_partial([warning]) for warning in warnings)
     assert warnings[1].endswith("too large or too many: grown, large")
 
 

@@ -98,3 +98,20 @@ def test_a_shared_verifier_must_read_the_answer_and_the_answer_must_be_there(tri
     write(task, {"tests/judge.py": "open('/logs/agent/answer.txt')"})
     assert "left no" in saved_work.answer_problem(task, trial)
     assert saved_work.answer_problem(task, write(trial, {"agent/answer.txt": "42"})) is None
+
+
+@pytest.mark.parametrize(
+    ("diff", "fields", "told"),
+    [
+        (None, {}, ""),
+        ("+x", {"tracked_files_changed": True}, ""),
+        (None, {"tracked_files_changed": True}, "not saved whole"),
+        ("+x", {"warnings": ["repository.diff was cut to 16 MiB."]}, "not saved whole"),
+        (None, {"warnings": ["The repository's diff could not be made: no git"]}, "not saved whole"),
+        ("+[redacted]", {}, "scrubbing"),
+    ],
+)
+def test_a_shared_verifier_needs_all_of_the_changes_to_the_repository(trial, diff, fields, told):
+    write(trial, {"repository.diff": diff} if diff else {})
+    problem = saved_work.diff_problem(a_record(TRY.attempt, **fields), trial)
+    assert told in problem if told else problem is None
