@@ -72,7 +72,8 @@ builds:
   parallelism: 3
   # Gives the builder SYS_ADMIN, for nodes that do not let it make a user namespace, such as Bottlerocket's.
   sysAdmin: false
-  # With wall.enabled: closes the cloud's metadata addresses, and so its identities, to a Dockerfile's steps.
+  # With wall.enabled: closes private and cloud metadata addresses to a Dockerfile's steps, but for the proxies, the
+  # package indexes and wall.allowedCidrs.
   wall: true
   # As an EvalRun's spec.pod: nodeSelector, tolerations, runtimeClassName and so on.
   pod: {}

@@ -11,6 +11,7 @@ import pytest
 
 from proctor_cli.local import programs
 from tests.e2e.support.lab import Lab, manifest
+from tests.e2e.support.listeners import web_server
 from tests.support.sources import commit, write, write_task
 
 PROCTOR = Path(sys.executable).with_name("proctor")
@@ -143,3 +144,18 @@ def test_each_image_is_built_once_by_a_container_without_credentials(lab, run):
         empty = {volume["name"] for volume in spec["volumes"] if "emptyDir" in volume}
         assert {mount["name"] for mount in builder["volumeMounts"]} <= empty
         assert "SYS_ADMIN" not in builder["securityContext"]["capabilities"]["add"]
+
+
+def test_a_dockerfile_reaches_a_public_address_and_no_private_one(cluster, lab, base, tmp_path):
+    with (
+        cluster.extra_address() as address,
+        web_server(cluster, address, tmp_path) as public,
+        web_server(cluster, cluster.address, tmp_path) as private,
+    ):
+        urls = f"http://{cluster.address}:{private.port}/ http://{address}:{public.port}/"
+        steps = f"FROM {base}\nRUN for url in {urls}; do wget -T 20 -O /dev/null $url; done # {uuid.uuid4()}\n"
+        write_task(tmp_path / "tasks/reaching", "[agent]", {"environment/Dockerfile": steps})
+        benchmarks = [{"name": "bench", "source": lab.push(tmp_path / "tasks")}]
+        lab.apply(manifest("BenchmarkSuite", "reaching", {"benchmarks": benchmarks}))
+        lab.wait_for_reason("benchmarksuite", "reaching", "Prepared")
+    assert (public.paths, private.paths) == (["/"], [])

@@ -38,3 +38,5 @@ class BuildOrder(Model):
     # The operator adds these.
     repository_secret: str = ""
     is_walled: bool = False
+    allowed_cidrs: list[str] = Field(default_factory=list)
+    denied_cidrs: list[str] = Field(default_factory=list)

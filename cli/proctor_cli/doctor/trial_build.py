@@ -41,7 +41,7 @@ def examine(connection: Connection, settings: Settings, seconds: int) -> Check:
         with trial_pod.created(connection, pod, "a build's") as path:
             _wait(connection, path, seconds)
         if build.is_walled(settings):
-            return "A Dockerfile was built, with the cloud's metadata addresses closed to its steps."
+            return "A Dockerfile was built, with private and metadata addresses closed to its steps."
         return f"A Dockerfile was built.{_OPEN}"
 
     return check("build", tried)

@@ -34,7 +34,7 @@ def job_name(order: BuildOrder, settings: Settings) -> str:
     """Suites and runs that need the same image share its Job. Mending what made it fail gives a new one."""
     remedies = (order.build.timeout_seconds, settings.builds, settings.env, settings.ca_config_map, settings.image)
     logins = (settings.image_pull_secrets, settings.store_identity)
-    return common.child_name(BUILD_ROLE, order.image, *remedies, *logins, settings.wall.enabled)
+    return common.child_name(BUILD_ROLE, order.image, *remedies, *logins, settings.wall)
 
 
 def build_image_job(
@@ -69,7 +69,8 @@ def is_walled(settings: Settings) -> bool:
 def build_pod_spec(order: BuildOrder, pull_secrets: Sequence[str], settings: Settings, module: str = _STEPS) -> Json:
     """`module` is run for the first step and the last."""
     secret = settings.builds.secret_name
-    order = order.model_copy(update={"repository_secret": secret, "is_walled": is_walled(settings)})
+    ranges = settings.wall.model_dump(by_alias=False, include={"allowed_cidrs", "denied_cidrs"})
+    order = order.model_copy(update={"repository_secret": secret, "is_walled": is_walled(settings), **ranges})
     volumes = [{"name": _WORK["name"], "emptyDir": {}}]
     fetch = _transferring(builds.FETCH, module, order, [*pull_secrets, secret], settings, volumes)
     build = _builder(order, settings, volumes)

@@ -123,17 +123,21 @@ def ruleset(policy: Policy, settings: WallSettings, dns_port: int, name_servers:
     return _table(*parts)
 
 
-def metadata_ruleset() -> str:
-    """For a build, to which all else stays open."""
+def build_ruleset(settings: WallSettings, servers: Iterable[tuple[str, int]]) -> str:
+    """A build reaches what a sandbox with a public network does, and these addresses at their ports."""
     return _table(
         _chain(
             "outgoing",
             # Before a mesh's or a cloud's own rules can change the address.
             "type filter hook output priority -300; policy accept;",
+            'oifname "lo" accept',
             _NEIGHBOURS,
-            # A node's DNS cache and some clouds' resolvers have such addresses.
+            # A node's DNS cache and some clouds' resolvers have link-local addresses.
             "meta l4proto { tcp, udp } th dport 53 accept",
             *_to(METADATA_NETWORKS, "reject"),
+            *(rule for address, port in servers for rule in _to([address], f"tcp dport {port} accept")),
+            *_to(settings.allowed_cidrs, "accept"),
+            *_to([*PRIVATE_NETWORKS, *settings.denied_cidrs], "reject"),
         )
     )
 

@@ -4,17 +4,17 @@ import sys
 
 from proctor_api.plans import builds
 from proctor_api.plans.builds import BuildOrder
-from proctor_runner.jobs.builds import fitness, metadata_wall, steps
+from proctor_runner.jobs.builds import build_wall, fitness, steps
 from proctor_runner.jobs.builds.handover import Work, check_is_plain
 
 
 def _write_task(order: BuildOrder, work: Work) -> None:
     fitness.write_probe(work.task)
-    metadata_wall.close(order)
+    build_wall.close(order)
 
 
 def _look_at_image(order: BuildOrder, work: Work) -> None:
-    metadata_wall.lift(order)
+    build_wall.lift(order)
     check_is_plain(work.image)
 
 

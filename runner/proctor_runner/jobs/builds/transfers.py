@@ -14,7 +14,7 @@ from proctor_runner import bundles
 from proctor_runner.images import built, pull_secrets, references
 from proctor_runner.images.refusals import MissingImageError
 from proctor_runner.images.registries import Registries
-from proctor_runner.jobs.builds import metadata_wall
+from proctor_runner.jobs.builds import build_wall
 from proctor_runner.jobs.builds.handover import Work, check_is_plain
 
 
@@ -32,11 +32,11 @@ def fetch(order: BuildOrder, work: Work) -> None:
                 registries.download(references.parse(order.pinned_bases[name]), work.base(index))
             except RefusedError as error:
                 raise ProctorError(f"The base image {name} cannot be fetched: {error}") from None
-    metadata_wall.close(order)
+    build_wall.close(order)
 
 
 def push(order: BuildOrder, work: Work) -> None:
-    metadata_wall.lift(order)
+    build_wall.lift(order)
     # Two builds of one Dockerfile need not give the same image, so a tag that a run may have seen never moves.
     if _is_built(order):
         return

@@ -1,11 +1,7 @@
-from ipaddress import ip_network
-
 import pytest
 
-from proctor_api.networks import METADATA_NETWORKS
 from proctor_runner.jobs.builds import builder, fitness
 from proctor_runner.jobs.builds.handover import UnfitNodeError, Work
-from proctor_runner.wall import nftables
 from tests.support.sources import write
 
 USUAL = {"self/status": "CapEff:\t00000000800000c2\n", "sys/user/max_user_namespaces": "63000\n"}
@@ -35,11 +31,3 @@ def test_nothing_is_built_beside_a_token_that_a_webhook_added(order, tmp_path, m
     monkeypatch.setenv("AZURE_FEDERATED_TOKEN_FILE", str(tmp_path / "token"))
     with pytest.raises(UnfitNodeError, match='skip the container "build"'):
         builder.build(order(), Work(tmp_path))
-
-
-def test_the_rules_close_every_metadata_address_to_all_but_dns():
-    rules = [line.split() for line in nftables.metadata_ruleset().splitlines()]
-    closed = [ip_network(rule[2]) for rule in rules if rule[-1] == "reject"]
-    assert closed == [ip_network(network) for network in METADATA_NETWORKS]
-    assert [rule[:2] for rule in rules if rule[-1] == "accept"] == [["icmpv6", "type"], ["meta", "l4proto"]]
-    assert "th dport 53 accept" in nftables.metadata_ruleset()
