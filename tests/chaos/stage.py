@@ -26,11 +26,6 @@ OPERATORS = "app.kubernetes.io/name=proctor"
 # Out of reach, but every Pod then needs its allowances, whatever the faults.
 BUDGET = {"usd": 100_000, "maxOvershoot": 0.25, "waitSeconds": 600}
 _KEY = {"name": "chaos", "key": "key"}
-# However slow the machine, a silent node loses only the Pods that a fault has chosen.
-_TOLERATIONS = [
-    {"key": f"node.kubernetes.io/{taint}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 7200}
-    for taint in ("unreachable", "not-ready")
-]
 
 
 @dataclass
@@ -83,7 +78,7 @@ class Stage(Lab):
         agent = partial(command_agent, AGENT, model=self.model)
         self.apply(
             *(manifest("AgentVariant", label, agent(env={"RUN": label})) for label in labels),
-            manifest("EvalRun", name, spec | {"pod": {"tolerations": _TOLERATIONS}}),
+            manifest("EvalRun", name, spec),
         )
         self.run = Run(self, name)
         return self.run

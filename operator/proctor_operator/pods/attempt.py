@@ -17,7 +17,7 @@ from proctor_api.plans.variants import COPY_AGENT_COMMAND, PlannedVariant
 from proctor_api.pods import pod_layout, work
 from proctor_api.pods.pod_layout import Assignment
 from proctor_api.resources import GROUP
-from proctor_operator.pods import architectures, common, fitting, gpus, sizing
+from proctor_operator.pods import architectures, common, fitting, gpus, nodes, sizing
 from proctor_operator.pods.common import Mounts
 from proctor_operator.pods.rules import NO_RULES, Rules
 from proctor_operator.pods.volumes import FILES, SandboxVolumes
@@ -110,6 +110,7 @@ def build_attempt_pod(
     of_agent = variant.spec.agent.image_pull_secrets if variant else []
     spec = common.pod_spec(settings, plan.pod, [*plan.image_pull_secrets, *(secret.name for secret in of_agent)])
     spec["securityContext"]["sysctls"] = sysctls(settings)
+    spec["tolerations"] = nodes.patient(spec.get("tolerations", []))
     spec |= gpus.placement(spec, task, plan.sandbox.gpus) | {
         "activeDeadlineSeconds": _deadline_seconds(plan, try_id, task) + owner.spec.start_deadline_seconds,
         "terminationGracePeriodSeconds": GRACE_SECONDS,

@@ -3,6 +3,7 @@
 from proctor_api.clients.kube import Json
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_PATIENCE_SECONDS = 3600
 
 
 def essentials(node: Json) -> Json:
@@ -45,6 +46,16 @@ def _is_tolerated(pod_spec: Json, node: Json) -> bool:
         for taint in node["spec"].get("taints", ())
         if taint["effect"] != "PreferNoSchedule"
     )
+
+
+def patient(tolerations: list[Json]) -> list[Json]:
+    """Kubernetes gives up a silent node's Pods after five minutes, and their attempts would be paid for again."""
+    taints = [{"key": f"node.kubernetes.io/{name}", "effect": "NoExecute"} for name in ("unreachable", "not-ready")]
+    unnamed = [taint for taint in taints if not any(_tolerates(own, taint) for own in tolerations)]
+    return [
+        *tolerations,
+        *(taint | {"operator": "Exists", "tolerationSeconds": _PATIENCE_SECONDS} for taint in unnamed),
+    ]
 
 
 def _tolerates(toleration: Json, taint: Json) -> bool:

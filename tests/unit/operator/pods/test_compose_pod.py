@@ -146,8 +146,9 @@ def test_gpu_types_narrow_each_of_the_runs_own_node_terms():
     wanted = {"key": "nvidia.com/gpu.product", "operator": "In", "values": ["h-pcie", "h-sxm"]}
     terms = spec["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"]
     assert terms == [{"matchExpressions": [zone, wanted]} for zone in zones]
-    assert [toleration["key"] for toleration in spec["tolerations"]] == ["nvidia.com/gpu"]
-    assert not {"affinity", "tolerations"} & spec_of(a_task(), sandbox=TYPES).keys()
+    plain = spec_of(a_task(), sandbox=TYPES)
+    assert [item["key"] for item in spec["tolerations"] if item not in plain["tolerations"]] == ["nvidia.com/gpu"]
+    assert "affinity" not in plain
 
 
 @pytest.mark.parametrize("task", [with_gpus(["T4"]), with_gpus(["H100"], ["A100"])])
@@ -167,3 +168,13 @@ def test_the_ca_bundle_reaches_sandboxes_only_on_request():
 def test_the_deadline_allows_for_every_step_that_has_no_limit():
     spec = spec_of(a_task(step_names=["a", "b", "c"], agent_timeout_seconds=None))
     assert spec["activeDeadlineSeconds"] > 3 * DEFAULT_AGENT_TIMEOUT_SECONDS
+
+
+def test_an_attempt_outlasts_an_hour_of_its_nodes_silence_unless_the_run_says_otherwise():
+    def patience(*own):
+        tolerations = spec_of(a_task(), pod=PodSettings(tolerations=own))["tolerations"]
+        return [(item["key"].rpartition("/")[2], item["tolerationSeconds"]) for item in tolerations]
+
+    assert patience() == [("unreachable", 3600), ("not-ready", 3600)]
+    hurried = {"key": "node.kubernetes.io/not-ready", "operator": "Exists", "tolerationSeconds": 5}
+    assert patience(hurried) == [("not-ready", 5), ("unreachable", 3600)]
