@@ -133,6 +133,7 @@ def experiment_digest(plan: Plan) -> str | None:
     # A commit that leaves the tasks alone changes the origin, and nothing that an attempt meets.
     benchmarks = [item.model_dump(mode="json", exclude_defaults=True, exclude={"origin"}) for item in plan.benchmarks]
     conditions = {"attempts_per_task", "fit", "wall", "sandbox", "gates", "stop_when"}
+    conditions |= {"runner_revision", "max_provider_wait_seconds"}
     # A corrected price may change a cost gate's verdict.
     is_costed = plan.gates is not None and plan.gates.max_cost_per_attempt_usd is not None
     models = {agent.name: agent.spec.model for agent in plan.variants if is_costed}

@@ -142,6 +142,8 @@ async def test_an_unchanged_run_is_skipped_and_keeps_the_verdict():
         ("11", {"variants": [a_variant(agent={"name": "oracle"})]}),
         ("11", {"benchmarks": [a_benchmark(tasks=["t0", a_task("t1", digest="new")])]}),
         ("11", {"attempts": 2}),
+        ("11", {"runner_revision": 1000}),
+        ("11", {"max_provider_wait_seconds": 0}),
         ("11", {"gates": Gates(minScore=0.5).checks}),
         ("1x", {}),
     ],
