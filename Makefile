@@ -35,10 +35,10 @@ unit: setup
 
 # The + lets its output through as it comes.
 e2e: setup
-	+$(BIN)/python scripts/run_e2e.py
+	+$(BIN)/python scripts/side_by_side.py tests/e2e
 
 acceptance: setup
-	$(BIN)/pytest tests/acceptance
+	$(BIN)/python scripts/side_by_side.py tests/acceptance
 
 chaos: setup
 	$(BIN)/python -m tests.chaos

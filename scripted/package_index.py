@@ -25,7 +25,11 @@ VERSIONS = {
     "mini-swe-agent": "2.4.6",
 }
 # So that a test of `latest` runs a known version too.
-_LATEST = {"@google/gemini-cli": VERSIONS["gemini-cli"]}
+_LATEST = {
+    "@anthropic-ai/claude-code": VERSIONS["claude-code"],
+    "@google/gemini-cli": VERSIONS["gemini-cli"],
+    "@openai/codex": VERSIONS["codex"],
+}
 _PYPI_TYPE = "application/vnd.pypi.simple.v1+json"
 _NPM_TYPE = "application/vnd.npm.install-v1+json"
 

@@ -8,8 +8,8 @@ import pytest
 from proctor_api.errors import ProctorError
 from proctor_cli.local import LocalCluster, MachineError
 from tests.e2e.support.lab import NAMESPACE, SHARED_NAMESPACE, Lab
+from tests.support.ordering import arrange
 
-# On two cores the slowest files must start first, or one of them ends up running alone.
 _SLOWEST_FIRST = ("test_chaos", "test_demo", "test_reviews", "test_spend", "test_sandbox")
 _NOT_RUN = pytest.StashKey[str]()
 
@@ -42,9 +42,9 @@ def lab(cluster):
     lab.clean_up()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    places = {name: place for place, name in enumerate(_SLOWEST_FIRST)}
-    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+    arrange(items, _SLOWEST_FIRST)
 
 
 def _explain(error, session):

@@ -1,4 +1,4 @@
-"""Runs the end-to-end tests side by side on one cluster, and takes it down again if it was not running before."""
+"""Runs pytest on one cluster with several workers, and takes the cluster down again if it was not running before."""
 
 import subprocess
 import sys
@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from proctor_api.errors import ProctorError
 from proctor_cli.local import LocalCluster
 
-PYTEST = [sys.executable, "-m", "pytest", "tests/e2e", *sys.argv[1:]]
+PYTEST = [sys.executable, "-m", "pytest", *sys.argv[1:]]
 # Each file spends much of its time waiting for Pods, so there are more workers than the two cores of a small machine.
-SIDE_BY_SIDE = ["--numprocesses=4", "--dist=loadfile", "--no-loadscope-reorder", "--durations=20"]
+SIDE_BY_SIDE = ["--numprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder", "--durations=20"]
 
 cluster = LocalCluster(report=print)
 with ExitStack() as cleanup:
