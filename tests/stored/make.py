@@ -1,4 +1,4 @@
-"""Runs a small run on the local cluster, and saves what was stored: `python -m tests.stored.make FOLDER`."""
+"""Makes small runs on a new local cluster, and saves what was stored: `python -m tests.stored.make FOLDER`."""
 
 import io
 import json
@@ -9,7 +9,6 @@ from pathlib import Path
 
 import yaml
 
-from proctor_api.ledger import layout
 from proctor_api.resources.kinds import KINDS
 from proctor_cli.local import LocalCluster
 from scripted.listening import listener_in
@@ -81,14 +80,23 @@ def play(lab, folder, provider, grader, mended):
         "--repair-note=Renamed a file.",
         "--by=reviewer",
     )
-    return run.finish()
+    run.finish()
 
 
-def save(run, folder):
-    lab, plan = run.lab, run.json("plan.json")
-    keys = [key for prefix in (run.folder, f"series/{lab.namespace}/{NAME}/") for key, _ in lab.store.sizes(prefix)]
-    keys += [layout.task_bundle(task["digest"]) for benchmark in plan["benchmarks"] for task in benchmark["tasks"]]
-    keys.append(layout.prepared_suite(plan["suiteDigest"]))
+def race(lab, folder):
+    """A run that stops early, and one that reuses it."""
+    for task in "abcd":
+        write_task(folder / "race" / task, demo_image(lab.cluster), test=TESTS)
+    name, again = f"{NAME}-race", f"{NAME}-again"
+    variants = {f"{NAME}-{task}": command_agent(WORK[task]) for task in ("honest", "failing")}
+    spec = {"stopWhen": {"question": "Best"}, "parallelism": 2}
+    lab.start(name, folder / "race", variants, suite={"attemptsPerTask": 4}, reuse=None, **spec).finish()
+    lab.apply(manifest("EvalRun", again, spec | {"suite": name, "variants": list(variants), "reuse": {"from": [name]}}))
+    Run(lab, again).finish()
+
+
+def save(lab, folder):
+    keys = [key for key, _ in lab.store.sizes("") if not key.startswith("sources/")]
     folder.mkdir()
     with tarfile.open(folder / "bucket.tar.gz", "w:gz") as archive:
         for key in sorted(key for key in keys if not key.endswith(".html")):
@@ -109,7 +117,9 @@ def main(folder):
         ScriptedJudge(lambda text: grade(text, bool(mended)), key=KEY, sock=second) as grader,
         tempfile.TemporaryDirectory() as tasks,
     ):
-        save(play(lab, Path(tasks), provider, grader, mended), folder)
+        play(lab, Path(tasks), provider, grader, mended)
+        race(lab, Path(tasks))
+    save(lab, folder)
     lab.clean_up()
 
 
