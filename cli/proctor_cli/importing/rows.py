@@ -70,7 +70,7 @@ def _parquet_rows(file: Path) -> list[Any]:
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
-        raise ProctorError("Parquet needs pyarrow. Install it beside Proctor: pip install pyarrow") from None
+        raise ProctorError("Parquet needs pyarrow. Install Proctor with it: uv tool install '.[parquet]'") from None
     try:
         return list(parquet.ParquetFile(file).read().to_pylist())
     except (ArrowException, OSError) as error:
