@@ -1,5 +1,6 @@
 """What the operator's Pods run: `attempt ASSIGNMENT`, `suite JOB_KEY` or `variant JOB_KEY`."""
 
+import gc
 import os
 import signal
 import sys
@@ -9,8 +10,12 @@ from proctor_api.errors import ProctorError
 
 
 def _attempt(argument: str) -> None:
+    # What is imported lives as long as the process, so no collection need walk it.
+    gc.disable()
     from proctor_runner.work.runner import run_assignment
 
+    gc.freeze()
+    gc.enable()
     run_assignment(argument)
 
 

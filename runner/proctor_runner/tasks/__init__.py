@@ -6,7 +6,6 @@ from proctor_runner.tasks.discovery import find_tasks
 from proctor_runner.tasks.given import Given
 from proctor_runner.tasks.pinning import pin
 from proctor_runner.tasks.push import push_tasks
-from proctor_runner.tasks.settings import step_setup_seconds
 from proctor_runner.tasks.templates import verifier_problems
 
 __all__ = [
@@ -19,6 +18,5 @@ __all__ = [
     "pin",
     "push_tasks",
     "read_benchmark",
-    "step_setup_seconds",
     "verifier_problems",
 ]

@@ -9,6 +9,7 @@ from proctor_api.errors import RefusedError, noted
 from proctor_api.plans.prepared import Needs, PreparedTask, Sandbox, Service
 from proctor_api.wording import printable
 from proctor_runner.bundles import digest_of_task
+from proctor_runner.harbor import durations
 from proctor_runner.harbor.tasks import EnvironmentConfig, TaskConfig, VerifierEnvironmentDefinition
 from proctor_runner.images.references import unpinned
 from proctor_runner.tasks import harbor_task, image_builds, own_data, settings, templates, verifier_steps
@@ -77,9 +78,9 @@ def _describe(name: str, folder: Path, config: TaskConfig, given: Given, problem
         verifier_steps=steps,
         services=services,
         step_names=[step.name for step in config.steps or []],
-        setup_timeout_seconds=settings.setup_seconds(config, verifiers),
-        agent_timeout_seconds=settings.agent_seconds(config),
-        verifier_timeout_seconds=settings.verifier_seconds(config),
+        setup_timeout_seconds=durations.setup_seconds(config, verifiers),
+        agent_timeout_seconds=durations.agent_seconds(config),
+        verifier_timeout_seconds=durations.verifier_seconds(config),
         needs_wall=harbor_task.needs_wall(config, verifiers),
         closed_setup=harbor_task.has_closed_setup(config),
         has_solution=_has_solution(folder, config),

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Sequence
 from proctor_api.ledger.grading import combined_reward
 from proctor_api.ledger.rewards import REWARD, valid_reward
 from proctor_api.plans.plan import DEFAULT_AGENT_TIMEOUT_SECONDS
+from proctor_runner.harbor.durations import step_setup_seconds
 from proctor_runner.harbor.tasks import MultiStepRewardStrategy, StepConfig
 from proctor_runner.harbor.trial import MultiStepTrial, StepResult, TrialResult, around_step_setup, go_on_after_step_if
 from proctor_runner.harbor.verifier import VerifierResult
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
-from proctor_runner.tasks import step_setup_seconds
 
 
 def supervise(trial: MultiStepTrial, pod: AttemptPod) -> None:

@@ -62,3 +62,8 @@ def test_inference_base_url_is_a_property_that_a_copy_of_the_connection_can_hide
 )
 def test_harbor_has_the_words_that_we_look_for(file, text):
     assert text in (Path(harbor.__file__).parent / file).read_text()
+
+
+def test_an_attempt_does_not_load_the_library_that_fetches_and_checks_tasks(tmp_path):
+    program = "import sys, proctor_runner.work.runner; print({'proctor_runner.tasks', 'httpx'} & sys.modules.keys())"
+    assert printed_by(program, tmp_path) == "set()"
