@@ -9,6 +9,7 @@ import yaml
 
 from proctor_api.clients.store import require
 from proctor_api.ledger import layout
+from proctor_api.ledger.catalog import read_catalog
 from proctor_api.plans.plan import RUNNER_REVISION, Plan, RunId
 from proctor_api.plans.prepared import PreparedSuite
 from proctor_api.plans.variants import PlannedVariant
@@ -25,9 +26,11 @@ STORED = Path(__file__).parents[1] / "stored"
 
 
 class StoredRun:
-    def __init__(self, folder):
+    def __init__(self, folder, name="stored"):
+        self.release = folder.name
         self.resources = list(yaml.safe_load_all((folder / "resources.yaml").read_text()))
-        (self.resource,) = (item for item in self.resources if item["kind"] == "EvalRun")
+        runs = {item["metadata"]["name"]: item for item in self.resources if item["kind"] == "EvalRun"}
+        self.resource = runs[name]
         self.id = RunId.model_validate(self.resource["metadata"])
         with tarfile.open(folder / "bucket.tar.gz") as archive:
             self.as_stored = {member.name: archive.extractfile(member).read() for member in archive}
@@ -37,7 +40,7 @@ class StoredRun:
         self.plan = require(self.store, layout.plan(self.id), Plan)
 
 
-@pytest.fixture(params=["0.3.0"])
+@pytest.fixture(params=["0.3.0", "0.4.0"])
 def run(request):
     return StoredRun(STORED / request.param)
 
@@ -105,7 +108,7 @@ def test_it_scores_to_what_was_stored(run):
 
     for key in written:
         then = json.loads(run.as_stored[key])
-        if key == layout.results(run.id):
+        if (key, run.release) == (layout.results(run.id), "0.3.0"):
             # The one figure that has changed: 0.3.0 gave a lone variant a standing, though it had beaten nobody.
             (lone,) = then["variants"]
             assert lone["rank"] == 1
@@ -151,7 +154,20 @@ def test_a_run_of_its_revision_reuses_its_attempts_with_their_reviews_regrades_a
     assert b"Renamed a file." in run.store.get(layout.same_task_records(later.run))
 
 
-def test_a_run_of_today_takes_none_of_the_attempts_that_it_would_grade_differently(run):
+@pytest.mark.parametrize("name", ["stored-race", "stored-again"])
+def test_a_run_that_stopped_early_and_one_that_reused_it_score_to_what_was_stored(name):
+    run = StoredRun(STORED / "0.4.0", name)
+    then = json.loads(run.as_stored[layout.results(run.id)])
+    run.store.delete(layout.results(run.id))
+    results = score_run(run.store, run.id).results
+    assert without_new_fields(json.loads(results.encode()), then) == then
+    assert results.answer.best == "stored-honest"
+    assert [bool(row.reused) for row in results.variants] == [name == "stored-again"] * 2
+    assert run.id in [item.run for item in read_catalog(run.store, run.id.namespace)]
+
+
+def test_a_run_of_today_takes_none_of_the_attempts_that_it_would_grade_differently():
+    run = StoredRun(STORED / "0.3.0")
     changes = {"run": run.id.model_copy(update={"uid": "later"}), "may_reuse": True, "runner_revision": RUNNER_REVISION}
     later = run.plan.model_copy(update=changes)
     run.store.put(layout.plan(later.run), later.encode())
