@@ -37,7 +37,6 @@ rules:
   # For the names of the runner's pull Secrets.
   - apiGroups: [""]
     resources: [serviceaccounts]
-    resourceNames: [{{ $runner | quote }}]
     verbs: [get]
   - apiGroups: [""]
     resources: [events]
