@@ -72,7 +72,7 @@ builds:
   parallelism: 3
   # Gives the builder SYS_ADMIN, for nodes that do not let it make a user namespace, such as Bottlerocket's.
   sysAdmin: false
-  # With wall.enabled: closes private and cloud metadata addresses to a Dockerfile's steps, but for the proxies, the
+  # With wall.enabled: closes private and cloud metadata addresses to a Dockerfile's steps, except the proxies, the
   # package indexes and wall.allowedCidrs.
   wall: true
   # As an EvalRun's spec.pod: nodeSelector, tolerations, runtimeClassName and so on.

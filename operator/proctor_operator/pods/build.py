@@ -69,7 +69,8 @@ def is_walled(settings: Settings) -> bool:
 def build_pod_spec(order: BuildOrder, pull_secrets: Sequence[str], settings: Settings, module: str = _STEPS) -> Json:
     """`module` is run for the first step and the last."""
     secret = settings.builds.secret_name
-    ranges = settings.wall.model_dump(by_alias=False, include={"allowed_cidrs", "denied_cidrs"})
+    wall = settings.wall.denying(order.denied_cidrs)
+    ranges = {"allowed_cidrs": wall.allowed_cidrs, "denied_cidrs": wall.denied_cidrs}
     order = order.model_copy(update={"repository_secret": secret, "is_walled": is_walled(settings), **ranges})
     volumes = [{"name": _WORK["name"], "emptyDir": {}}]
     fetch = _transferring(builds.FETCH, module, order, [*pull_secrets, secret], settings, volumes)

@@ -102,7 +102,9 @@ class Builds:
                 self._ended, self._failures, self._on_unfit_nodes = {}, {}, set()
                 raise StalledError("BuildFailed", message)
             for name in progress.to_start:
-                await self._create(build_image_job(wanted[name], pull_secrets, owner=owner, settings=settings))
+                nodes = await self._context.surroundings.nodes()
+                order = wanted[name].model_copy(update={"denied_cidrs": nodes.public_ranges})
+                await self._create(build_image_job(order, pull_secrets, owner=owner, settings=settings))
         self._ended = {name: outcomes[name] for name in wanted if outcomes.get(name) in ("built", "failed")}
         failures = [self._failures[name] for name in progress.failed]
         if not progress.unfinished:

@@ -6,7 +6,6 @@ The rules belong to the Pod's network, so they outlast the container that sets t
 import os
 import socket
 from collections.abc import Mapping
-from contextlib import suppress
 
 from yarl import URL
 
@@ -22,11 +21,14 @@ _SERVER_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "PIP_INDEX_URL", "NPM_CONFIG_R
 def servers_in(env: Mapping[str, str]) -> list[tuple[str, int]]:
     """The addresses and ports of the chart's proxies and indexes, which a build is told to use."""
     servers = set()
-    for given in filter(None, map(env.get, _SERVER_VARIABLES)):
-        # Behind a proxy, an index's name need not resolve.
-        with suppress(OSError, ValueError):
-            url = URL(given if "://" in given else f"http://{given}")
+    for name in filter(env.get, _SERVER_VARIABLES):
+        try:
+            url = URL(env[name] if "://" in env[name] else f"http://{env[name]}")
             found = socket.getaddrinfo(url.host, url.port, type=socket.SOCK_STREAM)
+        except (OSError, ValueError):
+            # No fault, since behind a proxy an index's name need not resolve.
+            print(f"The host of {name} has no address here, so none is opened for it.", flush=True)
+        else:
             servers |= {(str(place[0]), int(place[1])) for *_, place in found}
     return sorted(servers)
 
