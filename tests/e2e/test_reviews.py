@@ -35,12 +35,16 @@ HONEST_STEPS = {
 }
 ANSWER = "echo apples pears >/logs/agent/answer.txt"
 QUESTIONS = {
-    # Its verifier reads the repository too.
+    # Its verifier reads the repository too, where the agent also leaves an artifact and a binary file.
     "answered": {
-        "instruction": f"{ANSWER}; echo seen >notes",
-        "test": f"grep -qx seen notes || exit\n{VERIFIER}",
+        "instruction": f"{ANSWER}; echo seen | tee notes declared; head -c 9 /dev/zero >cache.pyc",
+        "test": f"grep -qx seen notes && cmp notes declared || exit\n{VERIFIER}",
+        "top": 'artifacts = ["/repo/declared"]',
     },
-    "binary": {"instruction": "echo no pears >/logs/agent/answer.txt; head -c 9 /dev/zero >data"},
+    "binary": {
+        "instruction": "echo no pears >/logs/agent/answer.txt; head -c 9 /dev/zero >plot.png",
+        "test": f"ls plot.png\n{VERIFIER}",
+    },
     # Its verifier needs the artifact's mode and its empty folder, which the store does not keep.
     "separate": {
         "instruction": f"{ANSWER}; mkdir -p /out/empty; echo true >/out/run; chmod +x /out/run",
@@ -233,7 +237,7 @@ def test_a_verifier_error_is_graded_again_from_what_was_saved(story, task):
     assert again["spendUsd"] == pytest.approx(2 * 0.0014)
 
 
-@pytest.mark.parametrize(("task", "told"), [("scrubbed", "agent/answer.txt"), ("binary", "cannot be put back")])
+@pytest.mark.parametrize(("task", "told"), [("scrubbed", "agent/answer.txt"), ("binary", "plot.png")])
 def test_work_that_was_not_saved_as_it_was_is_not_graded_again(story, task, told):
     refused = story.record(f"questions/{task}/1/1/regrade/1")
     assert (refused["outcome"], refused["cause"]) == ("VerifierError", "NotRegradable")

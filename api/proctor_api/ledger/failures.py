@@ -20,6 +20,7 @@ KILLED_WHOLE = "SandboxKilledWhole"
 CANCELLED = "Cancelled"
 BUDGET_EXHAUSTED = "BudgetExhausted"
 NO_ANSWER = "NoAnswer"
+NOT_REGRADABLE = "NotRegradable"
 TESTS_NOT_RUN = "TestsNotRun"
 WRONG_ARCHITECTURE = "WrongArchitecture"
 

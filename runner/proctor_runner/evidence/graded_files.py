@@ -6,7 +6,7 @@ The store keeps no modes, times or empty folders, and scrubbing may have changed
 import json
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TypedDict
 
@@ -27,9 +27,13 @@ class Entry(TypedDict):
 type Inventory = dict[str, Entry]
 
 
+def named_by_tests(task_folder: Path, names: Collection[bytes]) -> set[bytes]:
+    texts = (path.read_bytes() for path in (task_folder / "tests").rglob("*") if path.is_file())
+    return {name for text in texts for name in names if name in text}
+
+
 def tests_name_answer(task_folder: Path) -> bool:
-    tests = (path for path in (task_folder / "tests").rglob("*") if path.is_file())
-    return any(f"/logs/{ANSWER}".encode() in path.read_bytes() for path in tests)
+    return bool(named_by_tests(task_folder, [f"/logs/{ANSWER}".encode()]))
 
 
 def paths_in(trial_folder: Path, *, with_answer: bool) -> Iterator[Path]:

@@ -58,12 +58,16 @@ class DiffWatch:
             self._give_up(error)
             return
         if is_cut:
-            self._pod.warn(f"{_CUT} to {DIFF_BYTES >> 20} MiB.")
+            self._warn(f"{_CUT} to {DIFF_BYTES >> 20} MiB.")
         if left_out:
-            self._pod.warn(f"{_LEFT_OUT}, as too large or too many: {some_of(left_out, 10)}")
+            self._warn(f"{_LEFT_OUT}, as too large or too many: {some_of(left_out, 10)}")
 
     def _give_up(self, error: Exception) -> None:
-        self._pod.warn(f"{_NOT_MADE}: {shorten(str(error), 300)}")
+        self._warn(f"{_NOT_MADE}: {shorten(str(error), 300)}")
+
+    def _warn(self, message: str) -> None:
+        """However many other warnings there are."""
+        self._pod.warnings.append(message)
 
 
 class RepositoryWatch:

@@ -12,6 +12,9 @@ class SavedWorkTrial(SingleStepTrial):
     """Harbor's own takes no shared verifier, refuses an artifact that the agent never made, and follows links."""
 
     @abstractmethod
+    async def put_back_repository(self) -> None: ...
+
+    @abstractmethod
     def work_is_in_place(self) -> None: ...
 
     @override
@@ -21,6 +24,8 @@ class SavedWorkTrial(SingleStepTrial):
         environment, paths = self.agent_environment, self.agent_env_paths
         await self._setup_agent_environment()
         await environment.run_healthcheck()
+        # Before the artifacts, which may lie in the repository too.
+        await self.put_back_repository()
         await environment.upload_dir(self.paths.agent_dir, str(paths.agent_dir))
         await self._artifact_handler.upload_artifacts(
             environment,

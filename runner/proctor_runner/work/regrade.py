@@ -3,12 +3,11 @@
 import asyncio
 import shutil
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Self, override
 
 from proctor_api.errors import ProctorError
-from proctor_api.ledger.failures import FaultKind, Findings
+from proctor_api.ledger.failures import NOT_REGRADABLE, FaultKind, Findings
 from proctor_api.ledger.records import Record, Timing
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.variant import Agent, AgentVariantSpec
@@ -17,7 +16,6 @@ from proctor_runner.evidence.graded_files import ARTIFACTS, INVENTORY_FILE
 from proctor_runner.evidence.repository_diff import Git
 from proctor_runner.evidence.repository_watch import DIFF_FILE
 from proctor_runner.harbor.regrade import SavedWorkTrial
-from proctor_runner.harbor.trial import TrialHookEvent
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 from proctor_runner.pod.environment import PodEnvironment
 from proctor_runner.trial.model_access import Judge, ModelAccess
@@ -26,11 +24,23 @@ from proctor_runner.trial.verifier import Grading
 from proctor_runner.work import saved_trial, saved_work
 from proctor_runner.work.workplace import CannotFollowUpError, Workplace, measured
 
-_NOT_REGRADABLE = "NotRegradable"
-_FIRST_STANDS = "The try's own grading stands."
-
 
 class _RegradeTrial(SavedWorkTrial):
+    @override
+    async def put_back_repository(self) -> None:
+        pod, config = PodEnvironment.pod, self.task.config
+        if not (changes := saved_work.text_changes(self.paths.trial_dir)):
+            return
+        try:
+            git = await Git.find(pod.main, config.environment.workdir, config.agent.user)
+            if git is None:
+                raise OSError("the image has no repository")
+            await git.apply(changes)
+        except (OSError, LookupError) as error:
+            message = f"The agent's changes to the repository cannot be put back: {error}"
+            pod.fault(FaultKind.VERIFIER_FAILED, NOT_REGRADABLE, message)
+            raise ProctorError(message) from None
+
     @override
     def work_is_in_place(self) -> None:
         PodEnvironment.pod.stage = Stage.COLLECTION
@@ -52,14 +62,12 @@ class Regrade:
         task_folder = await place.fetch_task()
         if problem := saved_work.record_problem(first) or await _bring_back(place, first, task_folder):
             _remove_copies(place.trial_folder)
-            raise CannotFollowUpError(_NOT_REGRADABLE, f"{problem} {_FIRST_STANDS}")
+            raise CannotFollowUpError(NOT_REGRADABLE, f"{problem} The attempt keeps the score that it had.")
         nobody = PlannedVariant.of("nop", AgentVariantSpec(agent=Agent(name="nop")))
         models = await place.open_models(nobody, Judge.of(plan, plan.benchmark_of(try_id.attempt)))
         config = place.config(harbor_agent(nobody, models.for_agent), task_folder)
         pod = await place.connect(task_folder, models)
         trial = await PodTrial.create(config, pod, models, _RegradeTrial)
-        if (diff := place.trial_folder / DIFF_FILE).is_file() and diff.stat().st_size:
-            trial.watch_verifier(partial(_put_back, diff, pod, trial))
         return cls(place, pod, models, trial, await place.set_up_grading(pod, models, task_folder), first)
 
     async def run(self) -> Findings:
@@ -86,23 +94,10 @@ async def _bring_back(place: Workplace, first: Record, task_folder: Path) -> str
     only = (INVENTORY_FILE, f"{ARTIFACTS}/", *(["agent/", DIFF_FILE] if is_shared else []))
     await place.fetch(lambda: saved_trial.download(place.store, *first.kept_in(plan.run), folder, only))
     if is_shared and (
-        problem := saved_work.answer_problem(task_folder, folder) or saved_work.diff_problem(first, folder)
+        problem := saved_work.answer_problem(task_folder, folder) or saved_work.diff_problem(first, task_folder, folder)
     ):
         return problem
     return saved_work.restore(folder, with_answer=is_shared)
-
-
-async def _put_back(diff: Path, pod: AttemptPod, trial: PodTrial, _: TrialHookEvent) -> None:
-    """A shared verifier may read the repository as well as the answer."""
-    try:
-        git = await Git.find(pod.main, trial.workdir, trial.agent_user)
-        if git is None:
-            raise OSError("the image has no repository")
-        await git.apply(diff.read_bytes())
-    except (OSError, LookupError) as error:
-        message = f"The agent's changes to the repository cannot be put back: {error}. {_FIRST_STANDS}"
-        pod.fault(FaultKind.VERIFIER_FAILED, _NOT_REGRADABLE, message)
-        raise ProctorError(message) from None
 
 
 def _remove_copies(trial_folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Decides whether a try's saved work is what its verifier saw. A regrade of anything else would be a wrong number."""
 
+import re
 from pathlib import Path
 
 from proctor_api.ledger.records import COLLECTION_FAILED, Outcome, Record
@@ -12,6 +13,8 @@ from proctor_runner.scrub import REDACTED
 
 # No verifier runs these, so their lost modes cannot matter.
 _DATA_SUFFIXES = (".diff", ".json", ".md", ".patch", ".txt")
+_NEXT_FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_BINARY = re.compile(rb"^Binary files (.*) and (.*) differ$", re.MULTILINE)
 
 
 def record_problem(record: Record) -> str | None:
@@ -30,13 +33,26 @@ def answer_problem(task_folder: Path, trial_folder: Path) -> str | None:
     return None if answer.is_file() and not answer.is_symlink() else f"The agent left no /logs/{ANSWER}."
 
 
-def diff_problem(record: Record, trial_folder: Path) -> str | None:
-    """For a shared verifier, which must find the repository as the agent left it."""
-    diff = trial_folder / DIFF_FILE
-    text = diff.read_bytes() if diff.is_file() else b""
-    if says_diff_is_partial(record.warnings) or (record.tracked_files_changed and not text):
+def diff_problem(record: Record, task_folder: Path, trial_folder: Path) -> str | None:
+    """For a shared verifier, which may read the repository as well as the answer."""
+    diff = _diff_in(trial_folder)
+    if says_diff_is_partial(record.warnings) or (record.tracked_files_changed and not diff):
         return "The agent's changes to the repository were not saved whole."
-    return _not_as_graded([DIFF_FILE] if REDACTED in text else [])
+    binaries = {name.strip(b'"').rpartition(b"/")[2] for pair in _BINARY.findall(diff) for name in pair} - {b"null"}
+    if needed := graded_files.named_by_tests(task_folder, binaries):
+        names = some_of(sorted(name.decode(errors="replace") for name in needed))
+        return f"The tests name a binary file that the agent changed, whose contents were not saved: {names}."
+    return _not_as_graded([DIFF_FILE] if REDACTED in diff else [])
+
+
+def text_changes(trial_folder: Path) -> bytes:
+    """The diff only names a binary file, and most are caches that no test reads."""
+    return b"".join(part for part in _NEXT_FILE.split(_diff_in(trial_folder)) if not _BINARY.search(part))
+
+
+def _diff_in(trial_folder: Path) -> bytes:
+    diff = trial_folder / DIFF_FILE
+    return diff.read_bytes() if diff.is_file() else b""
 
 
 def restore(trial_folder: Path, *, with_answer: bool) -> str | None:

@@ -11,6 +11,7 @@ from proctor_runner.evidence import repository_diff, tracked_files
 from proctor_runner.evidence.repository_watch import DiffWatch, says_diff_is_partial
 from proctor_runner.pod.attempt_pod import AttemptPod
 from proctor_runner.sandbox.users import ROOT
+from proctor_runner.work import saved_work
 from tests.support.builders import a_task
 from tests.support.sources import git, write
 from tests.unit.runner.evidence.test_tracked_files import COMMIT, LocalContainer, shell
@@ -91,12 +92,12 @@ async def test_it_applies_to_the_files_as_they_were_before_the_first_step(tmp_pa
         await fresh.apply(diff)
 
 
-async def test_a_diff_that_lacks_a_binary_files_contents_is_not_applied(repository, tmp_path):
+async def test_a_binary_file_does_not_keep_the_other_changes_from_being_put_back(repository, tmp_path):
     before = shutil.copytree(repository, tmp_path / "before")
-    diff, _ = await watch(repository, r"printf '\0\1' >data; echo x >new")
-    with pytest.raises(OSError, match="binary"):
-        await (await repository_diff.Git.find(GitContainer(before), None, None)).apply(diff)
-    assert not (before / "new").exists()
+    diff, _ = await watch(repository, r"printf '\0\1' >data; echo 'diff --git a b' >new")
+    (tmp_path / "repository.diff").write_bytes(diff)
+    await (await repository_diff.Git.find(GitContainer(before), None, None)).apply(saved_work.text_changes(tmp_path))
+    assert ((before / "new").read_text(), (before / "data").exists()) == ("diff --git a b\n", False)
 
 
 async def test_the_agents_git_settings_neither_run_nor_hide_anything(repository, tmp_path):

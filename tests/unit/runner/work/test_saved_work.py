@@ -109,9 +109,12 @@ def test_a_shared_verifier_must_read_the_answer_and_the_answer_must_be_there(tri
         ("+x", {"warnings": ["repository.diff was cut to 16 MiB."]}, "not saved whole"),
         (None, {"warnings": ["The repository's diff could not be made: no git"]}, "not saved whole"),
         ("+[redacted]", {}, "scrubbing"),
+        ("Binary files /dev/null and b/__pycache__/a.pyc differ", {}, ""),
+        ("Binary files /dev/null and b/out/plot.png differ", {}, "plot.png"),
     ],
 )
 def test_a_shared_verifier_needs_all_of_the_changes_to_the_repository(trial, diff, fields, told):
     write(trial, {"repository.diff": diff} if diff else {})
-    problem = saved_work.diff_problem(a_record(TRY.attempt, **fields), trial)
+    task = write(trial.with_name("task"), {"tests/test.sh": "file out/plot.png >/dev/null"})
+    problem = saved_work.diff_problem(a_record(TRY.attempt, **fields), task, trial)
     assert told in problem if told else problem is None
