@@ -26,12 +26,12 @@ class Phase(StrEnum):
 
 
 ENDED_PHASES = (Phase.COMPLETE, Phase.FAILED, Phase.CANCELLED, Phase.SKIPPED)
-PAUSED_PHASES = (Phase.SUSPENDED, Phase.STALLED)
 
 
-def may_pay_more(phase: str | None) -> bool:
-    """Whether a run may still start attempts."""
-    return phase not in (*ENDED_PHASES, Phase.SCORING)
+def is_paused_midway(phase: str | None, progress: str | None) -> bool:
+    """Whether a run stands still with attempts that it will pay for if it goes on."""
+    finished, _, planned = (progress or "0/").partition("/")
+    return phase in (Phase.SUSPENDED, Phase.STALLED) and finished != planned
 
 
 class AttemptCounts(Model):

@@ -8,7 +8,7 @@ from proctor_api.errors import ProctorError
 from proctor_api.ledger.reused import read_all_reused
 from proctor_api.plans.plan import Plan
 from proctor_api.resources.reuse import FROM_LIMIT, Reuse, ReusePolicy
-from proctor_api.resources.run_status import PAUSED_PHASES
+from proctor_api.resources.run_status import is_paused_midway
 from proctor_cli.runs.restoring import controls_of, spec_of_stored
 from proctor_cli.runs.stored_runs import StoredRun, find_stored
 from proctor_cli.starting.objects import manifest
@@ -22,12 +22,13 @@ _WHOLE_SUITE = "*"
 
 def extending(reference: str, request: Request) -> Request:
     found = find_stored(reference)
-    if found.live and (phase := found.live.status.phase) in PAUSED_PHASES and not found.live.spec.get("cancel"):
+    live = found.live
+    if live and is_paused_midway(live.status.phase, live.status.progress) and not live.spec.get("cancel"):
         raise ProctorError(
-            f"{found.live.name} is {str(phase).lower()}, and if it went on it would pay for the same attempts again. "
-            f"Let it go on first, or end it with `proctor cancel {found.live.name}`, which keeps what it has."
+            f"{live.name} is {str(live.status.phase).lower()}, and would later pay for the same attempts again. "
+            f"Let it go on first, or end it with `proctor cancel {live.name}`, which keeps what it has."
         )
-    plan, earlier = found.plan, found.live.spec if found.live else _spec_of_deleted(found, request)
+    plan, earlier = found.plan, live.spec if live else _spec_of_deleted(found, request)
     spec = {key: value for key, value in earlier.items() if key not in (*_DROPPED, "tasks")}
     spec["tasks"] = _tasks(plan, request.spec.get("tasks", {}))
     spec["reuse"] = _reuse(found, earlier.get("reuse", {}), request.spec.get("reuse", {}))

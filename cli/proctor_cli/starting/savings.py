@@ -10,7 +10,7 @@ from proctor_api.plans.plan import Plan
 from proctor_api.plans.prepared import PreparedTask
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.reuse import Reuse
-from proctor_api.resources.run_status import may_pay_more
+from proctor_api.resources.run_status import is_paused_midway
 from proctor_api.wording import counted, dollars, some_of
 from proctor_cli.cluster.connection import Connection
 from proctor_cli.runs.evalruns import EvalRun
@@ -38,7 +38,12 @@ def savings_of(connection: Connection, plan: Plan, reuse: Reuse) -> Savings | No
     earlier = list(filter(None, (EarlierRun.read(store, run) for run in runs)))
     if not earlier:
         return None
-    busy = {run.run_id for run in map(EvalRun, connection.all("EvalRun")) if may_pay_more(run.status.phase)}
+    busy = {
+        run.run_id
+        for run in map(EvalRun, connection.all("EvalRun"))
+        if run.status.phase == "Running"
+        or (run.name in reuse.from_ and is_paused_midway(run.status.phase, run.status.progress))
+    }
     plan = _as_last_prepared(plan, [run.plan for run in earlier])
     search = Search(store, plan, earlier, plan.created_at - reuse.age_limit, busy)
     with ThreadPoolExecutor(_READERS) as pool:

@@ -10,7 +10,7 @@ from proctor_api.clients.store import Bucket, read_if_sound, unless_damaged
 from proctor_api.evidence.trajectories import TRAJECTORY
 from proctor_api.ledger import layout, reader
 from proctor_api.ledger.annotations import Annotation
-from proctor_api.ledger.failures import TESTS_NOT_RUN
+from proctor_api.ledger.failures import NOT_REGRADABLE, TESTS_NOT_RUN
 from proctor_api.ledger.follow_ups import History, Repair, late_reward_keys, with_late_judges
 from proctor_api.ledger.gathered import read_final_tries
 from proctor_api.ledger.grading import has_passed
@@ -89,10 +89,11 @@ class EarlierRun:
         return bool(benchmark.review) and history.judgement is None and has_passed(grading, benchmark.scoring.rule)
 
     def can_never_be_graded(self, attempt: AttemptId, history: History) -> bool:
-        """Its verifier ran no test and its sandbox is gone, so only a new attempt can tell what the agent earns."""
-        return history.tries[-1].cause == TESTS_NOT_RUN and not self.plan.task_of(attempt).is_regradable(
-            self.plan.benchmark_of(attempt).scoring.rule
-        )
+        """No test has met its work and none can, so only a new attempt can tell what the agent earns."""
+        if history.grading is None or history.grading.cause not in (TESTS_NOT_RUN, NOT_REGRADED):
+            return False
+        is_regradable = self.plan.task_of(attempt).is_regradable(self.plan.benchmark_of(attempt).scoring.rule)
+        return not is_regradable or any(record.cause == NOT_REGRADABLE for record in history.regrades)
 
     def has_evidence(self, history: History) -> bool:
         """One file stands for the trial, since a rule that expires it takes the others on the same day."""

@@ -14,7 +14,7 @@ from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.suite import ScoringRule
 from proctor_api.resources.variant import LATEST
 
-_POD_EXEMPT = {"priority_class_name", "image_pull_secrets"}
+_POD_EXEMPT = {"priority_class_name", "image_pull_secrets", "tolerations"}
 # Which attempts there are, what the run is called, and what is done with its results.
 _PLAN_EXEMPT: dict[str, Any] = dict.fromkeys(
     (

@@ -1,7 +1,7 @@
 """Looks through earlier runs for a plan's attempts, task by task. It writes nothing, so a dry run can use it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
@@ -49,6 +49,7 @@ class Search:
         """`busy` holds the runs that have Pods, or may yet start more."""
         self._plan, self._earlier, self._oldest, self._busy = plan, earlier, oldest, busy
         self._outline_of = cache(lambda digest: read_if_sound(store, layout.task_outline(digest), TaskOutline))
+        self._ungradable: set[Hashable] = set()  # or the run that paid would offer them again
         self.settings = settings_by_task(plan)
 
     def find(self, task: str) -> Found:
@@ -107,8 +108,9 @@ class Search:
                 obstacles[cell] = "an earlier attempt that did not finish"
             elif last.finished_at < self._oldest:
                 obstacles[cell] = "an earlier attempt that is older than maxAge"
-            elif run.can_never_be_graded(attempt, history):
-                obstacles[cell] = "an earlier attempt whose tests never ran"
+            elif paid_as in self._ungradable or run.can_never_be_graded(attempt, history):
+                self._ungradable.add(paid_as)
+                obstacles[cell] = "an earlier attempt that no test can grade any more"
             elif not has_evidence(attempt):
                 obstacles[cell] = "an earlier attempt whose evidence is gone"
             else:

@@ -15,7 +15,7 @@ from proctor_api.plans.plan import Plan, RunId
 from proctor_api.resources.kinds import RUN
 from proctor_api.resources.reuse import Reuse
 from proctor_api.resources.run import EvalRunSpec
-from proctor_api.resources.run_status import ENDED_PHASES, PAUSED_PHASES, may_pay_more
+from proctor_api.resources.run_status import ENDED_PHASES, Phase, is_paused_midway
 from proctor_api.wording import counted, some_of
 from proctor_operator.pods import faults
 from proctor_operator.pods.common import OWNER_LABEL, ROLE_LABEL, WORK_ROLES
@@ -29,6 +29,7 @@ from proctor_operator.states import NotReadyError, StalledError, WaitingError
 
 _READERS = 16
 _SEARCH_INTERVAL = timedelta(seconds=60)
+_GOING_ON = (None, Phase.PENDING, Phase.PREPARING, Phase.RUNNING)
 
 
 def take_attempts(
@@ -87,12 +88,12 @@ class Taker:
         store, now, reuse = self._context.store, self._context.now(), run.spec.reuse or Reuse()
         if self._wait:
             counts, generation, until = self._wait
-            if generation == run.generation and now < until and set(counts) == await self._busy(counts):
+            if generation == run.generation and now < until and set(counts) == await self._busy(counts, reuse):
                 raise self._wait_for(counts, run)
         earlier = await asyncio.to_thread(enter_in_catalog, store, plan)
         runs = runs_to_take_from(reuse, run.name, earlier, plan.created_at)
         # Before the records, or an attempt that ends in between would be seen neither running nor finished.
-        busy = set() if run.spec.cancel else await self._busy(runs)
+        busy = set() if run.spec.cancel else await self._busy(runs, reuse)
         counts = await asyncio.to_thread(take_attempts, store, plan, runs, plan.created_at - reuse.age_limit, busy)
         if counts:
             self._wait = counts, run.generation, now + _SEARCH_INTERVAL
@@ -101,11 +102,11 @@ class Taker:
     def _wait_for(self, counts: Counter[RunId], run: Resource[EvalRunSpec]) -> NotReadyError:
         alone = "To run them here too, set spec.reuse to {policy: Never}."
         for other, count in counts.items():
-            if (live := self._live(other)) and (phase := live.status.get("phase")) in PAUSED_PHASES:
+            if other.name in _from_of(run) and (live := self._live(other)) and _is_paused(live):
                 return StalledError(
                     "EarlierRunPaused",
                     f"{run} needs {counted(count, 'attempt')} that {other.name} has yet to pay for, and that is "
-                    f"{phase.lower()}. Let that run go on, or run `proctor cancel {other.name}`. {alone}",
+                    f"{live.status['phase'].lower()}. Let it go on, or run `proctor cancel {other.name}`. {alone}",
                 )
         names = some_of(other.name for other in counts)
         return WaitingError(
@@ -126,13 +127,18 @@ class Taker:
             for other in _from_of(run)
         )
 
-    async def _busy(self, runs: Collection[RunId]) -> set[RunId]:
-        return {run for run in runs if await self._is_busy(run)}
+    async def _busy(self, runs: Collection[RunId], reuse: Reuse) -> set[RunId]:
+        return {run for run in runs if await self._is_busy(run, is_named=run.name in reuse.from_)}
 
-    async def _is_busy(self, run: RunId) -> bool:
-        if live := self._live(run):
-            return may_pay_more(live.status.get("phase"))
-        selector = f"{OWNER_LABEL}={run.uid},{ROLE_LABEL} in ({','.join(WORK_ROLES)})"
+    async def _is_busy(self, run: RunId, *, is_named: bool) -> bool:
+        """A paused run counts only if it is named, or one that a colleague forgot would hold up every pull request."""
+        live = self._live(run)
+        phase = live and live.status.get("phase")
+        if live and phase in (*_GOING_ON, *ENDED_PHASES):
+            return phase in _GOING_ON
+        if live and is_named and _is_paused(live):
+            return True
+        selector = f"{OWNER_LABEL}={live.uid if live else run.uid},{ROLE_LABEL} in ({','.join(WORK_ROLES)})"
         now = self._context.now()
         return any(
             [
@@ -141,6 +147,10 @@ class Taker:
                 async for pod in kube.list_pods(self._context.cluster, run.namespace, selector)
             ]
         )
+
+
+def _is_paused(run: Resource[EvalRunSpec]) -> bool:
+    return is_paused_midway(run.status.get("phase"), run.status.get("progress"))
 
 
 def _from_of(run: Resource[EvalRunSpec]) -> list[str]:

@@ -28,7 +28,7 @@ def connected(runs):
 
 def a_live_run(phase, **spec):
     spec |= {"suite": "suite", "variants": ["agent"]}
-    return SimpleNamespace(name=RUN.name, spec=spec, status=SimpleNamespace(phase=phase))
+    return SimpleNamespace(name=RUN.name, spec=spec, status=SimpleNamespace(phase=phase, progress="1/2"))
 
 
 @pytest.fixture

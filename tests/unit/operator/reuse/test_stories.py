@@ -5,14 +5,14 @@ import pytest
 from proctor_api.ledger import layout
 from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.catalog import CatalogEntry
-from proctor_api.ledger.records import Outcome
+from proctor_api.ledger.records import FollowUp, Outcome
 from proctor_api.plans.plan import AttemptId
 from proctor_api.plans.prepared import Sandbox, TaskOutline
 from proctor_api.resources.kinds import RUN as RUN_KIND
 from proctor_operator.resource import Resource
 from proctor_scorer.scoring.leaderboard import score
 from proctor_scorer.sources.runs.variants import read_run
-from tests.support.builders import IMAGE, NOW, RUN, a_task, a_variant
+from tests.support.builders import IMAGE, NOW, RUN, a_record, a_task, a_variant
 from tests.support.cluster import a_run
 from tests.support.reuse import Namespace
 from tests.support.story import Story, metered
@@ -68,7 +68,7 @@ async def test_reused_attempts_prove_no_key_and_count_toward_no_spend(restarts):
     assert (story.tries, story.status["spendUsd"], story.status["progress"]) == (["d/1"], 2, "3/4")
 
 
-@pytest.mark.parametrize(("release", "tries"), [("Complete", []), ("Cancelled", ["b/1"]), ("Never", ["a/1", "b/1"])])
+@pytest.mark.parametrize(("release", "tries"), [("Complete", []), ("Suspended", ["b/1"]), ("Never", ["a/1", "b/1"])])
 async def test_it_waits_for_a_run_that_is_paying_for_the_same(release, tries):
     story, runs = reusing(reuse={"policy": "Any"})
     other = runs.run(name="other", fields=lambda attempt: {} if attempt.task == "a" else None)
@@ -96,6 +96,31 @@ async def test_it_starts_nothing_that_a_paused_run_would_pay_for_on_going_on(pha
     runs.finish(pilot)
     story.worker.context.directory.see(live("pilot", pilot.run.uid, "Complete"))
     assert (await story.step(), story.tries) == ("Scoring", [])
+
+
+async def test_a_named_run_that_is_stalled_in_its_scoring_holds_up_nothing():
+    story, runs = reusing(reuse={"from": ["pilot"]})
+    pilot = live(
+        "pilot", runs.run(name="pilot", fields=lambda item: {} if item.task == "a" else None).run.uid, "Stalled"
+    )
+    pilot.body["status"]["progress"] = "2/2"
+    story.worker.context.directory.see(pilot)
+    await story.step()
+    assert story.tries == ["b/1"]
+
+
+def test_work_that_a_mended_verifier_could_not_grade_is_run_again_and_not_taken_from_its_first_run():
+    runs, attempt = Namespace(), AttemptId("agent", "bench", "a", 1)
+    for digest in ("old", "new"):
+        outline = TaskOutline(digest_without_tests="same", tests_name_answer=False)
+        runs.store.put(layout.task_outline(digest), outline.encode())
+    runs.run([a_task("a", digest="old", **SEPARATE)])
+    mended = [a_task("a", digest="new", **SEPARATE)]
+    second = runs.start(mended)
+    assert list(runs.reused(second)) == [attempt]
+    refusal = {"outcome": Outcome.VERIFIER_ERROR, "cause": "NotRegradable"}
+    runs.write(second, a_record(attempt, follow_up=FollowUp(kind="regrade", number=1), **refusal))
+    assert runs.reused(runs.start(mended)) == {}
 
 
 def test_an_attempt_whose_tests_never_ran_is_run_again_unless_it_can_be_regraded():
