@@ -57,7 +57,7 @@ def scripted_internet(cluster):
         PackageIndex(first) as index,
         ScriptedProvider(Script([Step("git log --oneline")]), key=KEY, sock=second) as provider,
     ):
-        packages = f"--set=packages.npmRegistry={index.npm_url}"
+        packages = f"--set=packages.npmRegistry={index.npm_url},packages.pypiIndex={index.pypi_url}"
         cluster.helm("upgrade", "proctor", source.CHART, "--reuse-values", "--force-conflicts", packages, "--wait")
         yield provider, {"ANTHROPIC_BASE_URL": provider.url, "OPENAI_BASE_URL": f"{provider.url}/v1"}
 
