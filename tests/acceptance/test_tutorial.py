@@ -66,7 +66,8 @@ def readmes_comparison():
     """Its run has the same name as the tutorial's, and its repository is in the user's home."""
     (block,) = [block for block in code_blocks("../README.md", "sh") if "--find-best" in block]
     assert "~/src/shop -o tasks" in block
-    preparation = "kubectl delete evalrun first; mkdir -p home/src; cp -r shop home/src; cd home; export HOME=$PWD\n"
+    preparation = "kubectl delete evalrun first --ignore-not-found\n"
+    preparation += "mkdir -p home/src; cp -r shop home/src; cd home; export HOME=$PWD\n"
     return preparation + block.replace("-o tasks", "-o tasks --image proctor.local/shop-tools:1")
 
 
