@@ -12,6 +12,7 @@ import pytest
 from proctor_cli.local import programs
 from tests.e2e.support.lab import Lab, manifest
 from tests.e2e.support.listeners import web_server
+from tests.e2e.support.tasks import build_image
 from tests.support.sources import commit, write, write_task
 
 PROCTOR = Path(sys.executable).with_name("proctor")
@@ -44,6 +45,9 @@ SOLVE = """\
 cat context/nonce >answer
 echo "$(id -u) $FROM_IMAGE $(stat -c %u:%a .) $(cat made) $(cmp copied /bin/busybox && echo same)" $(ls context)
 cat seen
+"""
+ASK = """\
+RUN bash -c 'exec 3<>/dev/tcp/{place} && printf "GET / HTTP/1.0\\r\\n\\r\\n" >&3 && cat <&3' || echo {nonce}
 """
 
 
@@ -146,14 +150,15 @@ def test_each_image_is_built_once_by_a_container_without_credentials(lab, run):
         assert "SYS_ADMIN" not in builder["securityContext"]["capabilities"]["add"]
 
 
-def test_a_dockerfile_reaches_a_public_address_and_no_private_one(cluster, lab, base, tmp_path):
+def test_a_dockerfile_reaches_a_public_address_and_no_private_one(cluster, lab, tmp_path):
+    base = build_image(cluster, tmp_path / "image", "plain")
     with (
         cluster.extra_address() as address,
         web_server(cluster, address, tmp_path) as public,
         web_server(cluster, cluster.address, tmp_path) as private,
     ):
-        urls = f"http://{cluster.address}:{private.port}/ http://{address}:{public.port}/"
-        steps = f"FROM {base}\nRUN for url in {urls}; do wget -T 20 -O /dev/null $url; done # {uuid.uuid4()}\n"
+        places = (f"{cluster.address}/{private.port}", f"{address}/{public.port}")
+        steps = f"FROM {base}\n" + "".join(ASK.format(place=place, nonce=uuid.uuid4()) for place in places)
         write_task(tmp_path / "tasks/reaching", "[agent]", {"environment/Dockerfile": steps})
         benchmarks = [{"name": "bench", "source": lab.push(tmp_path / "tasks")}]
         lab.apply(manifest("BenchmarkSuite", "reaching", {"benchmarks": benchmarks}))
