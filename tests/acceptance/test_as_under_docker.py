@@ -61,5 +61,8 @@ def test_the_wall_closes_a_nodes_public_pod_range_and_pods_go_to_their_architect
             assert "Pods and nodes are closed" in " ".join(Shell(lab)("doctor").stdout.split())
         finally:
             cluster.kubectl("delete", "-f", "-", stdin=node)
+            # The operator would remember the node for a while, and close its address to the next test that gets it.
+            lab.kubectl("rollout", "restart", "deployment/proctor")
+            cluster.install(lab.namespace)
     assert (rewards_of(run), server.paths) == ({"visit": 1}, ["/outside"])
     assert run.json("plan.json")["architecture"] in cluster.kubectl("get", "nodes", "--show-labels")
