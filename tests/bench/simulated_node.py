@@ -15,6 +15,7 @@ from proctor_operator.states import timestamp
 from tests.bench.records import a_realistic_record
 
 NAME = "simulated"
+_ARCHITECTURE = "kubernetes.io/arch"
 _TAINT = {"key": NAME, "effect": "NoSchedule"}
 # Tasks ask for more than the real node has. The run's Jobs fit there, and must not come here.
 TASK_CPUS = 500
@@ -124,7 +125,10 @@ async def _report_in(client):
 @asynccontextmanager
 async def simulated_node(client, store, namespace):
     node = SimulatedNode(client, store, namespace)
-    body = {"metadata": {"name": NAME, "labels": {NAME: "true"}}, "spec": {"taints": [_TAINT]}}
+    # Attempts ask for the architecture of their images, which were built on the real node.
+    real, *_ = (await client.get("/api/v1/nodes"))["items"]
+    labels = {NAME: "true", _ARCHITECTURE: real["metadata"]["labels"][_ARCHITECTURE]}
+    body = {"metadata": {"name": NAME, "labels": labels}, "spec": {"taints": [_TAINT]}}
     await client.send("POST", "/api/v1/nodes", body)
     try:
         async with asyncio.TaskGroup() as group:
