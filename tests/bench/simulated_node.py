@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 
 from proctor_api.ledger import layout
 from proctor_api.plans.plan import RunId, TryId
+from proctor_operator.pods import architectures
 from proctor_operator.pods.common import TRY_ANNOTATION
 from proctor_operator.states import timestamp
 from tests.bench.records import a_realistic_record
 
 NAME = "simulated"
-_ARCHITECTURE = "kubernetes.io/arch"
 _TAINT = {"key": NAME, "effect": "NoSchedule"}
 # Tasks ask for more than the real node has. The run's Jobs fit there, and must not come here.
 TASK_CPUS = 500
@@ -127,7 +127,7 @@ async def simulated_node(client, store, namespace):
     node = SimulatedNode(client, store, namespace)
     # Attempts ask for the architecture of their images, which were built on the real node.
     real, *_ = (await client.get("/api/v1/nodes"))["items"]
-    labels = {NAME: "true", _ARCHITECTURE: real["metadata"]["labels"][_ARCHITECTURE]}
+    labels = {NAME: "true", architectures.LABEL: real["metadata"]["labels"][architectures.LABEL]}
     body = {"metadata": {"name": NAME, "labels": labels}, "spec": {"taints": [_TAINT]}}
     await client.send("POST", "/api/v1/nodes", body)
     try:
