@@ -72,6 +72,7 @@ class Attempts:
         self._on_record = on_record
         self._path = kube.path_of("pods", self._plan.run.namespace)
         self._changed: set[WorkId] = set()
+        self._told: set[WorkId] = set()  # since the last listing began
         self._list_at = self._sweep_at = self._check_store_at = context.now()
         self._rate_limits: dict[WorkId, str] = {}  # that a Pod's pull has met
         self._maker = PodMaker(context)
@@ -83,6 +84,7 @@ class Attempts:
 
     def see(self, pod: Json, *, is_gone: bool = False) -> None:
         work, view = _work_of(pod), PodView.parse(pod, is_gone=is_gone)
+        self._told.add(work)
         if self._has_ended(work) and (is_gone or view.deleted_at):
             self._let_go(work, view)
             return
@@ -184,11 +186,13 @@ class Attempts:
         return standing is None or standing.has_ended(work)
 
     async def _relist(self) -> None:
-        unseen = set(self.pods)
+        """A long listing is older than what the watch tells meanwhile, which may be a Pod's last event."""
+        unseen, self._told = set(self.pods), set()
         selector = f"{OWNER_LABEL}={self._owner_uid},{ROLE_LABEL} in ({','.join(WORK_ROLES)})"
         async for pod in kube.list_pods(self._context.cluster, self._plan.run.namespace, selector):
-            self.see(pod)
-            unseen.discard(_work_of(pod))
+            unseen.discard(work := _work_of(pod))
+            if work not in self._told:
+                self.see(pod)
         for work in unseen & self.pods.keys():
             self.pods[work] = replace(self.pods[work], is_gone=True)
             self._changed.add(work)

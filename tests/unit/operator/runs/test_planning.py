@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from proctor_api.plans.plan import WallSettings
 from proctor_api.plans.prepared import Needs, PreparedSuite, Sandbox
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_api.plans.variants import Kit
 from proctor_operator.runs.planning import make_plan
 from proctor_operator.states import StalledError

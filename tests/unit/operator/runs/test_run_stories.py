@@ -1,11 +1,14 @@
 """Whole runs, pass by pass, with a clock, an API server and a store that the test controls."""
 
+import copy
+
 import pytest
 
 from proctor_api.clients.kube import KubeError
 from proctor_api.ledger import layout
 from proctor_api.ledger.failures import SANDBOX_DIED, Fault, FaultKind, Findings
 from proctor_api.ledger.records import Outcome
+from proctor_operator.reconciling.worker import LIVE_READ_INTERVAL
 from proctor_operator.states import timestamp
 from tests.support.builders import RUN, a_variant
 from tests.support.cluster import ended, waiting
@@ -131,6 +134,23 @@ async def test_a_pod_on_a_silent_node_is_given_up_only_after_its_grace():
     assert story.record(try_id) is None
     await story.step(20)
     assert story.record(try_id).outcome == "InfrastructureError"
+
+
+async def test_a_pod_that_ends_while_the_pods_are_listed_does_not_wait_for_the_next_listing(monkeypatch):
+    story = Story("ab", parallelism=1)
+    await story.step()
+    story.set_status("a/1", phase="Running")
+    request = story.cluster.request
+
+    async def overtaken(method, path, body=None):
+        answer = copy.deepcopy(await request(method, path, body))
+        if "/pods?" in path and story.tries == ["a/1"]:
+            story.finish("a/1")
+        return answer
+
+    monkeypatch.setattr(story.cluster, "request", overtaken)
+    await story.step(LIVE_READ_INTERVAL.total_seconds())
+    assert story.tries == ["b/1"]
 
 
 async def test_a_pod_that_fits_nowhere_says_why_and_uses_no_try():
