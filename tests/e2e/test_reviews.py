@@ -45,6 +45,10 @@ QUESTIONS = {
         "instruction": "echo no pears >/logs/agent/answer.txt; head -c 9 /dev/zero >plot.png",
         "test": f"ls plot.png\n{VERIFIER}",
     },
+    "outside": {
+        "instruction": "echo no pears >/logs/agent/answer.txt; echo 7 >/tmp/result",
+        "test": f"cat /tmp/result\n{VERIFIER}",
+    },
     # Its verifier needs the artifact's mode and its empty folder, which the store does not keep.
     "separate": {
         "instruction": f"{ANSWER}; mkdir -p /out/empty; echo true >/out/run; chmod +x /out/run",
@@ -237,7 +241,9 @@ def test_a_verifier_error_is_graded_again_from_what_was_saved(story, task):
     assert again["spendUsd"] == pytest.approx(2 * 0.0014)
 
 
-@pytest.mark.parametrize(("task", "told"), [("scrubbed", "agent/answer.txt"), ("binary", "plot.png")])
+@pytest.mark.parametrize(
+    ("task", "told"), [("scrubbed", "agent/answer.txt"), ("binary", "plot.png"), ("outside", "/tmp/result")]
+)
 def test_work_that_was_not_saved_as_it_was_is_not_graded_again(story, task, told):
     refused = story.record(f"questions/{task}/1/1/regrade/1")
     assert (refused["outcome"], refused["cause"]) == ("VerifierError", "NotRegradable")

@@ -12,6 +12,7 @@ from typing import TypedDict
 
 from proctor_api.base import FORMAT_VERSION
 from proctor_runner.bundles import sha256_of
+from proctor_runner.evidence.named_files import NamedFiles
 
 INVENTORY_FILE = "graded-files.json"
 ARTIFACTS = "artifacts"
@@ -53,8 +54,15 @@ def take(trial_folder: Path, *, with_answer: bool) -> Inventory:
     return inventory
 
 
-def write(inventory: Inventory, trial_folder: Path) -> None:
-    (trial_folder / INVENTORY_FILE).write_text(json.dumps({"formatVersion": FORMAT_VERSION, "files": inventory}))
+def write(inventory: Inventory, trial_folder: Path, named: NamedFiles | None = None) -> None:
+    document = {"formatVersion": FORMAT_VERSION, "files": inventory, "namedByTests": named}
+    (trial_folder / INVENTORY_FILE).write_text(json.dumps(document))
+
+
+def named_files_in(trial_folder: Path) -> NamedFiles | None:
+    """None for a separate verifier, and for a try whose runner did not look."""
+    path = trial_folder / INVENTORY_FILE
+    return json.loads(path.read_text()).get("namedByTests") if path.exists() else None
 
 
 def restore(trial_folder: Path) -> list[str]:

@@ -10,7 +10,7 @@ from proctor_api.base import FORMAT_VERSION
 from proctor_api.ledger.failures import Fault, FaultKind, Findings
 from proctor_runner.agents import harbor_agent
 from proctor_runner.agents.never_started import why_never_started
-from proctor_runner.evidence import conduct, graded_files
+from proctor_runner.evidence import conduct, graded_files, named_files
 from proctor_runner.evidence.repository_watch import DIFF_FILE, DiffWatch, RepositoryWatch
 from proctor_runner.harbor.trial import TrialHookEvent
 from proctor_runner.pod.attempt_pod import AttemptPod
@@ -32,7 +32,9 @@ class AgentTry:
     grading: Grading
     repository: RepositoryWatch
     changes: DiffWatch
+    task_folder: Path
     inventory: graded_files.Inventory | None = None
+    named: named_files.NamedFiles | None = None
 
     @classmethod
     async def prepare(cls, place: Workplace) -> Self:
@@ -50,7 +52,7 @@ class AgentTry:
         changes = DiffWatch(pod, trial.workdir, trial.agent_user)
         trial.watch_agent(repository.before_agent, repository.after_agent)
         trial.watch_agent(changes.before_agent, changes.after_agent)
-        self = cls(place, pod, models, trial, grading, repository, changes)
+        self = cls(place, pod, models, trial, grading, repository, changes, task_folder)
         if pod.task.is_regradable(benchmark.scoring.rule):
             trial.watch_verifier(self._take_inventory)
         return self
@@ -58,6 +60,9 @@ class AgentTry:
     async def _take_inventory(self, _: TrialHookEvent) -> None:
         is_shared = self.pod.task.verifier is None
         try:
+            if is_shared:
+                words = named_files.words_of_tests(self.task_folder)
+                self.named = await named_files.look(self.pod.main, self.trial.workdir, words)
             self.inventory = await asyncio.to_thread(graded_files.take, self.place.trial_folder, with_answer=is_shared)
         except OSError as error:
             self.pod.warn(f"The graded files could not be listed: {error}")
@@ -99,7 +104,7 @@ class AgentTry:
             if self.changes.diff is not None:
                 (folder / DIFF_FILE).write_bytes(self.changes.diff)
             if self.inventory is not None:
-                graded_files.write(self.inventory, folder)
+                graded_files.write(self.inventory, folder, self.named)
             if self.pod.waiting:
                 (folder / WAITING_FILE).write_text(
                     json.dumps({"formatVersion": FORMAT_VERSION, "paths": self.pod.waiting})

@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, override
+from typing import NoReturn, Self, override
 
 from proctor_api.errors import ProctorError
 from proctor_api.ledger.failures import NOT_REGRADABLE, FaultKind, Findings
@@ -12,10 +12,12 @@ from proctor_api.ledger.records import Record, Timing
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.variant import Agent, AgentVariantSpec
 from proctor_runner.agents import harbor_agent
+from proctor_runner.evidence import graded_files, named_files
 from proctor_runner.evidence.graded_files import ARTIFACTS, INVENTORY_FILE
 from proctor_runner.evidence.repository_diff import Git
 from proctor_runner.evidence.repository_watch import DIFF_FILE
 from proctor_runner.harbor.regrade import SavedWorkTrial
+from proctor_runner.harbor.trial import TrialHookEvent
 from proctor_runner.pod.attempt_pod import AttemptPod, Stage
 from proctor_runner.pod.environment import PodEnvironment
 from proctor_runner.trial.model_access import Judge, ModelAccess
@@ -23,6 +25,11 @@ from proctor_runner.trial.phases import PodTrial
 from proctor_runner.trial.verifier import Grading
 from proctor_runner.work import saved_trial, saved_work
 from proctor_runner.work.workplace import CannotFollowUpError, Workplace, measured
+
+
+def _refuse(pod: AttemptPod, problem: str) -> NoReturn:
+    pod.fault(FaultKind.VERIFIER_FAILED, NOT_REGRADABLE, problem)
+    raise ProctorError(problem)
 
 
 class _RegradeTrial(SavedWorkTrial):
@@ -37,9 +44,7 @@ class _RegradeTrial(SavedWorkTrial):
                 raise OSError("the image has no repository")
             await git.apply(changes)
         except (OSError, LookupError) as error:
-            message = f"The agent's changes to the repository cannot be put back: {error}"
-            pod.fault(FaultKind.VERIFIER_FAILED, NOT_REGRADABLE, message)
-            raise ProctorError(message) from None
+            _refuse(pod, f"The agent's changes to the repository cannot be put back: {error}")
 
     @override
     def work_is_in_place(self) -> None:
@@ -68,7 +73,15 @@ class Regrade:
         config = place.config(harbor_agent(nobody, models.for_agent), task_folder)
         pod = await place.connect(task_folder, models)
         trial = await PodTrial.create(config, pod, models, _RegradeTrial)
-        return cls(place, pod, models, trial, await place.set_up_grading(pod, models, task_folder), first)
+        self = cls(place, pod, models, trial, await place.set_up_grading(pod, models, task_folder), first)
+        trial.watch_verifier(self._compare_sandbox)
+        return self
+
+    async def _compare_sandbox(self, _: TrialHookEvent) -> None:
+        if then := graded_files.named_files_in(self.place.trial_folder):
+            now = await named_files.look(self.pod.main, self.trial.workdir, then["words"])
+            if problem := saved_work.sandbox_problem(then, now):
+                _refuse(self.pod, problem)
 
     async def run(self) -> Findings:
         result = await self.trial.run()

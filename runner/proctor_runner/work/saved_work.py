@@ -7,12 +7,11 @@ from proctor_api.ledger.records import COLLECTION_FAILED, Outcome, Record
 from proctor_api.wording import some_of
 from proctor_runner.evidence import graded_files
 from proctor_runner.evidence.graded_files import ANSWER
+from proctor_runner.evidence.named_files import DATA_SUFFIXES, NamedFiles, words_of_tests
 from proctor_runner.evidence.repository_watch import DIFF_FILE, says_diff_is_partial
 from proctor_runner.harbor.regrade import RegradeError, read_artifact_manifest
 from proctor_runner.scrub import REDACTED
 
-# No verifier runs these, so their lost modes cannot matter.
-_DATA_SUFFIXES = (".diff", ".json", ".md", ".patch", ".txt")
 _NEXT_FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _BINARY = re.compile(rb"^Binary files (.*) and (.*) differ$", re.MULTILINE)
 
@@ -38,11 +37,22 @@ def diff_problem(record: Record, task_folder: Path, trial_folder: Path) -> str |
     diff = _diff_in(trial_folder)
     if says_diff_is_partial(record.warnings) or (record.tracked_files_changed and not diff):
         return "The agent's changes to the repository were not saved whole."
+    if any({"git", ".git"} & set(word.split("/")) for word in words_of_tests(task_folder)):
+        return "The tests use git, and what the agent staged or committed was not saved."
     binaries = {name.strip(b'"').rpartition(b"/")[2] for pair in _BINARY.findall(diff) for name in pair} - {b"null"}
     if needed := graded_files.named_by_tests(task_folder, binaries):
         names = some_of(sorted(name.decode(errors="replace") for name in needed))
         return f"The tests name a binary file that the agent changed, whose contents were not saved: {names}."
     return _not_as_graded([DIFF_FILE] if REDACTED in diff else [])
+
+
+def sandbox_problem(then: NamedFiles, now: NamedFiles) -> str | None:
+    """For a shared verifier, once all that was saved has been put back."""
+    graded, restored = then["found"], now["found"]
+    if graded is None or restored is None:
+        return "The files that the tests name could not be compared with those that the agent left."
+    paths = sorted({path for path, _ in graded.items() ^ restored.items()})
+    return f"The tests name what the agent left, but was not saved: {some_of(paths)}." if paths else None
 
 
 def text_changes(trial_folder: Path) -> bytes:
@@ -81,7 +91,7 @@ def _restore_unlisted(trial_folder: Path, *, with_answer: bool) -> str | None:
             missing.append(entry.destination)
     paths = graded_files.paths_in(trial_folder, with_answer=with_answer)
     files = {path.relative_to(trial_folder).as_posix(): path for path in paths if path.is_file()}
-    if others := sorted(name for name in files if not name.endswith(_DATA_SUFFIXES)):
+    if others := sorted(name for name in files if not name.endswith(DATA_SUFFIXES)):
         return f"The runner of this try kept no file modes, which may matter for {some_of(others)}."
     # Harbor's own mark differs only in case.
     return _not_as_graded(missing + [name for name, path in files.items() if REDACTED in path.read_bytes().lower()])

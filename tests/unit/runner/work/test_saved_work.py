@@ -8,12 +8,13 @@ import pytest
 from proctor_api.ledger import layout
 from proctor_api.ledger.records import Outcome
 from proctor_api.plans.plan import AttemptId, TryId
-from proctor_runner.evidence import graded_files, uploads
+from proctor_runner.evidence import graded_files, named_files, uploads
 from proctor_runner.scrub import Scrubber
 from proctor_runner.work import saved_trial, saved_work
 from tests.support.builders import RUN, a_record
 from tests.support.sources import write
 from tests.support.store import MemoryStore
+from tests.unit.runner.evidence.test_tracked_files import LocalContainer, shell
 
 TRY = TryId(AttemptId("agent", "bench", "task", 1), 1)
 KEY = "placeholder-key"
@@ -118,3 +119,40 @@ def test_a_shared_verifier_needs_all_of_the_changes_to_the_repository(trial, dif
     task = write(trial.with_name("task"), {"tests/test.sh": "file out/plot.png >/dev/null"})
     problem = saved_work.diff_problem(a_record(TRY.attempt, **fields), task, trial)
     assert told in problem if told else problem is None
+
+
+@pytest.mark.parametrize("test", ["git log -1", "run(['/usr/bin/git', 'status'])", "cat /app/.git/HEAD"])
+def test_a_shared_verifier_that_uses_git_would_miss_the_agents_commits(trial, test):
+    record, task = a_record(TRY.attempt), trial.with_name("task")
+    write(task, {"tests/test.sh": "# see github", "tests/rubrics.json": '["Mentions git"]'})
+    assert saved_work.diff_problem(record, task, trial) is None
+    assert "use git" in saved_work.diff_problem(record, write(task, {"tests/check.py": test}), trial)
+
+
+@pytest.mark.parametrize(
+    ("lost", "told"),
+    [
+        ("", ""),
+        ("touch unnamed; mkdir __pycache__", ""),
+        ("echo x >out.log", "out.log"),
+        ("echo x >>kept", "kept"),
+        ("rm kept", "kept"),
+        ("mkdir build", "build/"),
+        ("touch 'a plot.png'", "a plot.png"),
+        ("touch ../outside", "../outside"),
+    ],
+)
+async def test_a_shared_verifier_must_find_the_same_at_each_path_that_it_names(tmp_path, lost, told):
+    test = "rm -r __pycache__; ls * build/ *.png; cat kept out.log ../outside /proc/uptime"
+    task = write(tmp_path / "task", {"tests/test.sh": test})
+    sandbox, words = LocalContainer(write(tmp_path / "app", {"kept": "one"})), named_files.words_of_tests(task)
+    fresh = await named_files.look(sandbox, None, words)
+    shell(lost, cwd=sandbox.workdir).check_returncode()
+    graded_files.write({}, tmp_path, await named_files.look(sandbox, None, words))
+    problem = saved_work.sandbox_problem(graded_files.named_files_in(tmp_path), fresh)
+    assert problem.endswith(f": {told}.") if told else problem is None
+
+
+def test_a_sandbox_that_could_not_be_asked_is_never_the_same():
+    unasked = {"words": [], "found": None}
+    assert "could not be compared" in saved_work.sandbox_problem(unasked, unasked)
