@@ -58,6 +58,14 @@ def test_the_best_is_seldom_missed_where_it_leads_by_just_over_the_margin(varian
     assert np.mean(wrong) <= 0.05
 
 
+def test_the_manuals_worst_case_is_missed_about_one_time_in_four():
+    rule, draw = StoppingRule(a_plan_that_asks("Best", 8, 88, 3, 2)), np.random.default_rng(1)
+    # 6 of 264 attempts are 2.3 points.
+    runs = (np.array([draw.permutation(264) < passes for passes in [138] + [132] * 7], dtype=float) for _ in range(300))
+    wrong = [winner_of(rule, scores, findings_of(rule, seen_of(scores))[0]) != 0 for scores in runs]
+    assert np.mean(wrong) == pytest.approx(0.25, abs=0.05)
+
+
 @pytest.mark.parametrize(
     ("tasks", "attempts", "margin", "index"),
     [
