@@ -1,39 +1,36 @@
-"""The commands of the tutorial and the README's comparison, in a fresh clone of the last commit.
+"""The commands of the tutorial and the README's comparison as they stand, in a fresh clone of the last commit.
 
-They run as they stand, but for these:
-
-- The cluster is `tutor`, or the one that PROCTOR_CLUSTER names. If it was running before, `proctor down` is left out.
-- `--allow-egress` is left out, since it would change this machine's firewall. In place of the internet, the release is
-  given a local package index, the agents a scripted provider, and the README's `tasks mine` the tutorial's image.
+Only their surroundings differ. The cluster is named `tutor`. From `--allow-egress` on, the user's machine is a network
+namespace with no route out, so the option changes nothing of this machine's. In place of the internet, the release is
+given a local package index and a stand-in for Python's image, and the agents a scripted provider.
 """
 
-import os
+import json
 import re
+import shlex
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from proctor_cli.local import LocalCluster, source
+from proctor_cli.local import LocalCluster, release, shell, source
 from scripted.listening import listener_in
 from scripted.package_index import PackageIndex
 from scripted.provider import Script, ScriptedProvider, Step
 from tests.acceptance.installation.support import users_environment
 from tests.support.manual import code_blocks
 
-CLUSTER = os.environ.get("PROCTOR_CLUSTER") or "tutor"
+CLUSTER = "tutor"
 KEY = "placeholder-key"
-SUBSTITUTIONS = {"/var/lib/proctor/local/": f"/var/lib/proctor/{CLUSTER}/", " --allow-egress": ""}
 SAME_SHELL = f"source .venv/bin/activate; source /var/lib/proctor/{CLUSTER}/run/env; cd build/tutorial\n"
+OFFLINE_MACHINE = "tutorial-machine"
 
 
 @pytest.fixture
-def was_running():
+def cluster():
     cluster = LocalCluster(CLUSTER)
-    is_running, is_new = cluster.is_running(), not cluster.instance.home.exists()
-    yield is_running
-    if not is_running:
-        cluster.down(purge=is_new)
+    yield cluster
+    cluster.down(purge=True)
 
 
 @pytest.fixture
@@ -44,64 +41,84 @@ def users_machine(tmp_path):
     return env | {"PROCTOR_CLUSTER": CLUSTER, "ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": KEY}
 
 
+@contextmanager
+def offline_machine():
+    """Yields the prefix that runs a program there."""
+    shell.run("ip", "netns", "add", OFFLINE_MACHINE)
+    prefix = ["nsenter", f"--net=/run/netns/{OFFLINE_MACHINE}"]
+    with ExitStack() as cleanup:
+        cleanup.callback(shell.run, "ip", "netns", "delete", OFFLINE_MACHINE)
+        # `down` undoes the option where it is run.
+        cleanup.callback(
+            shell.run, *prefix, source.ROOT / ".venv/bin/proctor", "down", env={"PROCTOR_CLUSTER": CLUSTER}
+        )
+        shell.run(*prefix, "ip", "link", "set", "lo", "up")
+        yield prefix
+
+
 def lines_of(text):
     return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
 
 
 @contextmanager
 def scripted_internet(cluster):
-    """Yields the provider, and the variables that name it."""
+    """Yields the provider, the variables that name it, and the command that tells the release of the rest."""
     with (
         listener_in(cluster) as first,
         listener_in(cluster) as second,
         PackageIndex(first) as index,
         ScriptedProvider(Script([Step("git log --oneline")]), key=KEY, sock=second) as provider,
     ):
-        packages = f"--set=packages.npmRegistry={index.npm_url},packages.pypiIndex={index.pypi_url}"
-        cluster.helm("upgrade", "proctor", source.CHART, "--reuse-values", "--force-conflicts", packages, "--wait")
-        yield provider, {"ANTHROPIC_BASE_URL": provider.url, "OPENAI_BASE_URL": f"{provider.url}/v1"}
+        images = {"python:3.12": f"{cluster.registry}/shop-tools:1", release.IMAGE_HOST: cluster.registry}
+        values = {
+            "packages": {"npmRegistry": index.npm_url, "pypiIndex": index.pypi_url},
+            "imageRewrites": [{"from": theirs, "to": ours} for theirs, ours in images.items()],
+        }
+        upgrade = "helm upgrade proctor ../../charts/proctor --reuse-values --force-conflicts --wait --values -"
+        addresses = {"ANTHROPIC_BASE_URL": provider.url, "OPENAI_BASE_URL": f"{provider.url}/v1"}
+        yield provider, addresses, f"{upgrade} <<<{shlex.quote(json.dumps(values))}"
 
 
 def readmes_comparison():
     """Its run has the same name as the tutorial's, and its repository is in the user's home."""
     (block,) = [block for block in code_blocks("../README.md", "sh") if "--find-best" in block]
-    assert "~/src/shop -o tasks" in block
     preparation = "kubectl delete evalrun first --ignore-not-found\n"
-    preparation += "mkdir -p home/src; cp -r shop home/src; cd home; export HOME=$PWD\n"
-    return preparation + block.replace("-o tasks", "-o tasks --image proctor.local/shop-tools:1")
+    return preparation + "mkdir -p home/src; cp -r shop home/src; cd home; export HOME=$PWD\n" + block
 
 
-def test_the_tutorial_works_as_written(was_running, users_machine, tmp_path):
+def test_the_tutorial_works_as_written(cluster, users_machine, tmp_path):
     clone = tmp_path / "proctor"
     subprocess.run(["git", "clone", "--quiet", source.ROOT, clone], check=True)
 
-    def run(script, **env):
+    def run(script, on=(), **env):
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        done = subprocess.run(["bash", "-ec", script], cwd=clone, env=users_machine | env, timeout=3600, **output)
+        command = [*on, "bash", "-ec", script.replace("/var/lib/proctor/local/", f"/var/lib/proctor/{CLUSTER}/")]
+        done = subprocess.run(command, cwd=clone, env=users_machine | env, timeout=3600, **output)
         assert done.returncode == 0, done.stdout
         assert KEY not in done.stdout
         return done.stdout
 
     *blocks, paid, stop = code_blocks("tutorial.md", "sh")
-    free = "".join(blocks)
-    for theirs, ours in (SUBSTITUTIONS | ({"proctor down\n": ""} if was_running else {})).items():
-        assert theirs in free
-        free = free.replace(theirs, ours)
-    said = run(free)
+    closed, restart, opened = "".join(blocks).partition("proctor up --allow-egress\n")
+    assert restart
+    said = run(closed)
     shown = lines_of("".join(code_blocks("tutorial.md", "text")))
     assert [line for line in shown if line not in lines_of(said)] == [], said
     assert re.search(r"^\+ +pass$", said, re.MULTILINE), "the diff shows the emptied test"
     assert "sloppy" in (clone / "build/tutorial/report/index.html").read_text()
 
-    with scripted_internet(LocalCluster(CLUSTER)) as (provider, addresses):
-        for script, report in ((paid, "report"), (readmes_comparison(), "home/report")):
-            provider.ledger.clear()
-            run(SAME_SHELL + script, **addresses)
-            page = (clone / "build/tutorial" / report / "index.html").read_text()
-            assert [name for name in ("claude-code-claude-sonnet-5", "codex-gpt-5-4") if name not in page] == []
-            assert {"claude-sonnet-5", "gpt-5.4"} <= {entry.body["model"] for entry in provider.replies}
-
-    if not was_running:
-        run(SAME_SHELL + stop)
+    with offline_machine() as machine:
+        run(f"source .venv/bin/activate; cd build/tutorial\n{restart}{opened}", machine)
+        assert "MASQUERADE" in run("iptables --table nat --list-rules", machine)
+        with scripted_internet(cluster) as (provider, addresses, upgrade):
+            run(SAME_SHELL + upgrade, machine)
+            for script, report in ((paid, "report"), (readmes_comparison(), "home/report")):
+                provider.ledger.clear()
+                run(SAME_SHELL + script, machine, **addresses)
+                page = (clone / "build/tutorial" / report / "index.html").read_text()
+                assert [name for name in ("claude-code-claude-sonnet-5", "codex-gpt-5-4") if name not in page] == []
+                assert {"claude-sonnet-5", "gpt-5.4"} <= {entry.body["model"] for entry in provider.replies}
+        run(SAME_SHELL + stop, machine)
+        assert not cluster.is_running()
+        assert "MASQUERADE" not in run("iptables --table nat --list-rules", machine)
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=clone) == b""
-    assert LocalCluster(CLUSTER).is_running() == was_running
