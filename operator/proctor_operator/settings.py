@@ -8,8 +8,7 @@ from pydantic import Field, ValidationError
 from proctor_api.base import Model
 from proctor_api.clients.store import StoreSettings
 from proctor_api.errors import ProctorError, describe_invalid
-from proctor_api.plans.plan import WallSettings
-from proctor_api.plans.sandboxes import SandboxSettings
+from proctor_api.plans.sandboxes import SandboxSettings, WallSettings
 from proctor_api.resources.run import PodSettings
 from proctor_api.resources.suite import ImageRewrite
 

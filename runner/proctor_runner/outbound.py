@@ -36,9 +36,14 @@ class WayOut:
         if not proxy or any(_covers(entry, url) for entry in exempt):
             return None
         try:
-            return URL(proxy if "://" in proxy else f"http://{proxy}")
+            return server_url(proxy)
         except ValueError:
             raise ProctorError(f"{url.scheme.upper()}_PROXY is not a URL. Give it as http://host:port.") from None
+
+
+def server_url(address: str) -> URL:
+    """A proxy is often given as host:port."""
+    return URL(address if "://" in address else f"http://{address}")
 
 
 def _covers(entry: str, url: URL) -> bool:

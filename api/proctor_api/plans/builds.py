@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from proctor_api.base import Model
+from proctor_api.plans.sandboxes import WallSettings
 
 # The containers of a build Job, in the order in which they run.
 FETCH, BUILD, PUSH = "fetch", "build", "push"
@@ -37,6 +38,4 @@ class BuildOrder(Model):
     insecure_registries: list[str] = Field(default_factory=list)
     # The operator adds these.
     repository_secret: str = ""
-    is_walled: bool = False
-    allowed_cidrs: list[str] = Field(default_factory=list)
-    denied_cidrs: list[str] = Field(default_factory=list)
+    wall: WallSettings = WallSettings(enabled=False)

@@ -13,7 +13,7 @@ from pydantic import Field
 from proctor_api.base import Document, Model
 from proctor_api.plans.prepared import PreparedBenchmark, PreparedTask
 from proctor_api.plans.prices import PriceTable
-from proctor_api.plans.sandboxes import SandboxSettings
+from proctor_api.plans.sandboxes import SandboxSettings, WallSettings
 from proctor_api.plans.variants import PlannedVariant
 from proctor_api.resources.gates import Against, GateChecks
 from proctor_api.resources.run import Fit, PodSettings, TaskSelection
@@ -100,15 +100,6 @@ class PlannedBenchmark(PreparedBenchmark):
 
     suite_tasks: int
     skipped_as_oversized: list[str] = Field(default_factory=list)
-
-
-class WallSettings(Model):
-    enabled: bool = True
-    denied_cidrs: list[str] = Field(default_factory=list)
-    allowed_cidrs: list[str] = Field(default_factory=list)
-
-    def denying(self, ranges: list[str]) -> Self:
-        return self.model_copy(update={"denied_cidrs": [*self.denied_cidrs, *ranges]})
 
 
 # Raise it when the runner would grade the same work differently. No run reuses attempts of another revision.

@@ -1,6 +1,6 @@
 """What a sandbox may be given: capabilities, GPUs, and a closed network's settings."""
 
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from pydantic import Field
 
@@ -35,6 +35,15 @@ class GpuSettings(Model):
     def label_values(self, wanted: list[str]) -> list[str]:
         names = {name.casefold() for name in wanted}
         return sorted({value for name, values in self.types.items() if name.casefold() in names for value in values})
+
+
+class WallSettings(Model):
+    enabled: bool = True
+    denied_cidrs: list[str] = Field(default_factory=list)
+    allowed_cidrs: list[str] = Field(default_factory=list)
+
+    def denying(self, ranges: list[str]) -> Self:
+        return self.model_copy(update={"denied_cidrs": [*self.denied_cidrs, *ranges]})
 
 
 class SandboxSettings(Model):

@@ -7,7 +7,7 @@ from ipaddress import ip_network
 from proctor_api.clients.kube import Json
 from proctor_api.errors import ProctorError
 from proctor_api.networks import METADATA_NETWORKS, PRIVATE_NETWORKS, covers
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 
 _CLOSED = "PROCTOR_CLOSED_RANGES"
 _FIELDS = {"PROCTOR_POD_IPS": "status.podIPs", "PROCTOR_NODE_IPS": "status.hostIPs"}

@@ -69,9 +69,8 @@ def is_walled(settings: Settings) -> bool:
 def build_pod_spec(order: BuildOrder, pull_secrets: Sequence[str], settings: Settings, module: str = _STEPS) -> Json:
     """`module` is run for the first step and the last."""
     secret = settings.builds.secret_name
-    wall = settings.wall.denying(order.denied_cidrs)
-    ranges = {"allowed_cidrs": wall.allowed_cidrs, "denied_cidrs": wall.denied_cidrs}
-    order = order.model_copy(update={"repository_secret": secret, "is_walled": is_walled(settings), **ranges})
+    wall = settings.wall.denying(order.wall.denied_cidrs).model_copy(update={"enabled": is_walled(settings)})
+    order = order.model_copy(update={"repository_secret": secret, "wall": wall})
     volumes = [{"name": _WORK["name"], "emptyDir": {}}]
     fetch = _transferring(builds.FETCH, module, order, [*pull_secrets, secret], settings, volumes)
     build = _builder(order, settings, volumes)
@@ -94,7 +93,7 @@ def _transferring(
     for item in (*mounts.volumes, *mounts.mounts):
         item["name"] = f"{step}-{item['name']}"
     volumes += mounts.volumes
-    if order.is_walled:
+    if order.wall.enabled:
         container["securityContext"] = common.locked_down(user=0, capabilities=["NET_ADMIN"])
     return container | {"resources": settings.job_resources}
 

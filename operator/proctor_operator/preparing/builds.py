@@ -10,6 +10,7 @@ from proctor_api.clients import kube
 from proctor_api.clients.kube import Json, KubeError
 from proctor_api.plans import builds
 from proctor_api.plans.builds import BuildOrder
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_operator.pods.build import BUILD_ROLE, KEPT_SECONDS, build_image_job, job_name
 from proctor_operator.pods.common import ROLE_LABEL
 from proctor_operator.pods.view import PodView
@@ -103,7 +104,7 @@ class Builds:
                 raise StalledError("BuildFailed", message)
             for name in progress.to_start:
                 nodes = await self._context.surroundings.nodes()
-                order = wanted[name].model_copy(update={"denied_cidrs": nodes.public_ranges})
+                order = wanted[name].model_copy(update={"wall": WallSettings(denied_cidrs=nodes.public_ranges)})
                 await self._create(build_image_job(order, pull_secrets, owner=owner, settings=settings))
         self._ended = {name: outcomes[name] for name in wanted if outcomes.get(name) in ("built", "failed")}
         failures = [self._failures[name] for name in progress.failed]

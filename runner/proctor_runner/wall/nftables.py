@@ -7,7 +7,7 @@ from typing import Literal
 
 from proctor_api.errors import ProctorError
 from proctor_api.networks import METADATA_NETWORKS, PRIVATE_NETWORKS
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 
 TABLE = "inet proctor"
 # Deleting a table that is not there is an error.

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from proctor_api.base import FORMAT_VERSION
 from proctor_api.evidence.tests_not_run import Traffic
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_runner.wall import nftables
 from proctor_runner.wall.dns_proxy import DnsProxy
 from proctor_runner.wall.nftables import NO_WALL_REMEDY, Policy, WallError

@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from proctor_api.errors import ProctorError
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_cli.doctor import addresses
 from proctor_runner.wall import nftables
 from proctor_runner.wall.wall import NftablesWall

@@ -7,12 +7,10 @@ import os
 import socket
 from collections.abc import Mapping
 
-from yarl import URL
-
 from proctor_api.plans.builds import BuildOrder
-from proctor_api.plans.plan import WallSettings
 from proctor_runner import programs
 from proctor_runner.jobs.builds.handover import UnfitNodeError
+from proctor_runner.outbound import server_url
 from proctor_runner.wall import nftables
 
 _SERVER_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "PIP_INDEX_URL", "NPM_CONFIG_REGISTRY")
@@ -23,7 +21,7 @@ def servers_in(env: Mapping[str, str]) -> list[tuple[str, int]]:
     servers = set()
     for name in filter(env.get, _SERVER_VARIABLES):
         try:
-            url = URL(env[name] if "://" in env[name] else f"http://{env[name]}")
+            url = server_url(env[name])
             found = socket.getaddrinfo(url.host, url.port, type=socket.SOCK_STREAM)
         except (OSError, ValueError):
             # No fault, since behind a proxy an index's name need not resolve.
@@ -34,14 +32,13 @@ def servers_in(env: Mapping[str, str]) -> list[tuple[str, int]]:
 
 
 def close(order: BuildOrder) -> None:
-    if order.is_walled:
-        settings = WallSettings(allowed_cidrs=order.allowed_cidrs, denied_cidrs=order.denied_cidrs)
-        _nft(nftables.build_ruleset(settings, servers_in(os.environ)))
+    if order.wall.enabled:
+        _nft(nftables.build_ruleset(order.wall, servers_in(os.environ)))
         print(_nft(f"list table {nftables.TABLE}\n"), flush=True)
 
 
 def lift(order: BuildOrder) -> None:
-    if order.is_walled:
+    if order.wall.enabled:
         _nft(nftables.NO_RULES)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from proctor_api.errors import ProctorError
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_cli.doctor import addresses
 
 

@@ -9,7 +9,7 @@ import pytest
 from proctor_api.clients.kube import KubeError
 from proctor_api.clients.store import StoreError
 from proctor_api.errors import ProctorError
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_api.resources import crds
 from proctor_api.resources.kinds import KINDS
 from proctor_cli.cluster.connection import Connection

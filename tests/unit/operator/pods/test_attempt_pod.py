@@ -1,7 +1,8 @@
 import re
 
-from proctor_api.plans.plan import TryId, WallSettings
+from proctor_api.plans.plan import TryId
 from proctor_api.plans.prepared import Needs, Sandbox
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_api.resources.run import Fit, PodSettings
 from proctor_operator.pods.attempt import build_attempt_pod, pod_name
 from proctor_operator.pods.common import OWNER_LABEL

@@ -2,7 +2,7 @@ import pytest
 
 from proctor_api.clients.kube import KubeError
 from proctor_api.ledger import layout
-from proctor_api.plans.builds import NODE_IS_UNFIT
+from proctor_api.plans.builds import NODE_IS_UNFIT, BuildOrder
 from proctor_api.plans.prepared import SuiteReply, Wait
 from proctor_api.resources.kinds import SUITE, VARIANT
 from proctor_api.resources.run import PodSettings
@@ -14,7 +14,7 @@ from proctor_operator.reconciling.worker import Context
 from proctor_operator.resource import Resource
 from proctor_operator.settings import BuildSettings, StoreIdentity
 from proctor_operator.states import Health, NotReadyError, timestamp
-from tests.support.cluster import SETTINGS, MemoryCluster, a_run, ended
+from tests.support.cluster import SETTINGS, MemoryCluster, a_node, a_run, ended
 from tests.support.store import MemoryStore
 
 BUILDS = BuildSettings(repository="built.test/tasks", secret_name="pusher", parallelism=2)
@@ -119,6 +119,16 @@ async def test_builds_take_turns_through_a_restart_and_then_the_suite_is_prepare
     story.end(orders[2])
     assert (await story.ask()).reason == "Preparing"
     assert ((await story.prepare(suite_digest="done")).suite_digest, story.builds_started) == ("done", 3)
+
+
+async def test_a_builds_wall_closes_the_nodes_public_addresses(order):
+    story = Story(CHART.model_copy(update={"read_nodes": True}))
+    story.cluster.objects["nodes"]["node"] = a_node("amd64", "198.51.100.7")
+    await story.prepare(builds=[order()])
+    (job,) = story.cluster.jobs("build")
+    fetch = job["spec"]["template"]["spec"]["initContainers"][0]
+    wall = BuildOrder.model_validate_json(fetch["command"][-1]).wall
+    assert (wall.enabled, wall.denied_cidrs) == (True, ["198.51.100.7/32"])
 
 
 async def test_a_build_whose_pod_is_refused_says_why(order):

@@ -10,9 +10,9 @@ from proctor_api.ledger.annotations import Annotation
 from proctor_api.ledger.catalog import RECAP_EVERY, read_catalog
 from proctor_api.ledger.records import FollowUp, Judgement, Outcome
 from proctor_api.ledger.reused import NOT_REGRADED
-from proctor_api.plans.plan import AttemptId, Plan, WallSettings
+from proctor_api.plans.plan import AttemptId, Plan
 from proctor_api.plans.prepared import Criterion, Needs, Sandbox, TaskOutline
-from proctor_api.plans.sandboxes import SandboxSettings
+from proctor_api.plans.sandboxes import SandboxSettings, WallSettings
 from proctor_api.resources.run import Fit, PodSettings
 from proctor_api.resources.suite import Review, Scoring, VerifierSettings
 from proctor_operator.reuse.identity import conditions_of

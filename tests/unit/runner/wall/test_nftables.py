@@ -5,7 +5,7 @@ from ipaddress import ip_address, ip_network
 
 import pytest
 
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_runner.wall.dns_proxy import ResolverSettings
 from proctor_runner.wall.nftables import CLOSED, Policy, WallError, ruleset
 from proctor_runner.wall.wall import NoWall

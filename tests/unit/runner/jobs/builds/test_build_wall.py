@@ -5,7 +5,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 
 from proctor_api.networks import METADATA_NETWORKS, PRIVATE_NETWORKS
-from proctor_api.plans.plan import WallSettings
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_runner.jobs.builds import build_wall
 from proctor_runner.wall import nftables
 

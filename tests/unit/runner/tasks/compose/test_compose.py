@@ -1,8 +1,8 @@
 import pytest
 
 from proctor_api.errors import RefusedError
-from proctor_api.plans.plan import WallSettings
 from proctor_api.plans.prepared import HealthCheck, Mount, Needs
+from proctor_api.plans.sandboxes import WallSettings
 from proctor_runner.images.needed import images_of
 from proctor_runner.images.registries import Resolved
 from proctor_runner.pod import containers
