@@ -61,7 +61,7 @@ class AgentTry:
         is_shared = self.pod.task.verifier is None
         try:
             if is_shared:
-                words = named_files.words_of_tests(self.task_folder)
+                words = await asyncio.to_thread(named_files.words_of_tests, self.task_folder)
                 self.named = await named_files.look(self.pod.main, self.trial.workdir, words)
             self.inventory = await asyncio.to_thread(graded_files.take, self.place.trial_folder, with_answer=is_shared)
         except OSError as error:

@@ -7,11 +7,13 @@ from proctor_api.ledger.records import COLLECTION_FAILED, Outcome, Record
 from proctor_api.wording import some_of
 from proctor_runner.evidence import graded_files
 from proctor_runner.evidence.graded_files import ANSWER
-from proctor_runner.evidence.named_files import DATA_SUFFIXES, NamedFiles, words_of_tests
+from proctor_runner.evidence.named_files import NamedFiles, words_of_tests
 from proctor_runner.evidence.repository_watch import DIFF_FILE, says_diff_is_partial
 from proctor_runner.harbor.regrade import RegradeError, read_artifact_manifest
 from proctor_runner.scrub import REDACTED
 
+# No verifier runs these, so their lost modes cannot matter.
+_DATA_SUFFIXES = (".diff", ".json", ".md", ".patch", ".txt")
 _NEXT_FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _BINARY = re.compile(rb"^Binary files (.*) and (.*) differ$", re.MULTILINE)
 
@@ -91,7 +93,7 @@ def _restore_unlisted(trial_folder: Path, *, with_answer: bool) -> str | None:
             missing.append(entry.destination)
     paths = graded_files.paths_in(trial_folder, with_answer=with_answer)
     files = {path.relative_to(trial_folder).as_posix(): path for path in paths if path.is_file()}
-    if others := sorted(name for name in files if not name.endswith(DATA_SUFFIXES)):
+    if others := sorted(name for name in files if not name.endswith(_DATA_SUFFIXES)):
         return f"The runner of this try kept no file modes, which may matter for {some_of(others)}."
     # Harbor's own mark differs only in case.
     return _not_as_graded(missing + [name for name, path in files.items() if REDACTED in path.read_bytes().lower()])

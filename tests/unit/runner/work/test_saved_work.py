@@ -124,7 +124,7 @@ def test_a_shared_verifier_needs_all_of_the_changes_to_the_repository(trial, dif
 @pytest.mark.parametrize("test", ["git log -1", "run(['/usr/bin/git', 'status'])", "cat /app/.git/HEAD"])
 def test_a_shared_verifier_that_uses_git_would_miss_the_agents_commits(trial, test):
     record, task = a_record(TRY.attempt), trial.with_name("task")
-    write(task, {"tests/test.sh": "# see github", "tests/rubrics.json": '["Mentions git"]'})
+    write(task, {"tests/test.sh": "# Needs no git.\necho github", "tests/rubrics.json": '["Mentions git"]'})
     assert saved_work.diff_problem(record, task, trial) is None
     assert "use git" in saved_work.diff_problem(record, write(task, {"tests/check.py": test}), trial)
 
@@ -133,24 +133,31 @@ def test_a_shared_verifier_that_uses_git_would_miss_the_agents_commits(trial, te
     ("lost", "told"),
     [
         ("", ""),
-        ("touch unnamed; mkdir __pycache__", ""),
+        ("touch unnamed src/unnamed; mkdir __pycache__ .pytest_cache dist", ""),
         ("echo x >out.log", "out.log"),
         ("echo x >>kept", "kept"),
         ("rm kept", "kept"),
         ("mkdir build", "build/"),
         ("touch 'a plot.png'", "a plot.png"),
+        ("chmod +x kept", "kept"),
         ("touch ../outside", "../outside"),
+        ("touch src/built", "{0}/app/src/built"),
+        ("touch ../out/any", "{0}/out/"),
+        ("touch ../configured", "{0}/configured"),
     ],
 )
 async def test_a_shared_verifier_must_find_the_same_at_each_path_that_it_names(tmp_path, lost, told):
-    test = "rm -r __pycache__; ls * build/ *.png; cat kept out.log ../outside /proc/uptime"
-    task = write(tmp_path / "task", {"tests/test.sh": test})
-    sandbox, words = LocalContainer(write(tmp_path / "app", {"kept": "one"})), named_files.words_of_tests(task)
+    test = f"""# Nothing in dist counts.
+        rm -r __pycache__ .pytest_cache; ls * build/ *.png; cat kept out.log ../outside /proc/uptime
+        diff -r {tmp_path}/out expected; cd src; ./built"""
+    task = write(tmp_path / "task", {"tests/test.sh": test, "tests/config.json": f'["{tmp_path}/configured"]'})
+    write(tmp_path, {"app/kept": "one", "app/src/a.c": "", "out/old": ""})
+    sandbox, words = LocalContainer(tmp_path / "app"), named_files.words_of_tests(task)
     fresh = await named_files.look(sandbox, None, words)
     shell(lost, cwd=sandbox.workdir).check_returncode()
     graded_files.write({}, tmp_path, await named_files.look(sandbox, None, words))
     problem = saved_work.sandbox_problem(graded_files.named_files_in(tmp_path), fresh)
-    assert problem.endswith(f": {told}.") if told else problem is None
+    assert told.format(tmp_path) in problem if told else problem is None
 
 
 def test_a_sandbox_that_could_not_be_asked_is_never_the_same():
