@@ -141,7 +141,7 @@ def test_a_shared_verifier_that_uses_git_would_miss_the_agents_commits(trial, te
         ("touch 'a plot.png'", "a plot.png"),
         ("chmod +x kept", "kept"),
         ("touch ../outside", "../outside"),
-        ("touch src/built", "{0}/app/src/built"),
+        ("touch src/built", "{0}/app/src/./built"),
         ("touch ../out/any", "{0}/out/"),
         ("touch ../configured", "{0}/configured"),
     ],
