@@ -24,6 +24,15 @@ CLUSTER = "tutor"
 KEY = "placeholder-key"
 SAME_SHELL = f"source .venv/bin/activate; source /var/lib/proctor/{CLUSTER}/run/env; cd build/tutorial\n"
 OFFLINE_MACHINE = "tutorial-machine"
+# kubeadm wants a default route. Both ends of this link lie in the namespace, and nothing has the router's address.
+DEAD_END = """\
+link set lo up
+link add near type veth peer name far
+link set near up
+link set far up
+address add 198.51.100.2/24 dev near
+route add default via 198.51.100.1
+"""
 
 
 @pytest.fixture
@@ -52,7 +61,7 @@ def offline_machine():
         cleanup.callback(
             shell.run, *prefix, source.ROOT / ".venv/bin/proctor", "down", env={"PROCTOR_CLUSTER": CLUSTER}
         )
-        shell.run(*prefix, "ip", "link", "set", "lo", "up")
+        shell.run(*prefix, "ip", "-batch", "-", stdin=DEAD_END)
         yield prefix
 
 
