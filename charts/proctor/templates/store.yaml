@@ -120,7 +120,8 @@ spec:
             {{- end }}
           ports:
             - {name: s3, containerPort: 8333}
-          # Makes the bucket, so that the Pod is never ready without it.
+          # Makes the bucket, so that the Pod is never ready without it. It then waits out the 15 s after its start in
+          # which SeaweedFS holds writes up, and may fail them.
           startupProbe:
             exec:
               command:
@@ -128,7 +129,7 @@ spec:
                 - -c
                 - |
                   has_bucket() { echo s3.bucket.list | weed shell | grep -qE "(^|[ >])$BUCKET[[:space:]]"; }
-                  has_bucket || { echo "s3.bucket.create -name $BUCKET" | weed shell; has_bucket; }
+                  has_bucket || { echo "s3.bucket.create -name $BUCKET" | weed shell; has_bucket; } && sleep 15
             initialDelaySeconds: 3
             periodSeconds: 3
             timeoutSeconds: 60
