@@ -70,7 +70,7 @@ def lines_of(text):
 
 
 @contextmanager
-def scripted_internet(cluster):
+def scripted_internet(cluster, earlier_registry):
     """Yields the provider, the variables that name it, and the command that tells the release of the rest."""
     with (
         listener_in(cluster) as first,
@@ -79,6 +79,8 @@ def scripted_internet(cluster):
         ScriptedProvider(Script([Step("git log --oneline")]), key=KEY, sock=second) as provider,
     ):
         images = {"python:3.12": f"{cluster.registry}/shop-tools:1", release.IMAGE_HOST: cluster.registry}
+        # The tasks were mined on this machine, where other clusters may have held the first addresses.
+        images[earlier_registry] = cluster.registry
         values = {
             "packages": {"npmRegistry": index.npm_url, "pypiIndex": index.pypi_url},
             "imageRewrites": [{"from": theirs, "to": ours} for theirs, ours in images.items()],
@@ -108,18 +110,19 @@ def test_the_tutorial_works_as_written(cluster, users_machine, tmp_path):
         return done.stdout
 
     *blocks, paid, stop = code_blocks("tutorial.md", "sh")
-    closed, restart, opened = "".join(blocks).partition("proctor up --allow-egress\n")
-    assert restart
-    said = run(closed)
+    closed, down, opened = "".join(blocks).partition("proctor down\n")
+    assert opened.startswith("proctor up --allow-egress\n")
+    said, earlier_registry = run(closed), cluster.registry
     shown = lines_of("".join(code_blocks("tutorial.md", "text")))
     assert [line for line in shown if line not in lines_of(said)] == [], said
     assert re.search(r"^\+ +pass$", said, re.MULTILINE), "the diff shows the emptied test"
     assert "sloppy" in (clone / "build/tutorial/report/index.html").read_text()
 
+    run(SAME_SHELL + down)
     with offline_machine() as machine:
-        run(f"source .venv/bin/activate; cd build/tutorial\n{restart}{opened}", machine)
+        run(f"source .venv/bin/activate; cd build/tutorial\n{opened}", machine)
         assert "MASQUERADE" in run("iptables --table nat --list-rules", machine)
-        with scripted_internet(cluster) as (provider, addresses, upgrade):
+        with scripted_internet(cluster, earlier_registry) as (provider, addresses, upgrade):
             run(SAME_SHELL + upgrade, machine)
             for script, report in ((paid, "report"), (readmes_comparison(), "home/report")):
                 provider.ledger.clear()

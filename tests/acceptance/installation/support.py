@@ -61,7 +61,8 @@ def remove_proctor(cluster):
         is_built_in = name == "default" or name.startswith("kube-")
         return "evals.proctor.dev" in name or (kind in ("namespace", "persistentvolume") and not is_built_in)
 
-    names = cluster.kubectl("get", "namespaces,persistentvolumes,crds,clusterroles", "-o", "name").split()
+    kinds = "namespaces,persistentvolumes,crds,clusterroles,clusterrolebindings"
+    names = cluster.kubectl("get", kinds, "-o", "name").split()
     if ours := list(filter(is_ours, names)):
         cluster.kubectl("delete", *ours, "--timeout=300s")
 
