@@ -115,5 +115,6 @@ def _told(question: Question, best: str | None, within: str, *, is_forecast: boo
         }
         return f"{claim[question]}, with {CONFIDENCE:.0%} confidence."
     if question == Question.BEST:
-        return f"{best} scores highest in the whole run. The paired differences show whether that could be chance."
+        # Another may score the same.
+        return f"No variant scores higher than {best} in the whole run. The paired differences show whether it leads."
     return "It took the whole run to answer the question."

@@ -142,6 +142,15 @@ async def test_a_lost_try_is_made_again_soon_and_errors_leave_the_question_open(
     assert (len(race.begun), answer.answered, answer.best, answer.confidence) == (60, False, None, None)
 
 
+async def test_a_whole_run_that_ends_in_a_tie_claims_no_lead():
+    race = a_race(["poor", "worse"], margin=0.1)
+    await play(
+        race, lambda work: {"reward": int(work.attempt.task == {"poor": "t0", "worse": "t1"}[work.attempt.variant])}
+    )
+    answer = score_run(race.store, RUN).results.answer
+    assert answer.message.startswith(f"No variant scores higher than {answer.best} in the whole run.")
+
+
 async def test_passes_that_the_judge_flags_do_not_win():
     def ending(work):
         if isinstance(work, TryId):
